@@ -1,0 +1,1 @@
+"""One MRJob per command: its options, and the steps it runs."""

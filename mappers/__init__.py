@@ -1,0 +1,1 @@
+"""Blocks of rows in, keyed summaries out. Each module also runs as a filter."""

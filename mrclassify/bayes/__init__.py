@@ -1,0 +1,1 @@
+"""Naive Bayes: from counts to probability tables, and from tables to scores."""

@@ -1,0 +1,1 @@
+"""Folds, and the figures that judge a classifier."""

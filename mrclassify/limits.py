@@ -1,0 +1,9 @@
+"""Sizes past which input is refused. Each is well above real use; docs/limits.md gives the ways out."""
+
+LINE_BYTES = 16 << 20
+COLUMNS = 20_000
+CLASSES = 10_000
+CATEGORIES = 1_000_000  # in one column of a Naive Bayes model
+K = 10_000
+FOLDS = 100
+MAGNITUDE = 1e150  # squares, summed over every column, stay finite

@@ -1,0 +1,1 @@
+"""All that touches mrjob: the job base, the runners and their settings."""

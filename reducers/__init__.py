@@ -1,0 +1,1 @@
+"""Summaries that share a key in, tables and votes out. Each module also runs as a filter."""
