@@ -1,0 +1,82 @@
+"""From each query's neighbours to its label."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mrclassify.block import Floats, Ints
+from mrclassify.knn.distance import lengths
+from mrclassify.summaries.neighbours import TIE_BITS, Neighbours, changes, starts_of
+
+WEIGHTS = ("uniform", "distance")
+
+# Totals this close are tied. Weights by distance carry the rounding of the distances as well as of the sums.
+_TOLERANCE = {"uniform": 2.0**-40, "distance": 2.0 ** (2 - TIE_BITS)}
+
+
+def vote(neighbours: Neighbours, k: int, classes: int, weights: str, metric: str) -> tuple[Ints, Floats]:
+    """winners: (queries,), -1 for a query without neighbours. shares: (queries, classes)."""
+    ballot = _Ballot(neighbours, weights, metric)
+    (totals,) = ballot.totals([k])
+    shares = np.zeros((len(neighbours), classes))
+    shares[ballot.owners, ballot.labels] = totals / np.bincount(ballot.owners, totals)[ballot.owners]
+    return ballot.winners(totals), shares
+
+
+def sweep(neighbours: Neighbours, ks: Sequence[int], weights: str, metric: str) -> Ints:
+    """winners: (ks, queries), as `vote` finds them for each k."""
+    ballot = _Ballot(neighbours, weights, metric)
+    rising = sorted(set(ks))
+    winners = dict(zip(rising, map(ballot.winners, ballot.totals(rising)), strict=True))
+    return np.array([winners[k] for k in ks], np.intp).reshape(len(ks), len(neighbours))
+
+
+class _Ballot:
+    """The candidates: the labels among each query's neighbours, so that absent classes cost nothing.
+
+    A query's candidates are in the order that breaks ties: the one with the nearer row first, then by label.
+    """
+
+    def __init__(self, neighbours: Neighbours, weights: str, metric: str) -> None:
+        owners = neighbours.owners
+        _, firsts, pairs = np.unique(owners << 32 | neighbours.labels, return_index=True, return_inverse=True)
+        is_first = np.zeros(len(owners), bool)
+        is_first[firsts] = True
+        self.owners, self.labels = owners[is_first], neighbours.labels[is_first]  # (candidates,)
+        self._starts = np.flatnonzero(changes(self.owners))
+        self._choices = (np.cumsum(is_first) - 1)[firsts[pairs]]  # (entries,): the candidate that each votes for
+        self._nearer, tied = neighbours.ranks()
+        self._as_near = self._nearer + tied
+        self._votes_per_place = neighbours.counts / tied
+        if weights == "distance":
+            self._votes_per_place *= _closeness(neighbours, metric)
+        self._tolerance = _TOLERANCE[weights]
+        self._queries = len(neighbours)
+
+    def totals(self, rising_ks: Sequence[int]) -> Iterator[Floats]:
+        """(candidates,) for each k. Tied rows share the places left, and only the places new to a k are counted."""
+        totals, counted = np.zeros(len(self.labels)), 0
+        for k in rising_ks:
+            new = np.flatnonzero((self._nearer < k) & (self._as_near > counted))
+            places = np.minimum(self._as_near[new], k) - np.maximum(self._nearer[new], counted)
+            totals = totals + np.bincount(self._choices[new], places * self._votes_per_place[new], len(totals))
+            counted = k
+            yield totals
+
+    def winners(self, totals: Floats) -> Ints:
+        enough = np.zeros(self._queries)
+        enough[self.owners[self._starts]] = np.maximum.reduceat(totals, self._starts) * (1 - self._tolerance)
+        leaders = np.flatnonzero(totals >= enough[self.owners])
+        first = leaders[changes(self.owners[leaders])]
+        winners = np.full(self._queries, -1)
+        winners[self.owners[first]] = self.labels[first]
+        return winners
+
+
+def _closeness(neighbours: Neighbours, metric: str) -> Floats:
+    """(entries,): 1 / distance, times the query's least distance, which leaves rows at 0 to vote alone."""
+    distances = lengths(neighbours.distances, metric)
+    least = distances[starts_of(neighbours.sizes)[neighbours.owners]]
+    return np.divide(least, distances, out=np.ones_like(distances), where=distances > least)

@@ -1,0 +1,213 @@
+"""The rows nearest to each query, as counts by distance and label.
+
+Queries have different numbers of entries, so their entries lie end to end in flat arrays.
+A Euclidean distance is kept squared.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrclassify.block import Floats, Ints, Text, numbered
+
+TIE_BITS = 30  # distances that agree in this many significant bits are tied
+_DROPPED_BITS = 53 - TIE_BITS
+_DISTANCE_BITS = 63 - _DROPPED_BITS
+MOST_QUERIES = 1 << _DROPPED_BITS  # a query's number must fit beside a distance in one integer
+
+
+def sort_keys(queries: Ints, distances: Floats) -> Ints:
+    """Integers that order pairs by query, then by rounded distance."""
+    # Floats that are not negative sort as their bits do.
+    rounded = (distances.view(np.int64) + (1 << (_DROPPED_BITS - 1))) >> _DROPPED_BITS
+    return rounded | (queries.astype(np.int64, copy=False) << _DISTANCE_BITS)
+
+
+def split_keys(keys: Ints) -> tuple[Ints, Floats]:
+    """The queries and the rounded distances."""
+    return keys >> _DISTANCE_BITS, ((keys & ((1 << _DISTANCE_BITS) - 1)) << _DROPPED_BITS).view(np.float64)
+
+
+def starts_of(sizes: Ints) -> Ints:
+    """Where each run begins, when runs of these sizes lie end to end."""
+    return np.cumsum(sizes, dtype=np.int64) - sizes
+
+
+def spans(starts: Ints, sizes: Ints) -> Ints:
+    """The ranges with these starts and sizes, end to end."""
+    return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
+
+
+def changes(values: NDArray) -> NDArray[np.bool_]:
+    """Whether each value begins a run of equal ones."""
+    begins = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=begins[1:])
+    return begins
+
+
+def in_text_order(ids: Text) -> Text:
+    """The same text, with codes that sort as it does. A missing id becomes an empty one."""
+    values = sorted({"", *ids.values})
+    return Text(values, np.maximum(ids.recode(numbered(values)), 0))
+
+
+def _owners(sizes: Ints) -> Ints:
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _entries(sizes: Ints, queries: Ints | slice) -> Ints:
+    return spans(starts_of(sizes)[queries], sizes[queries])
+
+
+def _count_before(begins: NDArray[np.bool_], totals: Ints) -> Ints:
+    """A running total, held at the value it had where each run began."""
+    return np.maximum.accumulate(totals * begins)
+
+
+def _sizes(owners: Ints, queries: int) -> Ints:
+    return np.bincount(owners, minlength=queries).astype(np.int32)
+
+
+@dataclass(frozen=True)
+class NamedRows:
+    """Each query's first k rows, in order of distance, label and id."""
+
+    sizes: Ints  # (queries,): how many entries each has
+    distances: Floats  # (entries,)
+    labels: Ints  # (entries,)
+    ids: Text  # (entries,)
+
+    @classmethod
+    def of(cls, k: int, queries: int, keys: Ints, labels: Ints, ids: Text) -> Self:
+        """From (pairs,) arrays in any order; `keys` come from `sort_keys`."""
+        ids = in_text_order(ids.take(slice(None)))
+        order = np.lexsort((ids.codes, labels, keys))
+        owners, distances = split_keys(keys[order])
+        found = _sizes(owners, queries)
+        sizes = np.minimum(found, k)
+        first = spans(starts_of(found), sizes)
+        return cls(sizes, distances[first], labels[order[first]].astype(np.int32), ids.take(order[first]))
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self], k: int) -> Self:
+        keys = np.concatenate([sort_keys(_owners(part.sizes), part.distances) for part in parts])
+        labels = np.concatenate([part.labels for part in parts])
+        return cls.of(k, len(parts[0].sizes), keys, labels, Text.join([part.ids for part in parts]))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([part.sizes for part in parts]),
+            np.concatenate([part.distances for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            Text.join([part.ids for part in parts]),
+        )
+
+    def take(self, queries: Ints | slice) -> Self:
+        entries = _entries(self.sizes, queries)
+        return type(self)(self.sizes[queries], self.distances[entries], self.labels[entries], self.ids.take(entries))
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Each query's rows as far as its k-th nearest, counted. Entries are in order of query, distance and label."""
+
+    k: int
+    sizes: Ints  # (queries,): how many entries each has
+    distances: Floats  # (entries,), rounded to TIE_BITS
+    labels: Ints  # (entries,)
+    counts: Ints  # (entries,), above 0
+    named: NamedRows | None = None
+
+    @classmethod
+    def of(cls, k: int, queries: int, keys: Ints, labels: Ints, counts: Ints, named: NamedRows | None = None) -> Self:
+        """From (pairs,) arrays in any order; `keys` come from `sort_keys`."""
+        order = np.argsort(keys)
+        near = _rows_nearer(keys[order], counts[order]) < k
+        order = order[near]
+        keys = keys[order]
+        # Numbering the distances makes room for the label in one integer, which sorts faster than two do.
+        cells = np.cumsum(changes(keys)) << 32 | labels[order]
+        by_label = np.argsort(cells, kind="stable")
+        order, firsts = order[by_label], np.flatnonzero(changes(cells[by_label]))
+        owners, distances = split_keys(keys[firsts])
+        totals = np.add.reduceat(counts[order], firsts, dtype=np.int64)
+        return cls(k, _sizes(owners, queries), distances, labels[order[firsts]].astype(np.int32), totals, named)
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        """The same queries' neighbours in several shards."""
+        if len(parts) == 1:
+            return parts[0]
+        k = parts[0].k
+        named = [part.named for part in parts if part.named]
+        return cls.of(
+            k,
+            len(parts[0]),
+            np.concatenate([part.keys for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate([part.counts for part in parts]),
+            NamedRows.merge(named, k) if named else None,
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The neighbours of one batch of queries after another."""
+        if len(parts) == 1:
+            return parts[0]
+        named = [part.named for part in parts if part.named]
+        return cls(
+            parts[0].k,
+            np.concatenate([part.sizes for part in parts]),
+            np.concatenate([part.distances for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate([part.counts for part in parts]),
+            NamedRows.join(named) if named else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def owners(self) -> Ints:
+        """(entries,): the query that each belongs to."""
+        return _owners(self.sizes)
+
+    @property
+    def keys(self) -> Ints:
+        return sort_keys(self.owners, self.distances)
+
+    def ranks(self) -> tuple[Ints, Ints]:
+        """(entries,) twice: how many of the query's rows are nearer, and how many are exactly as near."""
+        keys = self.keys
+        begins = changes(keys)
+        tied = np.add.reduceat(self.counts, np.flatnonzero(begins))
+        return _rows_nearer(keys, self.counts), tied[np.cumsum(begins) - 1]
+
+    def take(self, queries: Ints | slice) -> Self:
+        entries = _entries(self.sizes, queries)
+        named = self.named.take(queries) if self.named else None
+        return type(self)(
+            self.k, self.sizes[queries], self.distances[entries], self.labels[entries], self.counts[entries], named
+        )
+
+    def without_own_row(self, labels: Ints, blank: NDArray[np.bool_]) -> Self:
+        """The k - 1 nearest other rows, for queries that are training rows themselves. Names are not kept.
+
+        labels: (queries,), their own. blank: (queries,), true for the all-zero rows, which cosine puts at 1.
+        """
+        owners = self.owners
+        counts = self.counts - ((self.labels == labels[owners]) & (self.distances == blank[owners]))
+        left = counts > 0
+        return self.of(self.k - 1, len(self), self.keys[left], self.labels[left], counts[left])
+
+
+def _rows_nearer(keys: Ints, counts: Ints) -> Ints:
+    """For each of the sorted keys, how many rows are nearer to the same query."""
+    totals = starts_of(counts)
+    return _count_before(changes(keys), totals) - _count_before(changes(keys >> _DISTANCE_BITS), totals)
