@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
@@ -36,6 +34,8 @@ class Text:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        if all(part.values == parts[0].values for part in parts):
+            return cls(parts[0].values, np.concatenate([part.codes for part in parts]))
         values = list(dict.fromkeys(chain.from_iterable(part.values for part in parts)))
         numbers = numbered(values)
         return cls(values, np.concatenate([part.recode(numbers) for part in parts]))
@@ -44,6 +44,15 @@ class Text:
         """Each row's code in another numbering of the values."""
         # MISSING is -1, so it picks the entry put last.
         return np.append(look_up(self.values, numbers, unseen), MISSING).astype(np.int32).take(self.codes)
+
+    def sorted(self) -> Self:
+        """The same column with its values in order, and no unused ones."""
+        used = np.flatnonzero(np.bincount(self.codes[self.codes >= 0]))
+        values = sorted(map(self.values.__getitem__, used.tolist()))
+        return type(self)(values, self.recode(numbered(values)))
+
+    def narrowed(self) -> Self:
+        return type(self)(self.values, self.codes.astype(np.min_scalar_type(-len(self.values) - 1), copy=False))
 
     def take(self, rows: Ints | slice) -> Self:
         codes = self.codes[rows]
@@ -63,10 +72,83 @@ class Block:
     categories: tuple[Text, ...] = ()
     labels: Text | None = None  # never missing; None in rows to score
     groups: Text | None = None  # the --group column
-    folds: Ints | None = None  # (rows,)
+    fold: int | None = None  # when cross-validating, the fold of all these rows
+    is_query: bool = False  # tells the two sides of a join apart
     ids: tuple[pa.Array, ...] = ()  # string columns without nulls, to be written out as typed
     empty: NDArray[np.bool_] | None = None  # (rows,): rows to score in which no cell is filled
     position: tuple[int, ...] = ()  # sorts blocks into input order
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    @property
+    def nbytes(self) -> int:
+        codes = sum(column.codes.nbytes for column in self.categories)
+        return self.numbers.nbytes + codes + sum(column.nbytes for column in self.ids) + 4 * len(self)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """One block of all these rows, with the fold and the position of the first."""
+        first = parts[0]
+        if len(parts) == 1:
+            return first
+        return replace(
+            first,
+            numbers=np.concatenate([part.numbers for part in parts]),
+            categories=tuple(map(Text.join, zip(*(part.categories for part in parts), strict=True))),
+            labels=first.labels and Text.join([part.labels for part in parts if part.labels]),
+            groups=first.groups and Text.join([part.groups for part in parts if part.groups]),
+            ids=tuple(map(pa.concat_arrays, zip(*(part.ids for part in parts), strict=True))),
+            empty=None if first.empty is None else np.concatenate([p.empty for p in parts if p.empty is not None]),
+        )
+
+    def take(self, rows: Ints | slice) -> Self:
+        ids = self.ids
+        if isinstance(rows, slice):
+            ids = tuple(column[rows] for column in ids)
+        elif ids:
+            places = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
+            ids = tuple(column.take(places) for column in ids)
+        return replace(
+            self,
+            numbers=self.numbers[rows],
+            categories=tuple(column.take(rows) for column in self.categories),
+            labels=self.labels and self.labels.take(rows),
+            groups=self.groups and self.groups.take(rows),
+            ids=ids,
+            empty=None if self.empty is None else self.empty[rows],
+        )
+
+    def pieces(self, rows: int) -> Iterator[Self]:
+        """Cut into equal pieces of at most so many rows, whose positions keep them in order."""
+        count = -(-len(self) // max(rows, 1))
+        for piece in range(count):
+            start, stop = len(self) * piece // count, len(self) * (piece + 1) // count
+            part = self if count == 1 else self.take(slice(start, stop))
+            yield replace(part, position=(*self.position, start))
+
+    def rows_in(self, size: int) -> int:
+        """How many of these rows fit in so many bytes."""
+        return size * len(self) // max(self.nbytes, 1)
+
+    def without_attributes(self) -> Self:
+        return replace(self, numbers=np.empty((len(self), 0)), categories=())
+
+    @property
+    def known_labels(self) -> Text:
+        assert self.labels is not None, "rows to score have no labels"
+        return self.labels
+
+
+def batches(blocks: Iterable[Block], size: int) -> Iterator[list[Block]]:
+    """Gather neighbouring blocks of one fold until they hold `size` bytes."""
+    batch: list[Block] = []
+    held = 0
+    for block in blocks:
+        if batch and (held >= size or block.fold != batch[0].fold):
+            yield batch
+            batch, held = [], 0
+        batch.append(block)
+        held += block.nbytes
+    if batch:
+        yield batch

@@ -1,0 +1,185 @@
+"""The one wire format: values as bytes, and keyed records as lines for Hadoop Streaming.
+
+A value is a JSON outline followed by the raw bytes of its arrays. It may name this package's dataclasses,
+mappers and reducers, and nothing else, so reading one runs no foreign code.
+
+Counts travel as readable lines, one for each (label, attribute index, category), behind the field that
+brings an attribute's counts to one reducer. Numbers add how many bits they dropped. The rest is base64:
+
+    00000<TAB>["yes",0,"sunny"]<TAB>2
+    00003<TAB>["yes",3,21.5]<TAB>1<TAB>0
+"""
+
+import base64
+import json
+import struct
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, is_dataclass
+from functools import partial
+from importlib import import_module
+from itertools import groupby, islice
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from mrclassify.block import Text, look_up, numbered
+from mrclassify.errors import UserError
+from mrclassify.summaries.counts import Counts
+from mrclassify.summaries.histogram import Histogram
+
+Record = tuple[str, Any]
+
+ALIGNMENT = 8
+LINES_AT_ONCE = 100_000
+DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ImportError, ArithmeticError, RecursionError, struct.error)
+
+
+def dump(value: Any) -> list[Any]:
+    """The buffers that, end to end, spell a value."""
+    buffers: list[Any] = []
+    outline = json.dumps(_outline(value, buffers), separators=(",", ":")).encode()
+    sizes = [len(outline), *map(len, buffers)]
+    spelt = [struct.pack(f"<{len(sizes) + 1}q", len(sizes), *sizes)]
+    for buffer in (outline, *buffers):
+        spelt += [buffer, bytes(-len(buffer) % ALIGNMENT)]
+    return spelt
+
+
+def dumps(value: Any) -> bytes:
+    return b"".join(dump(value))
+
+
+def loads(data: bytes) -> Any:
+    """Arrays in the result are read-only views of `data`."""
+    (count,) = struct.unpack_from("<q", data)
+    offset, buffers = 8 * (count + 1), []
+    for size in struct.unpack_from(f"<{count}q", data, 8):
+        buffers.append(memoryview(data)[offset : offset + size])
+        offset += size + -size % ALIGNMENT
+    if offset != len(data):
+        raise ValueError("the record is cut short")
+    return _value(json.loads(bytes(buffers[0])), iter(buffers[1:]))
+
+
+def _outline(value: Any, buffers: list[Any]) -> Any:
+    def each(values: Iterable[Any]) -> list[Any]:
+        return [_outline(item, buffers) for item in values]
+
+    match value:
+        case None | bool() | int() | float() | str():
+            return value
+        case list() if set(map(type, value)) <= {str}:
+            return ["texts", value]
+        case list() | tuple():
+            return ["list" if isinstance(value, list) else "tuple", each(value)]
+        case dict():
+            return ["dict", each(value), each(value.values())]
+        case bytes():
+            buffers.append(value)
+            return ["bytes"]
+        case np.ndarray() if value.dtype == object:
+            return ["integers", value.shape, [_without_zeros(number) for number in value.flat]]
+        case np.ndarray():
+            by_column = value.ndim == 2 and value.strides[0] < value.strides[1]
+            buffers.append(value.ravel("F" if by_column else "C").view(np.uint8).data)
+            return ["array", value.dtype.str, value.shape, "F" if by_column else "C"]
+        case pa.Array():
+            buffers.append(memoryview(pa.record_batch([value.cast(pa.string())], ["text"]).serialize()))
+            return ["strings"]
+        case partial():
+            return ["partial", *each([value.func, value.keywords])]
+        case FunctionType():
+            return ["function", value.__module__, value.__name__]
+        case np.generic():
+            return value.item()
+    kind = type(value)
+    return ["data", kind.__module__, kind.__name__, each(getattr(value, f.name) for f in fields(value) if f.init)]
+
+
+def _without_zeros(number: int) -> tuple[int, int]:
+    shift = max((number & -number).bit_length() - 1, 0)
+    return number >> shift, shift
+
+
+def _value(outline: Any, buffers: Iterator[memoryview]) -> Any:
+    def each(outlines: Iterable[Any]) -> list[Any]:
+        return [_value(item, buffers) for item in outlines]
+
+    if not isinstance(outline, list):
+        return outline
+    match outline:
+        case ["texts", texts]:
+            return texts
+        case ["list", items]:
+            return each(items)
+        case ["tuple", items]:
+            return tuple(each(items))
+        case ["dict", keys, values]:
+            return dict(zip(each(keys), each(values), strict=True))
+        case ["bytes"]:
+            return bytes(_next(buffers))
+        case ["integers", shape, numbers] if all(shift < 1 << 13 for _, shift in numbers):
+            return np.array([number << shift for number, shift in numbers], object).reshape(shape)
+        case ["array", dtype, shape, order] if dtype[:2] in ("<f", "<i", "<u", "|b", "|i", "|u"):
+            return np.frombuffer(_next(buffers), dtype).reshape(shape, order=order)
+        case ["strings"]:
+            batch = pa.ipc.read_record_batch(pa.py_buffer(_next(buffers)), pa.schema([("text", pa.string())]))
+            batch.validate(full=True)
+            return batch[0]
+        case ["partial", function, keywords]:
+            return partial(_value(function, buffers), **_value(keywords, buffers))
+        case ["function", module, name] if module.startswith(("mrclassify.mappers.", "mrclassify.reducers.")):
+            return getattr(import_module(module), name)
+        case ["data", module, name, items] if module.startswith("mrclassify."):
+            kind: Any = getattr(import_module(module), name)
+            if is_dataclass(kind) and isinstance(kind, type):
+                return kind(*each(items))
+    raise ValueError("the record holds an unknown kind of value")
+
+
+def _next(buffers: Iterator[memoryview]) -> memoryview:
+    for buffer in buffers:
+        return buffer
+    raise ValueError("the record is cut short")
+
+
+def to_lines(key: str, value: Any) -> bytes:
+    if not (isinstance(value, Counts | Histogram) and key.isdigit()):
+        return b"%s\t%s\n" % (key.encode(), base64.b64encode(dumps(value)))
+    starts = [f"{key}\t[{json.dumps(label)},{int(key)}," for label in value.labels.values]
+    if isinstance(value, Counts):
+        names = list(map(json.dumps, value.categories.values))
+        categories, end = map(names.__getitem__, value.categories.codes.tolist()), "\n"
+    else:
+        categories, end = map(repr, value.values.tolist()), f"\t{value.dropped}\n"
+    cells = zip(value.labels.codes.tolist(), categories, value.counts.tolist(), strict=True)
+    return "".join([f"{starts[label]}{category}]\t{count}{end}" for label, category, count in cells]).encode()
+
+
+def from_lines(lines: Iterable[bytes]) -> Iterator[Record]:
+    """Records in the order of their lines. A run of counts comes back as a few large summaries."""
+    parts = (line.rstrip().partition(b"\t") for line in lines if not line.isspace())
+    for (key, readable), group in groupby(parts, lambda part: (part[0], part[2].startswith(b"["))):
+        texts = (part[2] for part in group)
+        while batch := list(islice(texts, LINES_AT_ONCE if readable else 1)):
+            try:
+                record = key.decode(), _counted(batch) if readable else loads(base64.b64decode(batch[0], validate=True))
+            except (*DAMAGE, OSError, EOFError, pa.ArrowException) as error:
+                raise UserError(f"the lines with key {key[:40]!r} are not a mapper's whole output") from error
+            yield record
+
+
+def _counted(texts: list[bytes]) -> Counts | Histogram:
+    cells = json.loads(b"[[" + b"],[".join(texts).replace(b"\t", b",") + b"]]")
+    keys, counts, *dropped = zip(*cells, strict=True)
+    labels, _, categories = zip(*keys, strict=True)
+    if dropped:
+        return Histogram(_text(labels), np.array(categories, np.float64), np.array(counts, np.int64), max(dropped[0]))
+    return Counts(_text(labels), _text(categories), np.array(counts, np.int64))
+
+
+def _text(cells: tuple[str, ...]) -> Text:
+    values = list(map(str.__str__, dict.fromkeys(cells)))  # refuses whatever is not text
+    return Text(values, look_up(cells, numbered(values), 0))

@@ -1,0 +1,175 @@
+"""The base of every command: an MRJob that is a launcher when a user starts it, and a task when mrjob does."""
+
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any, BinaryIO, ClassVar, Self
+
+from mrjob.job import MRJob
+from mrjob.step import MRStep
+
+from mrclassify import codec
+from mrclassify.errors import UserError
+from mrclassify.report.terminal import exit_on_fault, printable_output, say
+from mrclassify.runtime import streaming
+from mrclassify.runtime.parser import adapt_parser, help_text
+from mrclassify.runtime.runner import Runner
+from mrclassify.runtime.streaming import Orders
+from mrclassify.table import describe
+from mrclassify.table.census import Census
+from mrclassify.table.hints import Hints
+from mrclassify.table.plan import Table
+from mrclassify.table.source import Source
+
+RUNNERS = {
+    "local": ("local", "LocalRunner"),
+    "inline": ("stock", "StockRunner"),
+    "hadoop": ("hadoop", "HadoopRunner"),
+    "emr": ("emr", "EmrRunner"),
+}
+
+
+class Job(MRJob):
+    """A subclass adds its options, and `launch`es its stages. Its docstring is its help."""
+
+    COMMAND: ClassVar[str]
+    ARGUMENTS: ClassVar[str]
+
+    runner: Runner
+
+    def add_options(self, parser: Any) -> None:
+        raise NotImplementedError
+
+    def launch(self) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def run(cls, args: Sequence[str] | None = None) -> None:
+        if args is not None:
+            sys.argv[1:] = args  # only for these does mrjob print usage errors, rather than raise them
+        with exit_on_fault():
+            cls().execute()
+
+    # Options
+
+    def configure_args(self) -> None:
+        super().configure_args()
+        self.mrjob_actions = adapt_parser(self.arg_parser, f"mrclassify {self.COMMAND}", self.ARGUMENTS)
+        self.add_file_arg("--orders", help="==SUPPRESS==")
+        self.add_options(self.arg_parser)
+
+    def load_args(self, args: list[str]) -> None:
+        self.options = self.arg_parser.parse_intermixed_args(args)
+        if self.options.help:
+            print(help_text(self.arg_parser, self.__doc__ or "", self.mrjob_actions, self.options.verbose))
+            sys.exit(0)
+
+    def require(self, name: str, switch: str) -> Any:
+        """An option that users must give. The parser cannot insist, as tasks go without."""
+        if getattr(self.options, name) is None:
+            raise UserError(f"{self.COMMAND} needs {switch}")
+        return getattr(self.options, name)
+
+    @cached_property
+    def hints(self) -> Hints:
+        return Hints.from_options(self.options)
+
+    # As a launcher
+
+    def run_job(self) -> None:
+        self._set_up_log()
+        module, name = RUNNERS["inline" if self.options.stock and self.options.runner == "local" else self.options.runner]
+        with _ending_tidily(), getattr(import_module(f"mrclassify.runtime.{module}"), name)(self) as self.runner:
+            if self.options.output:
+                self.runner.storage(self.options.output).check_output(self.options.output)
+            self.launch()
+
+    def _set_up_log(self) -> None:
+        log = logging.getLogger("mrjob")
+        chatty = self.options.runner in ("hadoop", "emr") and not self.options.quiet
+        log.setLevel(logging.DEBUG if self.options.verbose else logging.INFO if chatty else logging.ERROR)
+        log.handlers = [logging.StreamHandler()]
+
+    def sources(self, patterns: Sequence[str]) -> list[Source]:
+        """The files behind some inputs, none of which the output may replace."""
+        sources = self.runner.sources(patterns or ["-"])
+        for source in sources:
+            self.protect(source)
+        return sources
+
+    def protect(self, source: Source, output: str | None = None) -> None:
+        output = output or self.options.output
+        if output and (source.uri == output or Path(source.uri).resolve() == Path(output).resolve()):
+            raise UserError(f"{output} is an input too, and would be lost; name another output")
+
+    @contextmanager
+    def output(self) -> Iterator[BinaryIO]:
+        """The -o file, replaced only when the `with` ends well, or else standard output."""
+        path = self.options.output
+        if path and path.endswith("/"):
+            raise UserError(f"{self.COMMAND} writes one file; leave the slash off -o {path}")
+        if path:
+            with self.runner.storage(path).writing(path) as file:
+                yield file
+        else:
+            yield printable_output(self.stdout)
+            self.stdout.flush()
+
+    def describe(self, table: Table, census: Census) -> None:
+        for warning in describe.warnings(table, census):
+            self.warn(warning)
+        for line in describe.describe(table, census):
+            self.tell(line)
+
+    def tell(self, message: str) -> None:
+        if not self.options.quiet:
+            say(message)
+
+    def warn(self, message: str) -> None:
+        say(f"warning: {message}")
+
+    # As one stage's MRJob, and as its tasks
+
+    def for_orders(self, path: Path) -> Self:
+        """This job as mrjob runs it for one stage, with the user's options for the runner."""
+        return type(self)([f"--orders={path}", *self._cl_args])
+
+    @cached_property
+    def orders(self) -> Orders:
+        if not self.options.orders:
+            raise UserError("a command may be several jobs, so it has no single runner; call execute()")
+        return codec.loads(Path(self.options.orders).read_bytes())
+
+    def steps(self) -> list[MRStep]:
+        # These only declare the steps: run_mapper and run_reducer work on blocks, where mrjob would go by line.
+        count = len(self.orders.stage.reducers)
+        first = MRStep(mapper=self.mapper, reducer=self.reducer) if count else MRStep(mapper=self.mapper)
+        return [first, *(MRStep(reducer=self.reducer) for _ in range(count - 1))]
+
+    def run_mapper(self, step_num: int = 0) -> None:
+        with streaming.reporting(self.set_status, self.orders.stage.title):
+            streaming.map_task(self.orders, step_num, self.stdin, self.stdout)
+
+    def run_reducer(self, step_num: int = 0) -> None:
+        with streaming.reporting(self.set_status, self.orders.stage.title):
+            streaming.reduce_task(self.orders, step_num, self.stdin, self.stdout)
+
+
+@contextmanager
+def _ending_tidily() -> Iterator[None]:
+    """Let `kill` and a closed terminal unwind as Ctrl-C does, so that workers, clusters and files are cleared."""
+    stoppers = [signal.SIGTERM, signal.SIGHUP] if threading.current_thread() is threading.main_thread() else []
+    stoppers = [number for number in stoppers if signal.getsignal(number) == signal.SIG_DFL]  # nohup has its way
+    for number in stoppers:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in stoppers:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,47 @@
+"""Bending mrjob's option parser to our commands: its hundred options stay, but out of the way."""
+
+from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from inspect import cleandoc
+
+RUNNER_NAMES = ("local", "inline", "hadoop", "emr")
+
+
+def adapt_parser(parser: ArgumentParser, command: str, arguments: str) -> list[Action]:
+    """Replace some of mrjob's options with ours. Returns those that remain mrjob's."""
+    theirs = list(parser._actions)
+    parser.prog, parser.usage = command, f"%(prog)s {arguments} [options]"
+    parser.allow_abbrev = False
+    parser.formatter_class = RawDescriptionHelpFormatter
+    parser.conflict_handler = "resolve"
+    for switch in ("--output-dir", "--no-output", "--cat-output", "--no-cat-output", "--step-output-dir"):
+        parser.add_argument(switch, type=_refused, nargs="?", const="", dest="refused", help=SUPPRESS)
+    parser.set_defaults(output_dir=None, step_output_dir=None, cat_output=None)
+
+    add = parser.add_argument_group("running").add_argument
+    add("-o", "--output", metavar="PATH", help="write to this file, which is replaced only on success")
+    add("-r", "--runner", choices=RUNNER_NAMES, default="local", help="where to run (default: local)")
+    add("--num-cores", type=_positive, metavar="N", help="local workers (default: one a core)")
+    add("--stock", action="store_true", help="with -r local, use mrjob's own slower runner")
+    add("-c", "--conf-path", action="append", dest="conf_paths", metavar="FILE", help="an mrjob.conf")
+    add("-q", "--quiet", action="store_true", help="print only warnings and errors")
+    add("-v", "--verbose", action="store_true", help="print mrjob's log; with --help, list its other options")
+    return theirs
+
+
+def help_text(parser: ArgumentParser, description: str, theirs: list[Action], verbose: bool) -> str:
+    parser.description = cleandoc(description)
+    parser._action_groups.sort(key=lambda group: group.title == "running")
+    if not verbose:
+        for action in theirs:
+            action.help = SUPPRESS
+    return parser.format_help()
+
+
+def _refused(_: str) -> None:
+    raise ArgumentTypeError("use -o FILE, or -o FOLDER/ for part files")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)

@@ -1,0 +1,153 @@
+"""What every runner offers a launcher. One runner lasts for one command, and runs its stages in turn."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from mrjob.conf import combine_dicts, load_opts_from_mrjob_confs
+
+from mrclassify.errors import UserError
+from mrclassify.report.predictions import write_parts
+from mrclassify.runtime.spool import Spool
+from mrclassify.runtime.stage import Held, Result, Stage
+from mrclassify.runtime.storage import Disk, Storage, is_remote
+from mrclassify.runtime.task import CENSUS, FAULT, NOTES
+from mrclassify.table.census import Census
+from mrclassify.table.plan import Table
+from mrclassify.table.rewrite import needs_rewrite, rewrite
+from mrclassify.table.settle import settle
+from mrclassify.table.source import Source
+
+if TYPE_CHECKING:
+    from mrclassify.runtime.job import Job
+
+
+class Runner(ABC):
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.cleanup = ExitStack()  # unwound on success, failure and Ctrl-C
+        self._numbers = count()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self.cleanup.__exit__(*exception)
+
+    @property
+    @abstractmethod
+    def workers(self) -> int:
+        """About how many tasks run at once. It sizes the work, and never changes an answer."""
+
+    @abstractmethod
+    def run(self, stage: Stage) -> Result:
+        """Run a stage and fetch its records. A fault in the input is raised here, as a UserError."""
+
+    @abstractmethod
+    def hold(self, stage: Stage) -> Held:
+        """Run a stage that makes blocks, and leave them in place. Its notes come out of the stage that reads them."""
+
+    def publish(self, stage: Stage, folder: str) -> None:
+        """Run a stage that makes lines of predictions, from input known to be sound, into a new folder of parts."""
+        result = self.run(stage)
+        with self.storage(folder).filling(folder) as draft:
+            write_parts((value for _, value in result), draft)
+
+    def option(self, name: str) -> Any:
+        """One of mrjob's options, from the command line or else from mrjob.conf."""
+        given = getattr(self.job.options, name, None)
+        return self._configured.get(name) if given is None else given
+
+    @cached_property
+    def _configured(self) -> dict[str, Any]:
+        files = load_opts_from_mrjob_confs(self.job.options.runner, self.job.options.conf_paths)
+        return combine_dicts(*(options for _, options in files))
+
+    @cached_property
+    def folder(self) -> Path:
+        """A temporary folder on this machine that only this user can read."""
+        parent = self.option("local_tmp_dir")
+        parent = os.path.abspath(os.path.expanduser(os.path.expandvars(parent))) if parent else None
+        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="mrclassify-", dir=parent)))
+
+    def new_path(self, suffix: str = "") -> Path:
+        return self.folder / f"{next(self._numbers):05d}{suffix}"
+
+    def storage(self, path: str) -> Storage:
+        if not is_remote(path):
+            return Disk()
+        from mrclassify.runtime.remote import remote_storage
+
+        return remote_storage(path, self)
+
+    def sources(self, patterns: Sequence[str]) -> list[Source]:
+        return [source for pattern in patterns for source in self._sources(pattern)]
+
+    def _sources(self, pattern: str) -> list[Source]:
+        if pattern == "-":
+            return [self._standard_input]
+        if os.path.exists(pattern) and not (os.path.isfile(pattern) or os.path.isdir(pattern)):
+            with open(pattern, "rb") as pipe:
+                return [self._saved(pipe, pattern)]
+        return self.storage(pattern).sources(pattern)
+
+    @cached_property
+    def _standard_input(self) -> Source:
+        if self.job.stdin.isatty():
+            raise UserError("name the input files, or pipe a table in")
+        return self._saved(self.job.stdin, "standard input")
+
+    def _saved(self, pipe: Any, name: str) -> Source:
+        """A pipe's bytes as a file, since a table is read more than once."""
+        path = self.new_path()
+        with path.open("xb") as file:
+            shutil.copyfileobj(pipe, file, 1 << 20)
+        return Source(name, str(path), path.stat().st_size, partial(open, path, "rb"))  # type: ignore[arg-type]
+
+    def splittable(self, table: Table) -> Table:
+        """The same table, in files that this runner can cut at any line end."""
+        for number, file in enumerate(table.files):
+            if needs_rewrite(file):
+                if is_remote(file.uri):
+                    raise UserError(
+                        f"{file.name} has line breaks inside quotes, or lines that do not end in LF, so it cannot be "
+                        "split where it is; give a local copy, or save it as Parquet"
+                    )
+                table = rewrite(table, number, self.new_path())
+        return table
+
+    def first_pass(self, table: Table, read: Callable[[Table], Result]) -> tuple[Table, Result]:
+        """Read a whole table, and again for as long as the whole contradicts what its sample suggested."""
+        while True:
+            table = self.splittable(table)
+            result = read(table)
+            revised = settle(table, result.census)
+            if revised is None:
+                self.job.describe(table, result.census)
+                return table, result
+            table = revised
+
+
+def result_of(spool: Spool) -> Result:
+    """Take the notes out of a stage's output, and raise the first fault among them."""
+    notes = list(spool.where(NOTES.__contains__).records())
+    if faults := [fault for key, fault in notes if key == FAULT]:
+        _, message = min(faults)
+        raise UserError(message)
+    census = Census.merge([census for key, census in notes if key == CENSUS])
+    return Result(census, spool.where(lambda key: key not in NOTES))
+
+
+def relocated(table: Table, uris: Sequence[str]) -> Table:
+    """The same table, read from copies of its files."""
+    return replace(table, files=tuple(replace(file, uri=uri) for file, uri in zip(table.files, uris, strict=True)))

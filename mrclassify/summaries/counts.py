@@ -1,0 +1,60 @@
+"""How often each category occurs with each label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mrclassify.block import Ints, Text
+
+
+def add_up(keys: Ints, span: int, counts: Ints | None = None) -> tuple[Ints, Ints]:
+    """The distinct keys in order, and the total count of each. Keys lie in range(span)."""
+    if span > 4 * len(keys) + 1024:
+        if counts is None:
+            return np.unique(keys, return_counts=True)
+        distinct, places = np.unique(keys, return_inverse=True)
+        return distinct, np.bincount(places, counts).astype(np.int64)
+    totals = np.bincount(keys, counts)  # float64 when weighted, which is exact up to 9e15 rows
+    distinct = totals.nonzero()[0]
+    return distinct, totals[distinct].astype(np.int64, copy=False)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """One cell for each (label, category) that occurs, as a dense table may be far too large."""
+
+    labels: Text  # (cells,)
+    categories: Text  # (cells,)
+    counts: Ints  # (cells,)
+
+    @classmethod
+    def of(cls, labels: Text, categories: Text, counts: Ints | None = None) -> Self:
+        """Count rows, passing over those whose category is missing."""
+        width = len(categories.values) + 1  # each label's first key is for its missing cells
+        keys = np.multiply(labels.codes, width, dtype=np.intp)
+        keys += categories.codes
+        keys += 1
+        keys, counts = add_up(keys, width * len(labels.values), counts)
+        label, category = np.divmod(keys, width)
+        filled = category > 0
+        return cls(Text(labels.values, label[filled]), Text(categories.values, category[filled] - 1), counts[filled])
+
+    @classmethod
+    def of_labels(cls, labels: Text) -> Self:
+        """The size of each class, as the counts of one nameless category."""
+        return cls.of(labels, Text([""], np.zeros(len(labels.codes), np.int8)))
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        """The result is in canonical form: sorted by label, then category."""
+        if not parts:
+            nothing = np.empty(0, np.int64)
+            return cls(Text([], nothing), Text([], nothing), nothing)
+        labels = Text.join([part.labels for part in parts]).sorted()
+        categories = Text.join([part.categories for part in parts]).sorted()
+        return cls.of(labels, categories, np.concatenate([part.counts for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.counts)

@@ -1,0 +1,38 @@
+"""What k-NN must know of a table before it searches: its size, and how its numbers spread."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mrclassify.block import Block, Floats
+from mrclassify.summaries.moments import Moments
+
+
+@dataclass(frozen=True)
+class Survey:
+    """An empty column spans +inf to -inf."""
+
+    rows: int
+    nbytes: int  # as blocks; only ever used to size tasks
+    low: Floats  # (columns,)
+    high: Floats  # (columns,)
+    moments: Moments | None  # (columns,); None where no mean or deviation is wanted
+
+    @classmethod
+    def of(cls, block: Block, moments: bool = True) -> Self:
+        # fmin and fmax pass over missing cells, where min and max would return NaN.
+        low = np.fmin(np.fmin.reduce(block.numbers), np.inf, dtype=np.float64)
+        high = np.fmax(np.fmax.reduce(block.numbers), -np.inf, dtype=np.float64)
+        return cls(len(block), block.nbytes, low, high, Moments.of(block.numbers) if moments else None)
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            sum(part.rows for part in parts),
+            sum(part.nbytes for part in parts),
+            np.min([part.low for part in parts], axis=0),
+            np.max([part.high for part in parts], axis=0),
+            parts[0].moments and Moments.merge([part.moments for part in parts if part.moments]),
+        )
