@@ -33,6 +33,11 @@ class Text:
     codes: Ints  # (rows,), signed: a place in values, or MISSING
 
     @classmethod
+    def of(cls, cells: Sequence[str]) -> Self:
+        values = list(dict.fromkeys(cells))
+        return cls(values, look_up(cells, numbered(values), MISSING))
+
+    @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         if all(part.values == parts[0].values for part in parts):
             return cls(parts[0].values, np.concatenate([part.codes for part in parts]))

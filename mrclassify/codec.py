@@ -24,7 +24,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from mrclassify.block import Text, look_up, numbered
+from mrclassify.block import Text
 from mrclassify.errors import UserError
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram
@@ -33,7 +33,16 @@ Record = tuple[str, Any]
 
 ALIGNMENT = 8
 LINES_AT_ONCE = 100_000
-DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ImportError, ArithmeticError, RecursionError, struct.error)
+DAMAGE = (
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    ImportError,
+    ArithmeticError,
+    RecursionError,
+    struct.error,
+)
 
 
 def dump(value: Any) -> list[Any]:
@@ -181,5 +190,4 @@ def _counted(texts: list[bytes]) -> Counts | Histogram:
 
 
 def _text(cells: tuple[str, ...]) -> Text:
-    values = list(map(str.__str__, dict.fromkeys(cells)))  # refuses whatever is not text
-    return Text(values, look_up(cells, numbered(values), 0))
+    return Text.of(list(map(str.__str__, cells)))  # refuses whatever is not text

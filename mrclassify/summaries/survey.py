@@ -1,4 +1,4 @@
-"""What k-NN must know of a table before it searches: its size, and how its numbers spread."""
+"""What k-NN must know of a table before it searches: its size, its classes and how its numbers spread."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from mrclassify.block import Block, Floats
+from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.moments import Moments
 
 
@@ -16,6 +17,7 @@ class Survey:
 
     rows: int
     nbytes: int  # as blocks; only ever used to size tasks
+    classes: Counts  # the rows of each label; empty for rows to score
     low: Floats  # (columns,)
     high: Floats  # (columns,)
     moments: Moments | None  # (columns,); None where no mean or deviation is wanted
@@ -25,14 +27,19 @@ class Survey:
         # fmin and fmax pass over missing cells, where min and max would return NaN.
         low = np.fmin(np.fmin.reduce(block.numbers), np.inf, dtype=np.float64)
         high = np.fmax(np.fmax.reduce(block.numbers), -np.inf, dtype=np.float64)
-        return cls(len(block), block.nbytes, low, high, Moments.of(block.numbers) if moments else None)
+        classes = Counts.of_labels(block.labels) if block.labels else Counts.merge([])
+        return cls(len(block), block.nbytes, classes, low, high, Moments.of(block.numbers) if moments else None)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         return cls(
             sum(part.rows for part in parts),
             sum(part.nbytes for part in parts),
+            Counts.merge([part.classes for part in parts]),
             np.min([part.low for part in parts], axis=0),
             np.max([part.high for part in parts], axis=0),
             parts[0].moments and Moments.merge([part.moments for part in parts if part.moments]),
         )
+
+    def __len__(self) -> int:
+        return len(self.classes) + len(self.low)

@@ -1,0 +1,94 @@
+"""What one attribute's cell says about each class: its table, as logarithms ready to look up."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from mrclassify import limits
+from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians
+from mrclassify.block import Floats, Ints, numbered
+from mrclassify.errors import UserError
+from mrclassify.summaries.neighbours import spans
+
+
+class Evidence(Protocol):
+    numeric: bool
+
+    def read(self, column: Any) -> np.ndarray:
+        """A block's column as the cells that the other methods take."""
+
+    def logs(self, cells: np.ndarray) -> Floats:
+        """(rows, classes): log P(cell | class), up to a constant; 0 for a cell that is missing or unseen."""
+
+    def unseen(self, cells: np.ndarray) -> int: ...
+
+
+def evidence_of(name: str, table: Conditional, labels: list[str], alpha: float, room: int) -> Evidence:
+    return _Curves(name, table, labels) if isinstance(table, Gaussians) else _Lookup(table, labels, alpha, room)
+
+
+class _Lookup:
+    def __init__(self, table: Categories, labels: list[str], alpha: float, room: int) -> None:
+        self.numeric, self.read = isinstance(table, Bins), table.codes
+        self._width = width = len(table.names)
+        added, divisors = table.smoothing(labels, alpha)
+        order = np.argsort(table.counts.categories.codes, kind="stable")
+        categories = table.counts.categories.codes[order]
+        self._labels = table.counts.labels.recode(numbered(labels))[order]
+        # Two more categories, with no cells, stand for unseen and missing.
+        self._sizes = np.bincount(categories, minlength=width + 2)
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._blank = divisors == 0
+        self._divisors = np.log(np.where(self._blank, 1, divisors))
+        with np.errstate(divide="ignore"):
+            self._added = np.log(np.append(added, [1, 1]))
+        self._counted = np.log(table.counts.counts[order] + added[categories]) - self._divisors[self._labels]
+        self._dense = self._spelt_out(np.arange(width + 2)) if width * len(labels) <= room else None
+
+    def logs(self, cells: Ints) -> Floats:
+        return self._spelt_out(cells) if self._dense is None else self._dense.take(cells, axis=0)
+
+    def _spelt_out(self, categories: Ints) -> Floats:
+        logs = self._added[categories, None] - self._divisors
+        sizes = self._sizes[categories]
+        cells = spans(self._starts[categories], sizes)
+        logs[np.repeat(np.arange(len(categories)), sizes), self._labels[cells]] = self._counted[cells]
+        logs[:, self._blank] = -np.log(max(self._width, 1))
+        logs[(categories < 0) | (categories >= self._width)] = 0
+        return logs
+
+    def unseen(self, cells: Ints) -> int:
+        return 0 if self.numeric else int(np.count_nonzero(cells == self._width))
+
+
+class _Curves:
+    numeric = True
+
+    def __init__(self, name: str, table: Gaussians, labels: list[str]) -> None:
+        self._name, self._curves = name, table.curves(labels)
+
+    def read(self, column: np.ndarray) -> np.ndarray:
+        if self._curves and len(column):
+            means, deviations = self._curves
+            for extreme in (float(np.fmin.reduce(column)), float(np.fmax.reduce(column))):
+                if np.any(np.abs(extreme - means) / limits.MAGNITUDE > deviations):
+                    raise UserError(
+                        f'"{self._name}" holds {extreme:g}, too far from its training values for a Gaussian to '
+                        "score; mend the cell, or train with --numeric-model bins"
+                    )
+        return column
+
+    def logs(self, cells: np.ndarray) -> Floats:
+        if self._curves is None:
+            return np.zeros((len(cells), 1))
+        means, deviations = (part[:, None] for part in self._curves)
+        logs = cells - means  # (classes, rows), so that each pass runs along the rows
+        logs /= deviations * np.sqrt(2)
+        logs *= logs
+        np.subtract(-np.log(deviations / deviations.max()), logs, out=logs)
+        if (gaps := np.isnan(cells)).any():
+            logs[:, gaps] = 0
+        return logs.T
+
+    def unseen(self, cells: np.ndarray) -> int:
+        return 0

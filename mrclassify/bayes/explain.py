@@ -1,0 +1,67 @@
+"""The attributes that weighed most between a row's two likeliest classes."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from mrclassify.bayes.model import Model
+from mrclassify.bayes.tables import Gaussians
+from mrclassify.block import Floats, Ints, Text
+
+SHOWN = 3
+RULED_OUT = 1 << 62  # in place of an infinite weight
+
+
+def explain(model: Model, cells: Sequence[np.ndarray], scores: Floats, winners: Ints) -> list[Text]:
+    """Columns of words that, side by side, read `against Yes: humidity=high +0.88; wind=weak -0.41`.
+
+    A weight is the natural logarithm of the factor by which the cell moved the odds of the winner.
+    """
+    rows = np.arange(len(winners))
+    if len(model.labels) == 1:
+        return [Text(["the only class"], np.zeros_like(rows))]
+    others = scores.copy()
+    others[rows, winners] = -np.inf
+    rivals = np.round(others, 9).argmax(axis=1)
+    rivals[rivals == winners] = 1  # all others are ruled out, and the winner is the first class
+
+    # The heaviest so far, heaviest first: weights in hundredths, and which (attribute, category) each is.
+    weights, causes = np.zeros((2, SHOWN, len(rows)), np.int64)
+    for place, (evidence, column) in enumerate(zip(model.evidence, cells, strict=True)):
+        logs = np.broadcast_to(evidence.logs(column), scores.shape)
+        with np.errstate(invalid="ignore"):
+            weight = np.nan_to_num(
+                100 * (logs[rows, winners] - logs[rows, rivals]), posinf=RULED_OUT, neginf=-RULED_OUT
+            )
+        weight = np.rint(weight.clip(-RULED_OUT, RULED_OUT)).astype(np.int64)
+        categories = 0 if isinstance(model.tables[place], Gaussians) else column.astype(np.int64)
+        cause, moved = np.full(len(rows), place << 32) + categories, np.zeros(len(rows), bool)
+        for slot in range(SHOWN):
+            moved |= np.abs(weight) > np.abs(weights[slot])
+            weights[slot], weight = np.where(moved, weight, weights[slot]), np.where(moved, weights[slot], weight)
+            causes[slot], cause = np.where(moved, cause, causes[slot]), np.where(moved, causes[slot], cause)
+
+    def cause_name(cause: int) -> str:
+        name, table = model.names[cause >> 32], model.tables[cause >> 32]
+        return name if isinstance(table, Gaussians) else f"{name}={table.names[cause & 0xFFFFFFFF]}"
+
+    words = [Text([f"against {label}: " for label in model.labels], rivals)]
+    for slot in range(SHOWN):
+        shown = weights[slot] != 0
+        words += [
+            Text(["", "; "] if slot else ["the priors alone", ""], shown.astype(np.int8)),
+            _spelt(causes[slot], shown, cause_name),
+            _spelt(weights[slot], shown, _weight_name),
+        ]
+    return words
+
+
+def _weight_name(hundredths: int) -> str:
+    return f" {hundredths / 100 if abs(hundredths) < RULED_OUT else hundredths * np.inf:+.2f}"
+
+
+def _spelt(numbers: Ints, shown: np.ndarray, spell: Callable[[int], str]) -> Text:
+    distinct, places = np.unique(numbers[shown], return_inverse=True)
+    codes = np.zeros(len(numbers), np.intp)
+    codes[shown] = places + 1
+    return Text(["", *map(spell, distinct.tolist())], codes)

@@ -1,0 +1,115 @@
+"""One attribute's conditional probability table, made from its merged summary."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrclassify.bayes.cuts import find_cuts
+from mrclassify.block import MISSING, Floats, Ints, Text, numbered
+from mrclassify.summaries.counts import Counts
+from mrclassify.summaries.histogram import Histogram, truncated
+from mrclassify.summaries.moments import ClassMoments
+
+MANY_CATEGORIES = 100
+VARIANCE_FLOOR = 1e-9  # as a share of the whole column's variance
+
+Summary = Counts | Histogram | ClassMoments
+
+
+@dataclass(frozen=True)
+class Categories:
+    counts: Counts  # in canonical form
+
+    @property
+    def names(self) -> list[str]:
+        return self.counts.categories.values
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return numbered(self.names)
+
+    def codes(self, column: Text) -> Ints:
+        """(rows,): each cell's place in `names`; MISSING, or len(names) for one never seen in training."""
+        return column.recode(self._numbers, len(self.names))
+
+    def smoothing(self, labels: list[str], alpha: float) -> tuple[Floats, Floats]:
+        """What to add to each category's count (categories,), and to divide by for each label (labels,)."""
+        cells, width = self.counts, len(self.names)
+        totals = np.bincount(cells.labels.recode(numbered(labels)), cells.counts, len(labels))
+        added = np.full(width, float(alpha))
+        if width > MANY_CATEGORIES:
+            # Even smoothing over so many would swamp a rare class's few cells.
+            added *= width * np.bincount(cells.categories.codes, cells.counts, width) / totals.sum()
+        return added, totals + alpha * width
+
+    def row(self, label: str) -> Ints:
+        """(categories,): one label's counts."""
+        cells, counts = self.counts, np.zeros(len(self.names), np.int64)
+        if label in cells.labels.values:
+            code = cells.labels.values.index(label)
+            own = slice(*np.searchsorted(cells.labels.codes, [code, code + 1]))
+            counts[cells.categories.codes[own]] = cells.counts[own]
+        return counts
+
+    def probabilities(self, labels: list[str], alpha: float) -> Floats:
+        """(labels, categories). Unsmoothed, a label with no cells finds every category equally likely."""
+        added, divisors = self.smoothing(labels, alpha)
+        even = np.full((len(labels), len(added)), 1 / max(len(added), 1))
+        counts = np.reshape([self.row(label) for label in labels], even.shape)
+        return np.divide(counts + added, divisors[:, None], out=even, where=divisors[:, None] > 0)
+
+
+@dataclass(frozen=True)
+class Bins(Categories):
+    """A numeric attribute as categories, named like `0.5..1.5` and in rising order."""
+
+    cuts: Floats  # (bins - 1,)
+    dropped: int
+
+    @classmethod
+    def of(cls, histogram: Histogram, cuts: Floats) -> Self:
+        edges = ["", *(repr(cut).removesuffix(".0") for cut in cuts.tolist()), ""]
+        names = list(map("{}..{}".format, edges, edges[1:])) if len(histogram) else []
+        bins = Text(names, np.searchsorted(cuts, histogram.values))
+        return cls(Counts.of(histogram.labels, bins, histogram.counts), cuts, histogram.dropped)
+
+    def codes(self, column: NDArray[np.number]) -> Ints:  # type: ignore[override]
+        """A value on a cut goes below it."""
+        values = truncated(np.asarray(column, np.float64), self.dropped)
+        if len(self.cuts) > 100:
+            codes = np.searchsorted(self.cuts, values)
+        else:  # comparing with every cut is quicker than a search, whose branches cannot be foreseen
+            codes = (values > self.cuts[:, None]).view(np.int8).sum(axis=0, dtype=np.int8)
+        codes[np.isnan(column)] = MISSING
+        return codes
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    moments: ClassMoments  # in canonical form
+
+    def curves(self, labels: list[str]) -> tuple[Floats, Floats] | None:
+        """Each label's mean and standard deviation (labels,), or None for a column that does not vary."""
+        own = self.moments.over(labels)
+        column = own.pooled()
+        spread = column.deviations
+        if not spread[0]:
+            return None
+        deviations = np.where(own.counts, own.deviations, spread)
+        return np.where(own.counts, own.means, column.means), np.hypot(deviations, spread * VARIANCE_FLOOR**0.5)
+
+
+Conditional = Categories | Gaussians
+
+
+def table_of(summary: Summary) -> Conditional:
+    match summary:
+        case Counts():
+            return Categories(summary)
+        case Histogram():
+            return Bins.of(summary, find_cuts(summary))
+        case ClassMoments():
+            return Gaussians(summary)

@@ -1,0 +1,58 @@
+"""Which fold each row is in. It depends on the row's values alone, never on where the row was read."""
+
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrclassify.block import Block, Ints, Text
+
+Hashes = NDArray[np.uint64]
+
+CACHED_CELLS = 1 << 15
+
+
+def row_hashes(block: Block) -> Hashes:
+    """(rows,), from the attributes and the label."""
+    hashes = np.zeros(len(block), np.uint64)
+    for place, column in enumerate((block.known_labels, *block.categories)):
+        hashes += text_hashes(column, place)
+    width = block.numbers.shape[1]
+    salts = _mixed(np.arange(1, width + 1, dtype=np.uint64))
+    step = max(CACHED_CELLS // max(width, 1), 1)
+    for top in range(0, len(block) if width else 0, step):
+        numbers = np.add(block.numbers[top : top + step], 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+        np.fmin(numbers, np.inf, out=numbers)  # NaN, which has many spellings, becomes inf
+        hashes[top : top + step] += _mixed(numbers.view(np.uint64) ^ salts).sum(axis=1)
+    return hashes
+
+
+def text_hashes(column: Text, salt: int = 0) -> Hashes:
+    digests = [blake2b(b"%d %s" % (salt, value.encode()), digest_size=8).digest() for value in column.values]
+    return np.frombuffer(b"".join([*digests, bytes(8)]), "<u8").take(column.codes)
+
+
+def _mixed(bits: Hashes) -> Hashes:
+    """Spread each bit over all 64, in place, with the constants of SplitMix64."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> shift
+        bits *= np.uint64(factor)
+    bits ^= bits >> 31
+    return bits
+
+
+def copies(hashes: Hashes) -> tuple[Ints, Ints]:
+    """(rows,) twice: which copy of its row each is, from 0, and how many copies there are."""
+    order = np.argsort(hashes)
+    ordered = hashes[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    sizes = np.diff(starts, append=len(hashes))
+    turns, totals = np.empty((2, len(hashes)), np.intp)
+    turns[order] = np.arange(len(hashes)) - np.repeat(starts, sizes)
+    totals[order] = np.repeat(sizes, sizes)
+    return turns, totals
+
+
+def folds_of(hashes: Hashes, turns: Ints | int, folds: int) -> Ints:
+    """Copies of a row are dealt round the folds in turn, or a table of few distinct rows would score absurdly."""
+    return ((hashes % folds).astype(np.intp) + turns) % folds

@@ -1,0 +1,55 @@
+"""The space in which distances are measured: all that k-NN learns from its training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrclassify import limits
+from mrclassify.block import Floats
+from mrclassify.errors import UserError
+from mrclassify.summaries.survey import Survey
+
+SCALES = ("zscore", "minmax", "none")
+
+
+@dataclass(frozen=True)
+class Space:
+    """Its arrays are (numeric columns,)."""
+
+    metric: str
+    means: Floats  # stand in for missing numbers
+    scale: Floats  # 0 for a column that adds nothing
+    origin: Floats | None  # only angles depend on where it lies
+
+    @classmethod
+    def of(cls, survey: Survey, scaling: str | None, metric: str) -> Self:
+        """scaling: one of SCALES, or None for the metric's default."""
+        assert survey.moments is not None
+        means, filled = survey.moments.means, survey.low <= survey.high
+        scaling = scaling or ("none" if metric == "cosine" else "zscore")
+        if scaling == "none":
+            return cls(metric, means, filled.astype(np.float64), None)
+        low, high = np.where(filled, survey.low, 0), np.where(filled, survey.high, 0)
+        origin, width = (means, survey.moments.deviations) if scaling == "zscore" else (low, high - low)
+        scale = np.where(low < high, 1 / np.maximum(width, np.finfo(np.float64).tiny), 0)
+        return cls(metric, means, scale, origin if metric == "cosine" else None)
+
+    def placed(self, numbers: NDArray[np.number]) -> NDArray[np.number]:
+        """(rows, columns) with no gaps, still unscaled: differences are taken first, so that they are exact."""
+        if numbers.dtype.kind == "f" and (gaps := np.isnan(numbers)).any():
+            numbers = np.where(gaps, self.means, numbers)
+        return numbers if self.origin is None else numbers - self.origin
+
+    def check_reach(self, names: Sequence[str], low: Floats, high: Floats) -> None:
+        """Refuse queries, with these extremes, so far out that their squared distances would overflow."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            for extremes in (low, high):
+                far = (low <= high) & (np.abs(extremes - self.means) * self.scale > 4 * limits.MAGNITUDE)
+                for column in np.flatnonzero(far):
+                    raise UserError(
+                        f'"{names[column]}" holds {extremes[column]:g}, too far from its training values to '
+                        "measure; mend the cell, or try --scale none"
+                    )

@@ -1,0 +1,45 @@
+"""Merging a stream of summaries of any length in bounded memory."""
+
+from collections.abc import Iterable, Sequence
+from typing import Generic, Protocol, Self, TypeVar
+
+PENDING_CELLS = 1 << 19
+CELLS_PER_PART = 100  # what a part costs merely by existing
+
+
+class Mergeable(Protocol):
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self: ...
+
+    def __len__(self) -> int: ...
+
+
+Part = TypeVar("Part", bound=Mergeable)
+
+
+class Pile(Generic[Part]):
+    """Parts wait until they outweigh the total so far, so each cell is merged only a few times."""
+
+    def __init__(self) -> None:
+        self._parts: list[Part] = []
+        self._pending = 0
+        self.merged_cells = 0
+
+    def add(self, part: Part) -> None:
+        self._parts.append(part)
+        self._pending += len(part) + CELLS_PER_PART
+        if self._pending > max(PENDING_CELLS, self.merged_cells) and len(self._parts) > 1:
+            self.merged_cells = len(self.total())
+
+    def total(self) -> Part:
+        if self._pending:
+            self._parts, self._pending = [type(self._parts[0]).merge(self._parts)], 0
+        return self._parts[0]
+
+
+def merge_all(parts: Iterable[Part]) -> Part:
+    """There must be at least one."""
+    pile: Pile[Part] = Pile()
+    for part in parts:
+        pile.add(part)
+    return pile.total()
