@@ -16,6 +16,7 @@ from mrjob.step import MRStep
 
 from mrclassify import codec
 from mrclassify.errors import UserError
+from mrclassify.options import Option
 from mrclassify.report.terminal import exit_on_fault, printable_output, say
 from mrclassify.runtime import streaming
 from mrclassify.runtime.parser import adapt_parser, help_text
@@ -36,15 +37,14 @@ RUNNERS = {
 
 
 class Job(MRJob):
-    """A subclass adds its options, and `launch`es its stages. Its docstring is its help."""
+    """A subclass lists its options, and `launch`es its stages. Its docstring is its help."""
 
     COMMAND: ClassVar[str]
     ARGUMENTS: ClassVar[str]
+    OPTIONS: ClassVar[Sequence[Option]]
+    WRITES_PARTS: ClassVar[bool] = False
 
     runner: Runner
-
-    def add_options(self, parser: Any) -> None:
-        raise NotImplementedError
 
     def launch(self) -> None:
         raise NotImplementedError
@@ -62,7 +62,8 @@ class Job(MRJob):
         super().configure_args()
         self.mrjob_actions = adapt_parser(self.arg_parser, f"mrclassify {self.COMMAND}", self.ARGUMENTS)
         self.add_file_arg("--orders", help="==SUPPRESS==")
-        self.add_options(self.arg_parser)
+        for add in self.OPTIONS:
+            add(self.arg_parser)
 
     def load_args(self, args: list[str]) -> None:
         self.options = self.arg_parser.parse_intermixed_args(args)
@@ -86,13 +87,15 @@ class Job(MRJob):
         self._set_up_log()
         module, name = RUNNERS["inline" if self.options.stock and self.options.runner == "local" else self.options.runner]
         with _ending_tidily(), getattr(import_module(f"mrclassify.runtime.{module}"), name)(self) as self.runner:
-            if self.options.output:
-                self.runner.storage(self.options.output).check_output(self.options.output)
+            if path := self.options.output:
+                if path.endswith("/") and not self.WRITES_PARTS:
+                    raise UserError(f"{self.COMMAND} writes one file; leave the slash off -o {path}")
+                self.runner.storage(path).check_output(path)
             self.launch()
 
     def _set_up_log(self) -> None:
         log = logging.getLogger("mrjob")
-        chatty = self.options.runner in ("hadoop", "emr") and not self.options.quiet
+        chatty = self.options.runner == "emr" and not self.options.quiet
         log.setLevel(logging.DEBUG if self.options.verbose else logging.INFO if chatty else logging.ERROR)
         log.handlers = [logging.StreamHandler()]
 
@@ -111,10 +114,7 @@ class Job(MRJob):
     @contextmanager
     def output(self) -> Iterator[BinaryIO]:
         """The -o file, replaced only when the `with` ends well, or else standard output."""
-        path = self.options.output
-        if path and path.endswith("/"):
-            raise UserError(f"{self.COMMAND} writes one file; leave the slash off -o {path}")
-        if path:
+        if path := self.options.output:
             with self.runner.storage(path).writing(path) as file:
                 yield file
         else:
@@ -130,6 +130,10 @@ class Job(MRJob):
     def tell(self, message: str) -> None:
         if not self.options.quiet:
             say(message)
+
+    def tell_unseen(self, cells: int) -> None:
+        if cells:
+            self.tell(f"cells passed over, as training never saw their category: {cells:,}")
 
     def warn(self, message: str) -> None:
         say(f"warning: {message}")

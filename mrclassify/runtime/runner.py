@@ -14,7 +14,8 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from mrjob.conf import combine_dicts, load_opts_from_mrjob_confs
+from mrjob.conf import combine_opts, load_opts_from_mrjob_confs
+from mrjob.options import _RUNNER_OPTS, _combiners
 
 from mrclassify.errors import UserError
 from mrclassify.report.predictions import write_parts
@@ -37,6 +38,7 @@ class Runner(ABC):
         self.job = job
         self.cleanup = ExitStack()  # unwound on success, failure and Ctrl-C
         self._numbers = count()
+        self._remotes: dict[str, Storage] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -64,14 +66,14 @@ class Runner(ABC):
             write_parts((value for _, value in result), draft)
 
     def option(self, name: str) -> Any:
-        """One of mrjob's options, from the command line or else from mrjob.conf."""
-        given = getattr(self.job.options, name, None)
-        return self._configured.get(name) if given is None else given
+        """One of mrjob's options, from mrjob.conf and the command line together."""
+        return self._options.get(name)
 
     @cached_property
-    def _configured(self) -> dict[str, Any]:
+    def _options(self) -> dict[str, Any]:
         files = load_opts_from_mrjob_confs(self.job.options.runner, self.job.options.conf_paths)
-        return combine_dicts(*(options for _, options in files))
+        given = {name: getattr(self.job.options, name, None) for name in _RUNNER_OPTS}
+        return combine_opts(_combiners(_RUNNER_OPTS), *(options for _, options in files), given)
 
     @cached_property
     def folder(self) -> Path:
@@ -88,7 +90,10 @@ class Runner(ABC):
             return Disk()
         from mrclassify.runtime.remote import remote_storage
 
-        return remote_storage(path, self)
+        scheme = path.partition("://")[0]
+        if scheme not in self._remotes:
+            self._remotes[scheme] = remote_storage(path, self.option)
+        return self._remotes[scheme]
 
     def sources(self, patterns: Sequence[str]) -> list[Source]:
         return [source for pattern in patterns for source in self._sources(pattern)]

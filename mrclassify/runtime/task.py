@@ -42,14 +42,14 @@ def as_queries(records: Iterable[Record]) -> Iterator[Record]:
     return ((key, replace(block, is_query=True)) for key, block in records if key not in NOTES)
 
 
-def read_whole(table: Table, paths: list[str]) -> Block:
-    """A shipped table, from this machine's copies of its files."""
+def read_whole(table: Table) -> Block:
+    """A shipped table, whose files are on this machine."""
     records: list[Record] = []
-    for number, (file, path) in enumerate(zip(table.files, paths, strict=True)):
+    for number, file in enumerate(table.files):
         if file.format == "parquet":
-            records += read_row_groups(table, number, path, range(len(file.row_groups)))
+            records += read_row_groups(table, number, file.uri, range(len(file.row_groups)))
         else:
-            with open(path, "rb") as raw, closing(decompressed(raw, file.uri)) as stream:
+            with open(file.uri, "rb") as raw, closing(decompressed(raw, file.uri)) as stream:
                 records += read_text(table, number, stream, 0)
     return joined(records)
 
