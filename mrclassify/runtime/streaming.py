@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,21 +15,22 @@ from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
 from mrclassify.report.predictions import Lines
-from mrclassify.runtime import task
+from mrclassify.runtime import manifest, task
 from mrclassify.runtime.stage import Stage
 
-STATUS_SECONDS = 30
+REPORTS_PER_TIMEOUT = 20
+LAST = 1 << 62
+
+Place = tuple[int, ...]  # sorts faults into input order
 
 
 @dataclass(frozen=True)
 class Orders:
     """All that a task is told, in one shipped file: Hadoop would mangle users' text in arguments."""
 
-    stage: Stage
-    shipped_names: tuple[str, ...]  # the files of `stage.shipped`, in the task's working folder
-
-    def shipped(self) -> Block | None:
-        return self.stage.shipped and task.read_whole(self.stage.shipped, list(self.shipped_names))
+    stage: Stage  # with its files where the tasks find them
+    shipped: Block | None  # the rows of the stage's shipped table
+    record_folders: tuple[str, ...]  # the inputs that hold records, not a table's text
 
 
 def map_task(orders: Orders, step: int, stdin: BinaryIO, stdout: BinaryIO) -> None:
@@ -36,74 +38,118 @@ def map_task(orders: Orders, step: int, stdin: BinaryIO, stdout: BinaryIO) -> No
     if step > 0:
         shutil.copyfileobj(stdin, stdout)
         return
-    uri = os.environ["mapreduce_map_input_file"].removeprefix("file://")
-    start = int(os.environ["mapreduce_map_input_start"])
-    numbers = [number for table in stage.tables for number, file in enumerate(table.files) if file.uri == uri]
-
-    def records() -> Iterator[Record]:
-        yield from task.run_mapper(stage, _input(stage, uri, start, stdin), orders.shipped())
-
-    _write(records(), (*numbers[:1], start), stage.as_text and not stage.reducers, stdin, stdout)
+    split = _Split(orders, os.environ["mapreduce_map_input_file"], int(os.environ["mapreduce_map_input_start"]))
+    with _finishing(stdin, stdout, lambda: split.place, stage.as_text):
+        records = task.run_mapper(stage, split.records(stdin), orders.shipped)
+        _write(records, stdout, stage.as_text and not stage.reducers)
 
 
 def reduce_task(orders: Orders, step: int, stdin: BinaryIO, stdout: BinaryIO) -> None:
     stage = orders.stage
-
-    def records() -> Iterator[Record]:
-        yield from task.run_reducer(stage, step, codec.from_lines(stdin), orders.shipped())
-
     # A reducer's fault sorts after those of the mappers, which may have caused it.
-    _write(records(), (1 << 62, step), stage.as_text and step == len(stage.reducers) - 1, stdin, stdout)
+    with _finishing(stdin, stdout, lambda: (LAST, step), stage.as_text):
+        records = task.run_reducer(stage, step, codec.from_lines(stdin), orders.shipped)
+        _write(records, stdout, stage.as_text and step == len(stage.reducers) - 1)
 
 
-def _input(stage: Stage, uri: str, start: int, stdin: BinaryIO) -> Iterator[Record]:
-    uses = [(table, n) for table in stage.tables for n, file in enumerate(table.files) if file.uri == uri]
-    if not uses:
-        yield from codec.from_lines(stdin)
-        return
-    with _rereadable(stdin, len(uses)) as streams:
-        for (table, number), stream in zip(uses, streams, strict=False):
-            if table.files[number].format == "parquet":
-                raise NotImplementedError
-            records = task.read_text(table, number, stream, start)
-            yield from task.as_queries(records) if table is stage.queries else records
+@dataclass
+class _Split:
+    """One mapper's input: text from a table's file, blocks from an earlier stage, or the names of row groups."""
+
+    orders: Orders
+    uri: str
+    start: int
+    place: Place = (LAST,)  # of what is being read
+
+    def records(self, stdin: BinaryIO) -> Iterator[Record]:
+        stage = self.orders.stage
+        if spellings(self.uri.rpartition("/")[0], self.orders.record_folders):
+            for key, value in codec.from_lines(stdin):
+                yield from self._row_groups(value) if key == manifest.KEY else [(key, value)]
+            return
+        uris = spellings(self.uri, {file.uri for table in stage.tables for file in table.files})
+        if len(uris) > 1:
+            raise UserError(f"Hadoop cannot tell {' from '.join(uris)}; spell them alike if they are one file")
+        if not uris and stdin.read(1):
+            raise UserError(f"{self.uri} was not among the inputs when the command began; run it again")
+        uses = [
+            (side, number)
+            for side, table in enumerate(stage.tables)
+            for number, file in enumerate(table.files)
+            if file.uri in uris
+        ]
+        with _rereadable(stdin, len(uses)) as streams:
+            for (side, number), stream in zip(uses, streams, strict=True):
+                self.place, table = (side, number, self.start), stage.tables[side]
+                records = task.read_text(table, number, stream, self.start)
+                yield from task.as_queries(records) if table is stage.queries else records
+
+    def _row_groups(self, run: list[manifest.RowGroups]) -> Iterator[Record]:
+        for groups in run:
+            self.place = (groups.table, groups.file, groups.start)
+            yield from groups.records(self.orders.stage)
+
+
+def spellings(reported: str, uris: Iterable[str]) -> list[str]:
+    """Those of our URIs that Hadoop may mean by the one it reports.
+
+    It fills in the name node of hdfs:///, and on a node whose locale is not UTF-8 it turns other letters into `?`.
+    """
+    host, path = _host_and_path(reported)
+    ours = {uri: own_path for uri in uris for own_host, own_path in [_host_and_path(uri)] if own_host in ("", host)}
+    exact = [uri for uri, own_path in ours.items() if own_path == path]
+    return sorted(
+        exact or (uri for uri, own_path in ours.items() if own_path.encode("ascii", "replace").decode() == path)
+    )
+
+
+def _host_and_path(uri: str) -> tuple[str, str]:
+    rest = uri.split(":", 1)[1] if not uri.startswith("/") else uri
+    authority, _, path = rest[2:].partition("/") if rest.startswith("//") else ("", "", rest)
+    return authority.partition(":")[0].lower(), os.path.normpath(path.strip("/"))
 
 
 @contextmanager
 def _rereadable(stream: BinaryIO, times: int) -> Iterator[Iterable[BinaryIO]]:
     """One file may be named twice, as when a table is tested on itself."""
-    if times == 1:
-        yield [stream]
+    if times <= 1:
+        yield [stream] * times
         return
     with tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(stream, copy)
         yield (copy for _ in range(times) if copy.seek(0) == 0)
 
 
-def _write(records: Iterator[Record], place: tuple[int, ...], as_text: bool, stdin: BinaryIO, stdout: BinaryIO) -> None:
-    if as_text:
-        stdout.writelines(value.text for _, value in records if isinstance(value, Lines))
-        return
-    try:
-        for key, value in records:
+def _write(records: Iterable[Record], stdout: BinaryIO, as_text: bool) -> None:
+    for key, value in records:
+        if not as_text:
             stdout.write(codec.to_lines(key, value))
+        elif isinstance(value, Lines):
+            stdout.write(value.text)
+
+
+@contextmanager
+def _finishing(stdin: BinaryIO, stdout: BinaryIO, place: Callable[[], Place], as_text: bool) -> Iterator[None]:
+    """Pass a fault in the input on as a record: Hadoop would retry a failed task, and then show only an exit code."""
+    try:
+        yield
     except UserError as error:
-        # Hadoop would retry a failed task, and then show the user only an exit code.
-        stdout.write(codec.to_lines(task.FAULT, (place, str(error))))
+        if as_text:  # no launcher reads this output, so only failing can stop it looking whole
+            raise
+        stdout.write(codec.to_lines(task.FAULT, (place(), str(error))))
     while stdin.read(1 << 20):  # input left unread would fail the task with a broken pipe
         pass
 
 
 @contextmanager
 def reporting(set_status: Callable[[str], None], title: str) -> Iterator[None]:
-    """Tell Hadoop now and then that the task is alive: it ends one that is silent for ten minutes."""
-    finished = threading.Event()
+    """Tell Hadoop now and then that the task is alive: by default it ends one that is silent for ten minutes."""
+    timeout_seconds = int(os.environ.get("mapreduce_task_timeout", 0)) / 1000 or 600
+    finished, began = threading.Event(), time.monotonic()
 
     def report() -> None:
-        seconds = 0
-        while not finished.wait(STATUS_SECONDS):
-            seconds += STATUS_SECONDS
-            set_status(f"{title}, for {seconds} seconds")
+        while not finished.wait(timeout_seconds / REPORTS_PER_TIMEOUT):
+            set_status(f"{title}, for {time.monotonic() - began:.0f} seconds")
 
     thread = threading.Thread(target=report, daemon=True)
     thread.start()

@@ -1,0 +1,185 @@
+"""What Hadoop and EMR share: a scratch folder on the cluster, inputs copied there, and the settings of each job."""
+
+import re
+import shutil
+import uuid
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from mrjob.conf import combine_envs
+
+from mrclassify.runtime.driver import Driver
+from mrclassify.runtime.hdfs import escaped
+from mrclassify.runtime.remote import RemoteStorage
+from mrclassify.runtime.shipping import zip_code
+from mrclassify.runtime.stage import Stage
+from mrclassify.runtime.storage import is_remote
+from mrclassify.table.plan import TableFile
+from mrclassify.table.source import Source
+
+if TYPE_CHECKING:
+    from mrclassify.runtime.job import Job
+
+CODE = "mrclassify.zip"
+HADOOP_VERSION = "3"  # mrjob asks only to choose between the names that settings had before Hadoop 2 and since
+HADOOP_CODECS = (".gz", ".bz2", ".deflate", ".lz4", ".snappy", ".zst")
+
+SETTINGS = {
+    # Python shares each task's container with the JVM, whose heap would take 80% of it.
+    "mapreduce.map.memory.mb": 2560,
+    "mapreduce.map.java.opts": "-Xmx1024m",
+    "mapreduce.reduce.memory.mb": 2560,
+    "mapreduce.reduce.java.opts": "-Xmx1024m",
+    "mapreduce.input.fileinputformat.input.dir.recursive": "true",
+    # Every setting becomes an environment variable, and a long list of inputs would be too much for one.
+    "stream.jobconf.truncate.limit": 20_000,
+}
+
+
+class ClusterRunner(Driver):
+    def __init__(self, job: "Job") -> None:
+        super().__init__(job)
+        self._folder_numbers = count()
+        self._copies: dict[str, str] = {}  # of the files that were not on the cluster
+        self._patterns: dict[str, set[str]] = {}  # folders and globs on the cluster, and the files that each names
+
+    @property
+    @abstractmethod
+    def remote(self) -> RemoteStorage:
+        """The cluster's own storage."""
+
+    @property
+    @abstractmethod
+    def usual_workers(self) -> int: ...
+
+    @abstractmethod
+    def reaches(self, uri: str) -> bool:
+        """Whether tasks can read and write at this remote URI."""
+
+    @abstractmethod
+    def make_scratch(self, name: str) -> str:
+        """Make a folder of this name among the user's temporary ones on the cluster. Returns its URI."""
+
+    @property
+    def workers(self) -> int:
+        return int(
+            self.option("jobconf").get("mapreduce.job.reduces") or self.option("num_cores") or self.usual_workers
+        )
+
+    def publish(self, stage: Stage, folder: str) -> None:
+        if is_remote(folder) and self.reaches(folder):
+            self.run_into(replace(stage, as_text=True), folder.rstrip("/"))
+        else:
+            super().publish(stage, folder)
+
+    # Files
+
+    @cached_property
+    def scratch(self) -> str:
+        folder = self.make_scratch(f"mrclassify-{self.job.COMMAND}-{uuid.uuid4().hex[:12]}")
+        if self.option("cleanup") != ["NONE"]:
+            self.cleanup.callback(self._remove_scratch, folder)
+        return folder
+
+    def _remove_scratch(self, folder: str) -> None:
+        try:
+            self.remote.remove(folder)
+        except OSError as error:  # which must hide neither a result nor an earlier fault
+            self.job.warn(f"{folder} is left behind: {error}")
+
+    def new_folder(self) -> str:
+        return f"{self.scratch}/{next(self._folder_numbers):05d}"
+
+    def place_folder(self, folder: Path) -> str:
+        self.remote.put(folder, uri := self.new_folder())
+        return uri
+
+    def get_parts(self, folder: str, file: BinaryIO) -> None:
+        self.remote.get_parts(folder, file)
+
+    def place_files(self, files: Sequence[TableFile]) -> list[str]:
+        absent = {file.uri: file for file in files if file.uri not in self._copies and not self._is_in_place(file)}
+        if absent:
+            (folder := self.new_path()).mkdir()
+            names = {uri: f"{number:05d}{_codec_suffix(file)}" for number, (uri, file) in enumerate(absent.items())}
+            for uri, name in names.items():
+                self._bring(uri, folder / name)
+            copy = self.place_folder(folder)
+            shutil.rmtree(folder)
+            self._copies |= {uri: f"{copy}/{name}" for uri, name in names.items()}
+            self._patterns[copy] = {self._copies[uri] for uri in names}
+        return [self._copies.get(file.uri, file.uri) for file in files]
+
+    def _is_in_place(self, file: TableFile) -> bool:
+        if not (is_remote(file.uri) and self.reaches(file.uri)):
+            return False
+        # Streaming cannot be given a hidden file or a name with a colon, and goes by the suffix alone to unpack one.
+        name = file.uri.rpartition("/")[2]
+        suffix = next((suffix for suffix in HADOOP_CODECS if name.endswith(suffix)), "")
+        return file.format == "parquet" or (name[0] not in "_." and ":" not in name and suffix == _codec_suffix(file))
+
+    def _bring(self, uri: str, path: Path) -> None:
+        if is_remote(uri):
+            with self.sources([uri])[0].open() as remote, path.open("xb") as local:
+                shutil.copyfileobj(remote, local, 1 << 20)
+        else:
+            path.symlink_to(Path(uri).absolute())
+
+    def _sources(self, pattern: str) -> list[Source]:
+        sources = super()._sources(pattern)
+        if is_remote(pattern) and not re.search(r"[][{}\\]", pattern):  # which Hadoop may read otherwise than we did
+            self._patterns[pattern] = {source.uri for source in sources if source.size}
+        return sources
+
+    def _input_arguments(self, uris: Sequence[str]) -> list[str]:
+        """Name these inputs to Hadoop, as whole folders where that is the same: EMR allows a step 10,240 characters."""
+        left, globs = set(uris), []
+        for pattern, files in self._patterns.items():
+            if len(files) > 1 and files <= left:
+                left -= files
+                globs.append(pattern)
+        globs += [escaped(uri) for uri in uris if uri in left]
+        return [glob.replace(",", r"{\,}") for glob in globs]  # a bare comma would start another path
+
+    # Jobs
+
+    @cached_property
+    def _code(self) -> Path:
+        zip_code(path := self.folder / CODE)
+        return path
+
+    def job_arguments(self, runner_class: Any, stage: Stage, arguments: dict[str, Any]) -> dict[str, Any]:
+        """All the arguments for one of mrjob's cluster runners."""
+        options = self.mrjob_options(runner_class)
+        settings = SETTINGS | {"mapreduce.job.maps": self.workers}
+        return (options | arguments) | {
+            # `py_files` would do this too, with a shell script and one more Python around every task.
+            "upload_files": [*options["upload_files"], str(self._code)],
+            "cmdenv": combine_envs(options["cmdenv"], {"PYTHONPATH": CODE}),
+            "jobconf": settings | {"mapreduce.job.name": f"mrclassify {self.job.COMMAND}"} | options["jobconf"],
+            "steps": [step | {"jobconf": self._step_settings(stage, n)} for n, step in enumerate(arguments["steps"])],
+            "input_paths": self._input_arguments(arguments["input_paths"]),
+            "step_output_dir": self.new_folder(),
+            "read_logs": False,  # on EMR that waits ten minutes, and results never depend on logs
+        }
+
+    def _step_settings(self, stage: Stage, step: int) -> dict[str, Any]:
+        """What no option may change, as the results depend on it."""
+        reducers = min(self.workers, stage.keys or self.workers) if step == 0 else self.workers
+        settings = {
+            "mapreduce.job.reduces": reducers if stage.reducers else 0,
+            "mapreduce.output.fileoutputformat.compress": "false",
+        }
+        if stage.as_text and step >= len(stage.reducers) - 1:
+            # Or Hadoop would end each line that has no tab with one.
+            settings["stream.reduce.output" if stage.reducers else "stream.map.output"] = "keyonlytext"
+        return settings
+
+
+def _codec_suffix(file: TableFile) -> str:
+    return Path(file.uri).suffix.lower() if file.compressed else ""

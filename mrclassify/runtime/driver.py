@@ -1,0 +1,95 @@
+"""Running each stage as one job on one of mrjob's runners, whose tasks are in streaming.py."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from mrclassify import codec
+from mrclassify.runtime import manifest, task
+from mrclassify.runtime.local import fetched
+from mrclassify.runtime.runner import Runner, relocated, result_of
+from mrclassify.runtime.spool import Spool
+from mrclassify.runtime.stage import Held, Result, Stage
+from mrclassify.runtime.streaming import Orders
+from mrclassify.table.plan import Table, TableFile
+
+# Tasks already fill the cores, so neither BLAS nor Arrow should start threads.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Driver(Runner):
+    @abstractmethod
+    def new_folder(self) -> str:
+        """An unused name, where tasks can write."""
+
+    @abstractmethod
+    def place_files(self, files: Sequence[TableFile]) -> list[str]:
+        """Put files where tasks can read them, unless they are there. Returns their names there."""
+
+    @abstractmethod
+    def place_folder(self, folder: Path) -> str: ...
+
+    @abstractmethod
+    def get_parts(self, folder: str, file: BinaryIO) -> None: ...
+
+    @abstractmethod
+    def submit(self, stage: Stage, **arguments: Any) -> None:
+        """Run a job to its end, given the arguments for mrjob's runner that every kind needs."""
+
+    def run(self, stage: Stage) -> Result:
+        path = self.new_path()
+        with path.open("x+b") as lines:
+            path.unlink()
+            self.get_parts(self.hold(stage).folder, lines)
+            lines.seek(0)
+            return result_of(Spool.write(codec.from_lines(lines), path))
+
+    def hold(self, stage: Stage) -> Held:
+        held = Held(self.new_folder())
+        self.run_into(stage, held.folder)
+        return held
+
+    def run_into(self, stage: Stage, folder: str) -> None:
+        shipped = stage.shipped and task.read_whole(fetched(stage.shipped, self))
+        stage = self._placed(stage)
+        texts = [file.uri for table in stage.tables for file in table.files if file.format != "parquet"]
+        record_folders = [stage.rows.folder] if isinstance(stage.rows, Held) else []
+        runs = manifest.shares(stage, self.workers)
+        if runs or not (texts or record_folders):  # mrjob cannot run on no input at all
+            manifest.write(runs or [[]], path := self.new_path())
+            record_folders.append(self.place_folder(path))
+
+        orders = self.new_path(".orders")
+        orders.write_bytes(codec.dumps(Orders(stage, shipped, tuple(record_folders))))
+        job = self.job.for_orders(orders)
+        self.submit(
+            stage,
+            mr_job_script=job.mr_job_script(),
+            steps=[step.description(number) for number, step in enumerate(job.steps())],
+            extra_args=["--orders", {"type": "file", "path": str(orders), "name": "stage.orders"}],
+            input_paths=[*dict.fromkeys(texts), *record_folders],
+            output_dir=folder,
+        )
+
+    def _placed(self, stage: Stage) -> Stage:
+        uris = iter(self.place_files([file for table in stage.tables for file in table.files]))
+
+        def moved(table: Table) -> Table:
+            return relocated(table, [next(uris) for _ in table.files])
+
+        rows = moved(stage.rows) if isinstance(stage.rows, Table) else stage.rows
+        return replace(stage, rows=rows, queries=stage.queries and moved(stage.queries), shipped=None)
+
+    def mrjob_options(self, runner_class: Any) -> dict[str, Any]:
+        """The user's options for one of mrjob's runners, with the chores that we do for it switched off."""
+        return {name: self.option(name) for name in runner_class.OPT_NAMES} | {
+            "conf_paths": [],  # `option` has read them
+            "bootstrap_mrjob": False,
+            "check_input_paths": False,
+            "cleanup": ["NONE"],
+            "cleanup_on_failure": ["NONE"],
+            "cmdenv": ONE_THREAD | self.option("cmdenv"),
+            "local_tmp_dir": str(self.folder),
+        }

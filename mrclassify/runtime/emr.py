@@ -1,0 +1,156 @@
+"""`-r emr`: one cluster for a command, started for its first stage and ended with it. See docs/emr.md."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from threading import current_thread, main_thread
+from typing import Any
+
+from mrjob.emr import EMRJobRunner
+from mrjob.step import StepFailedException
+
+from mrclassify.errors import UserError
+from mrclassify.runtime import aws
+from mrclassify.runtime.cluster import HADOOP_VERSION, ClusterRunner
+from mrclassify.runtime.s3 import S3
+from mrclassify.runtime.stage import Stage
+
+RELEASE = "7.13.0"
+LIBRARIES = "numpy==2.4.6 pyarrow==27.0.0 scipy==1.17.1 boto3==1.45.11"
+# The nodes' own python3 is 3.9, and EMR's tools depend on it.
+NODE_PYTHON = "/var/tmp/mrclassify/bin/python"
+BOOTSTRAP = [
+    "command -v python3.11 || sudo dnf install -y python3.11",
+    f"python3.11 -m venv {NODE_PYTHON.removesuffix('/bin/python')}",
+    f"{NODE_PYTHON} -m pip install --only-binary :all: {LIBRARIES}",
+]
+# AWS's managed policy for the service role covers only what has this tag from the start.
+TAGS = {"for-use-with-amazon-emr-managed-policies": "true"}
+IDLE_MINUTES = 30
+TASKS_PER_NODE = 4
+MOST_INPUT_CHARACTERS = 8_000  # of the 10,240 that EMR allows a step
+
+
+class EmrRunner(ClusterRunner):
+    @cached_property
+    def remote(self) -> S3:
+        return S3(self.option)
+
+    @property
+    def usual_workers(self) -> int:
+        return TASKS_PER_NODE * max(
+            (self.option("num_core_instances") or 0) + (self.option("num_task_instances") or 0), 1
+        )
+
+    def reaches(self, uri: str) -> bool:
+        return uri.startswith("s3://")
+
+    def make_scratch(self, name: str) -> str:
+        self.remote.make_bucket(parent := self._settings["cloud_tmp_dir"])
+        return f"{parent}{name}"
+
+    def submit(self, stage: Stage, **arguments: Any) -> None:
+        arguments = self.job_arguments(EMRJobRunner, stage, arguments) | self._settings
+        if sum(len(f"-input {path}") for path in arguments["input_paths"]) > MOST_INPUT_CHARACTERS:
+            raise UserError("the inputs' names are too many for one EMR step; name their folder, or a glob with *")
+        with aws.explaining("run on EMR"):
+            runner = _Emr(**arguments | {"cluster_id": self._cluster, "cloud_tmp_dir": self.scratch})
+            try:
+                runner.run()
+            except StepFailedException as error:
+                raise UserError(f"{stage.title} failed on EMR: {runner.failure()}") from error
+            except BaseException:
+                if self.option("cluster_id"):  # which runs on
+                    runner.cancel_steps()
+                raise
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        """mrjob's options where its defaults no longer work. What is missing is named here, before anything is made."""
+        if self.option("pool_clusters"):
+            raise UserError("--pool-clusters is not supported; to use a running cluster, give --cluster-id")
+        aws.require_credentials(self.option)
+        defaults = {
+            "image_version": RELEASE,
+            "applications": ["Hadoop"],
+            "python_bin": NODE_PYTHON,
+            "check_cluster_every": 10,
+            "max_mins_idle": IDLE_MINUTES,
+        }
+        return {
+            **{name: self.option(name) or value for name, value in defaults.items()},
+            **({} if self.option("cluster_id") else aws.roles(self.option)),
+            "region": aws.region(self.option),
+            "cloud_tmp_dir": aws.temporary_folder(self.option),
+            "bootstrap": self.option("bootstrap") + ([] if self.option("python_bin") else BOOTSTRAP),
+            "add_steps_in_batch": True,
+            "cloud_fs_sync_secs": 0,  # S3 has been consistent since 2020
+        }
+
+    @cached_property
+    def _cluster(self) -> str:
+        if self.option("cluster_id"):
+            return self.option("cluster_id")
+        logs = self.option("cloud_log_dir") or f"{self._settings['cloud_tmp_dir']}logs/"
+        places = {"cloud_tmp_dir": self.scratch, "cloud_log_dir": logs, "label": self.option("label") or "mrclassify"}
+        request = _Emr(**self.mrjob_options(EMRJobRunner) | self._settings | places).cluster_request()
+        emr = aws.client("emr", self.option)
+        with _uninterrupted():  # or a cluster could start whose id is never learnt
+            cluster = emr.run_job_flow(**request)["JobFlowId"]
+            self.cleanup.callback(self._terminate, emr, cluster)
+        self.job.tell(f"started EMR cluster {cluster}; its logs go to {logs}")
+        return cluster
+
+    def _terminate(self, emr: Any, cluster: str) -> None:
+        try:
+            with _uninterrupted(), aws.explaining(f"end EMR cluster {cluster}"):
+                emr.terminate_job_flows(JobFlowIds=[cluster])
+        except OSError as error:
+            self.job.warn(f"{error}; it costs money until you end it, or it has idled long enough to end itself")
+        else:
+            self.job.tell(f"ended EMR cluster {cluster}")
+
+
+class _Emr(EMRJobRunner):
+    def get_hadoop_version(self) -> str:
+        return HADOOP_VERSION
+
+    def cluster_request(self) -> dict[str, Any]:
+        """Upload the bootstrap, and describe a cluster that waits between stages, but not for a launcher that died."""
+        self._add_bootstrap_files_for_upload()
+        self._upload_local_files()
+        request = self._cluster_kwargs()
+        request["Instances"]["KeepJobFlowAliveWhenNoSteps"] = True
+        request.setdefault("AutoTerminationPolicy", {"IdleTimeout": max(round(60 * self._opts["max_mins_idle"]), 60)})
+        tags = TAGS | self._opts["tags"]
+        request.setdefault("Tags", []).extend({"Key": key, "Value": str(value)} for key, value in tags.items())
+        return request
+
+    def failure(self) -> str:
+        emr, cluster = self.make_emr_client(), self._describe_cluster()
+        steps = [emr.describe_step(ClusterId=cluster["Id"], StepId=step)["Step"] for step in self._step_ids]
+        details = [step["Status"].get("FailureDetails", {}) for step in steps]
+        reasons = [detail[part] for detail in details for part in ("Reason", "Message") if detail.get(part)]
+        reason = " ".join(reasons) or cluster["Status"].get("StateChangeReason", {}).get("Message") or "no reason given"
+        logs = f"\nIts logs will be in {self._s3_log_dir()} within a few minutes." if cluster.get("LogUri") else ""
+        return reason + logs
+
+    def cancel_steps(self) -> None:
+        if self._step_ids:
+            self.make_emr_client().cancel_steps(ClusterId=self._cluster_id, StepIds=self._step_ids)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C and `kill` until the `with` ends."""
+    caught: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if current_thread() is main_thread() else ()
+    handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if caught:
+            signal.raise_signal(caught[0])
