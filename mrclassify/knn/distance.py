@@ -1,10 +1,83 @@
-"""The exact distances."""
+"""The exact distance. Everything faster only draws up a shortlist for it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mrclassify.block import Floats
+from mrclassify.block import Floats, Ints
+from mrclassify.knn.points import Points, chunks
+
+Reals = NDArray[np.floating]  # float32 or float64
+Precision = type[np.floating]
+
+_NARROW = 12  # up to this many columns, adding whole columns beats summing each row
+
+
+@dataclass(frozen=True)
+class Distance:
+    """The sum over numeric columns of |(row - query) * scale| ** power, plus 1 for each different category."""
+
+    scale: Floats  # (numeric columns,)
+    power: int  # 1 or 2
+    negligible: float = 0.0  # a distance below this counts as 0
+
+    def between(self, rows: Points, row_numbers: Ints, queries: Points, query_numbers: Ints) -> Floats:
+        """(pairs,). The order of the additions depends on the number of columns and on nothing else."""
+        distances = np.empty(len(row_numbers))
+        for chunk in chunks(len(distances), rows.columns):
+            row, query = rows.take(row_numbers[chunk]), queries.take(query_numbers[chunk])
+            distances[chunk] = row_sums(self.terms(self.gaps(row.numbers, query.numbers)))
+            if rows.categories.size:
+                distances[chunk] += mismatches(row.categories, query.categories)
+        distances[distances < self.negligible] = 0
+        return distances
+
+    def gaps(self, numbers: NDArray, origin: NDArray, precision: Precision = np.float64) -> Reals:
+        """(points, numeric columns), each within three roundings of the truth.
+
+        Subtracting first, in a type that holds both sides, keeps the digits that a large offset would take.
+        """
+        narrow = precision == np.float32 == np.result_type(numbers, origin, self._narrowest_scale)
+        scale = self._narrowest_scale if narrow else self.scale
+        gaps = np.subtract(numbers, origin, dtype=scale.dtype, order="C")
+        if self._is_scaled:
+            gaps *= scale
+        return gaps.astype(precision, copy=False)
+
+    def terms(self, gaps: NDArray) -> NDArray:
+        """Turn gaps, in place, into what they add to the distance."""
+        return np.square(gaps, out=gaps) if self.power == 2 else np.abs(gaps, out=gaps)
+
+    def norms(self, gaps: Reals) -> Floats:
+        """(points,): the sums of the terms, added in whatever order is fastest."""
+        terms = np.square(gaps) if self.power == 2 else np.abs(gaps)
+        return (terms @ np.ones(gaps.shape[1], gaps.dtype)).astype(np.float64, copy=False)
+
+    @cached_property
+    def _is_scaled(self) -> bool:
+        return bool((self.scale != 1).any())
+
+    @cached_property
+    def _narrowest_scale(self) -> Reals:
+        fits = (np.abs(np.frexp(self.scale)[1]) < 120).all()
+        return self.scale.astype(np.float32) if fits else self.scale
 
 
 def lengths(distances: Floats, metric: str) -> Floats:
     """Distances as users know them: the search keeps Euclidean ones squared."""
     return np.sqrt(distances) if metric == "euclidean" else distances
+
+
+def row_sums(terms: Floats) -> Floats:
+    """(points,): each the same to the last bit, whatever other rows the table has."""
+    return sum(terms.T, np.zeros(len(terms))) if terms.shape[1] <= _NARROW else terms.sum(axis=1)
+
+
+def mismatches(left: NDArray, right: NDArray) -> Reals:
+    """(points,): in how many columns they differ."""
+    # A product counts along short rows faster than count_nonzero does.
+    return (left != right).astype(np.float32) @ np.ones(left.shape[1], np.float32)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Ints
+
+CACHED_CELLS = 1 << 15  # a few float64 arrays of this size stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -21,5 +24,47 @@ class Points:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def take(self, rows: Ints | slice) -> Self:
-        return type(self)(self.numbers[rows], self.categories[rows])
+    @property
+    def columns(self) -> int:
+        return self.numbers.shape[1] + self.categories.shape[1]
+
+    def take(self, rows: Ints | slice) -> Points:
+        return Points(_take(self.numbers, rows), _take(self.categories, rows))
+
+    def column(self, column: int, rows: Ints) -> NDArray[np.float64]:
+        """(rows,). The categorical columns are numbered after the numeric ones."""
+        numeric = self.numbers.shape[1]
+        values = self.numbers[:, column] if column < numeric else self.categories[:, column - numeric]
+        return values[rows].astype(np.float64, copy=False)
+
+    def sample(self, size: int, seed: int = 0) -> Points:
+        """The same random rows every time."""
+        return self.take(np.random.default_rng(seed).choice(len(self), min(size, len(self)), replace=False))
+
+    def in_row_order(self) -> Self:
+        """The same points, laid out so that scattered rows are quick to take."""
+        return replace(self, numbers=_in_row_order(self.numbers), categories=_in_row_order(self.categories))
+
+
+def chunks(count: int, cells_each: int, cells: int = CACHED_CELLS) -> Iterator[slice]:
+    """Even slices of range(count), each with at most so many cells, or one item."""
+    parts = -(-count // max(1, cells // max(1, cells_each)))
+    return (slice(count * part // parts, count * (part + 1) // parts) for part in range(parts))
+
+
+def _take(table: NDArray, rows: Ints | slice) -> NDArray:
+    if isinstance(rows, slice):
+        return table[rows]
+    if not table.shape[1]:
+        return table[:0].reshape(len(rows), 0)
+    # On short rows, take is several times faster than indexing. In any other order it copies the whole table.
+    return table.take(rows, axis=0) if table.flags.c_contiguous else table[rows]
+
+
+def _in_row_order(table: NDArray) -> NDArray:
+    if table.flags.c_contiguous:
+        return table
+    copy = np.empty(table.shape, table.dtype)
+    for chunk in chunks(len(table), table.shape[1], 1 << 17):  # in one piece, a transposition misses the cache
+        copy[chunk] = table[chunk]
+    return copy

@@ -1,0 +1,75 @@
+"""Cutting a cell of rows in two, along one column."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from math import isqrt
+from typing import Self
+
+import numpy as np
+
+from mrclassify.block import Floats, Ints
+from mrclassify.knn.distance import Distance
+from mrclassify.knn.points import Points
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    rows: Ints  # in rising order
+    extents: dict[int, tuple[float, float]] = field(default_factory=dict)  # least and greatest, in columns cut so far
+
+    def floor_terms(self, column: int, values: Floats, distance: Distance) -> Floats:
+        """The least that a column adds to the distance from each of these values to any row of the cell.
+
+        It is the exact distance's own term for the nearest value in the cell's extent, and rounding keeps order.
+        """
+        least, greatest = self.extents[column]
+        gaps = np.minimum(np.maximum(values, least), greatest)
+        gaps -= values
+        if column >= len(distance.scale):
+            return (gaps != 0).astype(np.float64)
+        gaps *= distance.scale[column]
+        return distance.terms(gaps)
+
+
+@dataclass(frozen=True)
+class Cut:
+    column: int
+    below: Cell
+    above: Cell
+
+    @classmethod
+    def through(cls, cell: Cell, points: Points, distance: Distance) -> Self:
+        """At the mean of a sample, which falls between clusters and sheds outliers."""
+        sample = cell.rows[:: isqrt(len(cell.rows)) // 2 + 1]
+        column = int(_separations(points.take(sample), distance).argmax())
+        values = points.column(column, cell.rows)
+        low = values <= points.column(column, sample).sum() / len(sample)
+        sides = [low.nonzero()[0], (~low).nonzero()[0]]
+        if not all(map(len, sides)):
+            sides = np.array_split(np.arange(len(values)), 2)
+        return cls(column, *(Cell(cell.rows[side], cell.extents | {column: _extent(values[side])}) for side in sides))
+
+    @property
+    def middle(self) -> float:
+        return self.below.extents[self.column][1] / 2 + self.above.extents[self.column][0] / 2
+
+
+def _separations(sample: Points, distance: Distance) -> Floats:
+    """(columns,): roughly what a cut at the mean would add to the floors of the pairs that it parts."""
+    weights = np.full(len(sample), 1 / len(sample))
+    gaps = distance.gaps(sample.numbers, sample.numbers[0])
+    gaps -= weights @ gaps
+    high = gaps > 0
+    share = weights @ high
+    # Nothing lies near the mean of a column of two values or two clusters, so its cut is worth more than its spread.
+    void = np.where(high, gaps, np.inf).min(axis=0) - np.where(high, -np.inf, gaps).max(axis=0)
+    separations = weights @ distance.terms(gaps) + 3 * np.fmax(distance.terms(void) * share * (1 - share), 0)
+    if sample.categories.size:
+        share = weights @ (sample.categories > weights @ sample.categories)
+        return np.append(separations, 4 * share * (1 - share))
+    return separations
+
+
+def _extent(values: Floats) -> tuple[float, float]:
+    return float(values.min()), float(values.max())

@@ -1,0 +1,65 @@
+"""Cosine distance as a Euclidean one: 1 - cos is half the squared distance between unit vectors.
+
+All-zero rows lie along one extra axis and all-zero queries along another, at right angles to everything.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mrclassify.block import Floats, Ints
+from mrclassify.knn.distance import Distance, row_sums
+from mrclassify.knn.points import Points, chunks
+
+# Rounding leaves the unit vectors of parallel rows about 2**-104 apart.
+_PARALLEL = 2.0**-90
+_TINY_NORM = 2.0**-900  # below this, squares may have underflowed
+
+
+def between_directions(columns: int) -> Distance:
+    return Distance(np.full(columns + 2, np.sqrt(0.5)), 2, _PARALLEL)
+
+
+@dataclass(frozen=True)
+class Directions(Points):
+    """Points that become unit vectors as they are taken: all at once, a table of bytes would grow eightfold."""
+
+    scale: Floats  # (numeric columns,)
+    lengths: Floats  # (rows,), after scaling; inf for an all-zero row
+    blank_axis: int
+
+    @classmethod
+    def of(cls, points: Points, scale: Floats, *, are_queries: bool) -> Self:
+        lengths = np.empty(len(points))
+        for chunk in chunks(len(points), len(scale)):
+            lengths[chunk] = _lengths(np.multiply(points.numbers[chunk], scale, dtype=np.float64, order="C"))
+        return cls(points.numbers, points.categories[:, :0], scale, lengths, len(scale) + are_queries)
+
+    @property
+    def columns(self) -> int:
+        return len(self.scale) + 2
+
+    def take(self, rows: Ints | slice) -> Points:
+        taken, lengths = super().take(rows), self.lengths[rows]
+        units = np.zeros((len(taken), self.columns))
+        units[:, :-2] = taken.numbers
+        units *= np.append(self.scale, [0, 0])
+        units /= lengths[:, None]
+        units[:, self.blank_axis] = np.isinf(lengths)
+        return Points(units, taken.categories)
+
+    def column(self, column: int, rows: Ints) -> Floats:
+        if column >= len(self.scale):
+            return np.isinf(self.lengths[rows]) * float(column == self.blank_axis)
+        return super().column(column, rows) * self.scale[column] / self.lengths[rows]
+
+
+def _lengths(vectors: Floats) -> Floats:
+    norms = row_sums(np.square(vectors))
+    lengths = np.sqrt(norms)
+    extreme = np.flatnonzero((norms < _TINY_NORM) | np.isinf(norms))
+    lengths[extreme] = np.hypot.reduce(vectors[extreme], axis=1, initial=0)  # slow, but it squares nothing
+    return np.where(lengths > 0, lengths, np.inf)

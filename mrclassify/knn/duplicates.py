@@ -1,0 +1,70 @@
+"""Copies of one row, gathered so that the search meets the row once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import isqrt
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrclassify.block import Floats, Ints
+from mrclassify.knn.distance import mismatches
+from mrclassify.knn.points import Points, chunks
+from mrclassify.summaries.neighbours import changes, starts_of
+
+
+@dataclass(frozen=True)
+class Copies:
+    """Groups of equal points with equal labels. Equal points may fall in two groups, which costs only time."""
+
+    members: Ints  # (points,): the points' numbers, group by group
+    counts: Ints  # (groups,)
+
+    @classmethod
+    def among(cls, points: Points, labels: Ints) -> Self:
+        # The low bits of each hash give way to the point's number, as a sort is much faster than an argsort.
+        bits = len(points).bit_length()
+        keys = np.sort(_hashes(points, labels).view(np.int64) >> bits << bits | np.arange(len(points)))
+        members, begins = keys & ((1 << bits) - 1), changes(keys >> bits)
+        for chunk in chunks(len(points) - 1, points.columns):
+            if not begins[1:][chunk].all():
+                run = members[chunk.start : chunk.stop + 1]
+                alike = points.take(run)
+                for table in alike.numbers, alike.categories, labels[run, None]:
+                    begins[1:][chunk] |= mismatches(table[1:], table[:-1]) > 0
+        return cls(members, np.diff(np.flatnonzero(begins), append=len(points)))
+
+    @property
+    def firsts(self) -> Ints:
+        """(groups,): one point of each."""
+        return self.members[starts_of(self.counts)]
+
+    @property
+    def groups(self) -> Ints:
+        """(points,): the group that each is in."""
+        groups = np.empty_like(self.members)
+        groups[self.members] = np.repeat(np.arange(len(self.counts)), self.counts)
+        return groups
+
+
+def chance_of_a_copy(points: Points) -> float:
+    """How likely two of the points are to be equal, going by a sample."""
+    sample = points.sample(4 * isqrt(len(points)))
+    _, counts = np.unique(_hashes(sample, np.zeros(len(sample), np.intp)), return_counts=True)
+    return float(counts @ (counts - 1)) / max(len(sample), 1) ** 2
+
+
+def _hashes(points: Points, labels: Ints) -> Floats:
+    """(points,): a random weighted sum in which every column has about the same say."""
+    random = np.random.default_rng(0)
+    hashes: NDArray = labels * random.random()
+    for table in points.numbers, points.categories:
+        if table.size:
+            sizes = np.abs(table[:: len(table) // 64 + 1].astype(np.float64)).max(axis=0)
+            weights = random.uniform(1, 2, len(sizes)) / np.where(sizes > 1e-300, sizes, 1)
+            with np.errstate(over="ignore", invalid="ignore"):
+                for chunk in chunks(len(table), len(sizes)):
+                    hashes[chunk] += table[chunk] @ weights
+    return hashes

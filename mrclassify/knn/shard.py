@@ -1,0 +1,52 @@
+"""The rows of a shard as the search measures them, and what each stands for."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mrclassify.block import Floats, Ints, Text
+from mrclassify.knn.cosine import Directions, between_directions
+from mrclassify.knn.distance import Distance
+from mrclassify.knn.duplicates import Copies
+from mrclassify.knn.points import Points
+from mrclassify.summaries.neighbours import NamedRows, Neighbours, in_text_order, sort_keys, spans, starts_of
+
+
+class Shard:
+    def __init__(
+        self, rows: Points, labels: Ints, scale: Floats, metric: str, ids: Text | None, *, gather_copies: bool = False
+    ) -> None:
+        self._counts: Ints = np.broadcast_to(1, len(rows))
+        if gather_copies:
+            copies = Copies.among(rows, labels)
+            firsts, self._counts = copies.firsts, copies.counts
+            rows, labels, ids = rows.take(firsts), labels[firsts], ids and _group_by_group(ids, copies)
+        if metric == "cosine":
+            rows, self.distance = Directions.of(rows, scale, are_queries=False), between_directions(len(scale))
+        else:
+            self.distance = Distance(scale, 1 if metric == "manhattan" else 2)
+        self.rows, self._labels, self._ids = rows, labels, ids
+        self._id_starts = starts_of(self._counts if ids else self._counts[:0])
+
+    def comparable(self, queries: Points) -> Points:
+        """The queries in the form that the rows have."""
+        if isinstance(self.rows, Directions):
+            return Directions.of(queries, self.rows.scale, are_queries=True).take(slice(None))
+        return queries
+
+    def neighbours(self, k: int, queries: int, query_numbers: Ints, row_numbers: Ints, distances: Floats) -> Neighbours:
+        """The nearest among the given (pairs,), of which none may come twice."""
+        keys = sort_keys(query_numbers, distances)
+        labels, counts = self._labels[row_numbers], self._counts[row_numbers]
+        named = None
+        if self._ids:
+            shown = np.minimum(counts, k)
+            ids = self._ids.take(spans(self._id_starts[row_numbers], shown))
+            named = NamedRows.of(k, queries, keys.repeat(shown), labels.repeat(shown), ids)
+        return Neighbours.of(k, queries, keys, labels, counts, named)
+
+
+def _group_by_group(ids: Text, copies: Copies) -> Text:
+    """The ids of each group of copies in turn, in text order within the group."""
+    ids = in_text_order(ids)
+    return Text(ids.values, ids.codes[np.lexsort((ids.codes, copies.groups))])

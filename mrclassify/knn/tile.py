@@ -1,0 +1,190 @@
+"""Estimates of the distances from many queries to some rows, at the speed of a matrix product.
+
+Rows x and queries q are measured from one of the tile's own rows and only then rounded to float32, so errors go
+with the size of the tile and not with any offset. Write N(x) for the distance from that origin, n for the
+number of columns and u for the unit roundoff, eps / 2. Each cell of x and q carries at most three roundings.
+
+- Euclidean: d = N(q) + (N(x) - 2 x·q). The terms' sizes total at most 2 (N(x) + N(q)), as 2 |x·q| <= N(x) + N(q).
+  Each carries at most seven roundings, and adding them in any order brings n more, or 2n to those of N(x). So the
+  error is at most (3n + 14) u (N(x) + N(q)). By the triangle inequality, N(x) <= 2 N(q) + 2d.
+- Manhattan: d = -sum(q) + (-sum(x) + 2 sum(max(x, q))). The sizes total at most 3 (N(x) + N(q)), so the error is at
+  most (3n + 18) u (N(x) + N(q)), and N(x) <= N(q) + d.
+
+Either way, with g = (3n + 24) u, an estimate is within 3g N(q) + 2g d of the distance d. The first part, the
+*slack*, is known for each query, and no outlying row can spoil it. Categories are counted exactly; the spare
+roundings in g pay for adding them. Underflow costs at most `tiny` a column, which joins the slack. A query for
+which a sum could overflow gets an infinite slack. Where slacks are too wide, the search asks for a float64 tile.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import isqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrclassify.block import Floats, Ints
+from mrclassify.knn.distance import Distance, Precision, Reals, mismatches
+from mrclassify.knn.points import Points, chunks
+
+_MOST_LAYERS = 32
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Queries and rows, with bounds on the distance between them. All are (pairs,)."""
+
+    queries: Ints
+    rows: Ints
+    floors: Floats
+    ceilings: Floats
+
+    def __len__(self) -> int:
+        return len(self.queries)
+
+    def take(self, pairs: Ints) -> Pairs:
+        return Pairs(self.queries[pairs], self.rows[pairs], self.floors[pairs], self.ceilings[pairs])
+
+    @classmethod
+    def join(cls, parts: list[Pairs]) -> Pairs:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+class Estimates:
+    """The estimate for a pair is its score plus its query's base.
+
+    Rows are stacked in layers. The least score of each stack takes one quick pass to find, and rules out nearly all.
+    """
+
+    def __init__(self, tile: Tile, queries: Ints, scores: Reals, bases: Floats, slacks: Floats) -> None:
+        self.queries = queries
+        self._rows, self._error = tile.rows, 2 * tile.error
+        self._bases, self._slacks = bases, slacks
+        self._scores = scores.reshape(tile.layers, -1)  # (layers, stacks * queries)
+        self._least = self._scores.min(axis=0).reshape(-1, len(queries))  # (stacks, queries)
+
+    def all(self) -> Floats:
+        """(rows, queries)."""
+        return self._scores.reshape(-1, len(self.queries))[: len(self._rows)] + self._bases
+
+    def stacks_within(self, reach: Floats) -> Ints:
+        """The places in (stacks, queries) that hold a floor within the query's reach."""
+        return (self._least <= self._limits(reach)).ravel().nonzero()[0]
+
+    def pairs(self, places: Ints, reach: Floats) -> Pairs:
+        """The pairs in these places whose floors are within reach."""
+        stacks = places // len(self.queries)
+        queries = places - stacks * len(self.queries)
+        scores = self._scores.take(places, axis=1)
+        near = (scores <= self._limits(reach)[queries]).ravel().nonzero()[0]
+        layers = near // max(len(places), 1)
+        place = near - layers * len(places)
+        queries, rows = queries[place], layers * len(self._least) + stacks[place]
+        estimates, slacks = scores.take(near) + self._bases[queries], self._slacks[queries]
+        floors, ceilings = (estimates - slacks) / (1 + self._error), (estimates + slacks) / (1 - self._error)
+        return Pairs(self.queries[queries], self._rows[rows], floors, ceilings)
+
+    def kth_ceilings(self, k: int) -> Floats:
+        """(queries,): a distance within which each has k rows, or all the rows if that is inf."""
+        if len(self._least) < k:
+            return np.full(len(self.queries), np.inf)
+        least = self._least.T.copy()
+        least.sort()
+        return (least[:, k - 1] + self._bases + self._slacks) / (1 - self._error)
+
+    def are_vague(self, places: Ints, reach: Floats) -> bool:
+        """Whether wide slacks are what lets in a good part of all the stacks."""
+        if self._scores.dtype == np.float64 or 4 * len(places) < self._least.size:
+            return False
+        vague = self._slacks * 256 >= reach
+        return bool(4 * np.count_nonzero(vague[places % len(self.queries)]) >= self._least.size)
+
+    def _limits(self, reach: Floats) -> Reals:
+        # Rounding keeps order, so a score below the limit is not above the rounded limit. Padding scores inf.
+        limits = reach * (1 + self._error) + self._slacks - self._bases
+        return np.minimum(limits, np.finfo(self._scores.dtype).max).astype(self._scores.dtype)
+
+
+class Tile:
+    """Some rows, made ready. Columns in which they all agree go into the bases, and cost nothing per pair."""
+
+    def __init__(self, points: Points, rows: Ints, distance: Distance, k: int, precision: Precision) -> None:
+        """points: the rows themselves. rows: their numbers in the shard."""
+        self.rows, self.precision, self._distance = rows, precision, distance
+        self.layers = min(max(isqrt(len(rows) // k), 1), _MOST_LAYERS)
+        self.error = (3 * points.columns + 24) * float(np.finfo(precision).eps) / 2
+        self._underflow = (points.columns + 8) * float(np.finfo(precision).tiny)
+        self._origin = points.numbers[len(rows) // 2].copy()
+        gaps = distance.gaps(points.numbers, self._origin, precision)
+        norms = distance.norms(gaps)
+        self._safe_norm = float(np.finfo(precision).max) / 16 - norms.max()
+        self._varying = np.ones(len(rows), precision) @ np.abs(gaps) != 0
+        gaps = self._narrowed(gaps)
+        # The last column is the row's own part of the score.
+        self._table = np.zeros((len(rows) + -len(rows) % self.layers, gaps.shape[1] + 1), precision)
+        self._table[: len(rows), :-1] = gaps
+        self._table[len(rows) :, -1] = np.inf
+        self._table[: len(rows), -1] = norms if distance.power == 2 else -_sums(gaps)
+        self._shared = (points.categories == points.categories[0]).all(axis=0)
+        self._shared_codes = points.categories[0, self._shared]
+        self._codes = points.categories[:, ~self._shared]
+
+    @property
+    def nbytes(self) -> int:
+        return self._table.nbytes + self._codes.nbytes
+
+    def estimates(self, points: Points, queries: Ints) -> Estimates:
+        """points: the queries themselves. queries: their numbers in the batch."""
+        gaps = self._distance.gaps(points.numbers, self._origin, self.precision)
+        norms = self._distance.norms(gaps)
+        scores, bases = (self._euclidean if self._distance.power == 2 else self._manhattan)(gaps, norms)
+        slacks = norms * (3 * self.error) + self._underflow
+        if len(self._shared_codes):
+            bases += mismatches(points.categories[:, self._shared], self._shared_codes)
+        if self._codes.size:
+            counter = np.min_scalar_type(self._codes.shape[1])
+            scores[: len(self.rows)] += _outer_sums(_differ, self._codes, points.categories[:, ~self._shared], counter)
+        if not norms.max() < self._safe_norm:
+            unsafe = ~(norms < self._safe_norm)
+            scores[: len(self.rows), unsafe], scores[len(self.rows) :] = 0, np.inf
+            bases[unsafe], slacks[unsafe] = 0, np.inf
+        return Estimates(self, queries, scores, bases, slacks)
+
+    def _narrowed(self, gaps: Reals) -> Reals:
+        return gaps if self._varying.all() else gaps[:, self._varying]
+
+    def _euclidean(self, gaps: Reals, norms: Floats) -> tuple[Reals, Floats]:
+        factors = np.empty((len(gaps), self._table.shape[1]), self.precision)
+        factors[:, :-1] = self._narrowed(gaps)
+        factors[:, -1] = -0.5
+        factors *= -2
+        return self._table @ factors.T, norms.copy()
+
+    def _manhattan(self, gaps: Reals, norms: Floats) -> tuple[Reals, Floats]:
+        # A maximum takes one pass, where a difference and its size take two.
+        varying = self._narrowed(gaps)
+        scores = _outer_sums(np.maximum, self._table[:, :-1], varying, gaps.dtype)
+        scores *= 2
+        scores += self._table[:, -1:]
+        return scores, self._distance.norms(gaps[:, ~self._varying]) - _sums(varying)
+
+
+def _sums(gaps: Reals) -> Reals:
+    return gaps @ np.ones(gaps.shape[1], gaps.dtype)
+
+
+def _differ(left: Ints, right: Ints) -> Ints:
+    return (left != right).view(np.uint8)
+
+
+def _outer_sums(term: Callable[..., NDArray], rows: NDArray, queries: NDArray, dtype: np.dtype) -> NDArray:
+    """(rows, queries): for each pair, the sum over columns of term(row's cell, query's cell)."""
+    sums = np.zeros((len(rows), len(queries)), dtype)
+    query_columns = np.ascontiguousarray(queries.T)
+    for chunk in chunks(len(rows), len(queries) * dtype.itemsize, 1 << 18):
+        part = sums[chunk]
+        for row_cells, query_cells in zip(rows[chunk].T[:, :, None], query_columns, strict=True):
+            part += term(row_cells, query_cells)
+    return sums

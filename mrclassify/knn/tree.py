@@ -1,0 +1,115 @@
+"""A k-d tree whose leaves are tiles. All the queries go down it together, and it grows only where that pays."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mrclassify.block import Floats, Ints
+from mrclassify.knn.cells import Cell, Cut
+from mrclassify.knn.points import Points
+from mrclassify.knn.scan import Scanner
+from mrclassify.knn.shortlist import Shortlist
+from mrclassify.knn.tile import Tile
+
+KEPT_BYTES = 192 << 20  # tiles beyond this are made afresh for each batch of queries
+
+_Visit = tuple[Cell, Ints, Floats]  # the queries that may have a neighbour in a cell, and their floors for it
+
+
+class Tree:
+    """Threads may search it at the same time: a cut, once recorded, never changes."""
+
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+        self._root = Cell(np.arange(len(scanner.rows), dtype=np.int32))
+        self._cuts: dict[Cell, Cut] = {}
+        self._tiles: dict[Cell, Tile] = {}
+        self._kept_bytes = 0
+
+    def search(self, queries: Points, shortlist: Shortlist) -> None:
+        homes = self._search_homes(queries, shortlist)
+        shortlist.tighten()
+        self._search_beyond(homes, queries, shortlist)
+
+    def _search_homes(self, queries: Points, shortlist: Shortlist) -> dict[Cell, Ints]:
+        """Scan the leaf that each query falls in, for a first reach. Returns the queries of each such leaf."""
+        homes, fewest = {}, 2 * self._scanner.k
+        stack: list[tuple[Cell, Ints]] = [(self._root, np.arange(len(queries)))]
+        while stack:
+            cell, active = stack.pop()
+            if not self._is_inner(cell) and not self._is_busy(cell, active):
+                homes[cell] = active
+                self._scan(cell, queries, active, shortlist)
+                continue
+            cut = self._cuts.get(cell) or self._record(cell, self._cut(cell))
+            if min(len(cut.below.rows), len(cut.above.rows)) < fewest:  # too few to give a reach
+                stack.append((max(cut.below, cut.above, key=lambda half: len(half.rows)), active))
+                continue
+            low = queries.column(cut.column, active) <= cut.middle
+            stack += [visit for visit in ((cut.below, active[low]), (cut.above, active[~low])) if len(visit[1])]
+        return homes
+
+    def _search_beyond(self, homes: dict[Cell, Ints], queries: Points, shortlist: Shortlist) -> None:
+        """Scan every other leaf that is within a query's reach."""
+        away = np.ones(len(queries), bool)
+        stack: list[_Visit] = [(self._root, np.arange(len(queries)), np.zeros(len(queries)))]
+        while stack:
+            cell, active, floors = stack.pop()
+            if cell in homes:
+                away[homes[cell]] = False
+                others = away[active]
+                away[homes[cell]] = True
+                active, floors = active[others], floors[others]
+            if not len(active):
+                continue
+            if halves := self._halves((cell, active, floors), queries, shortlist.reach):
+                stack += halves
+            else:
+                self._scan(cell, queries, active, shortlist)
+
+    def _halves(self, visit: _Visit, queries: Points, reach: Floats) -> list[_Visit]:
+        """The visits to the cell's halves, or none if it is better scanned whole."""
+        cell, active, floors = visit
+        costs, distance = self._scanner.costs, self._scanner.distance
+        is_inner = self._is_inner(cell)
+        if not is_inner and not self._is_busy(cell, active):
+            return []
+        cut = self._cuts.get(cell) or (self._record(cell, self._cut(cell)) if is_inner else self._cut(cell))
+        values, reach = queries.column(cut.column, active), reach[active]
+        if cut.column in cell.extents:
+            floors = floors - cell.floor_terms(cut.column, values, distance)
+        halves: list[_Visit] = []
+        for half in cut.below, cut.above:
+            higher = floors + half.floor_terms(cut.column, values, distance)
+            near = (~(higher > reach)).nonzero()[0]  # after an overflow, inf - inf leaves NaN
+            halves.append((half, active[near], higher[near]))
+        if is_inner:
+            return halves
+        saving = costs.scan(len(cell.rows), len(active)) - sum(costs.scan(len(h.rows), len(a)) for h, a, _ in halves)
+        pays = saving > costs.cell + (cell in self._tiles) * len(cell.rows) * costs.row
+        return halves if pays and self._record(cell, cut) is cut else []
+
+    def _is_inner(self, cell: Cell) -> bool:
+        return cell in self._cuts or len(cell.rows) > self._scanner.largest_tile
+
+    def _is_busy(self, cell: Cell, active: Ints) -> bool:
+        """Whether the cell has rows to spare, and so much work to do that a cut might pay."""
+        costs = self._scanner.costs
+        work = len(cell.rows) * costs.pair  # for each query
+        return len(cell.rows) >= 8 * self._scanner.k and work > 2 * costs.query and work * len(active) > 4 * costs.cell
+
+    def _cut(self, cell: Cell) -> Cut:
+        return Cut.through(cell, self._scanner.rows, self._scanner.distance)
+
+    def _record(self, cell: Cell, cut: Cut) -> Cut:
+        """The cell's cut from now on: this one, unless another thread was first."""
+        if tile := self._tiles.pop(cell, None):
+            self._kept_bytes -= tile.nbytes
+        return self._cuts.setdefault(cell, cut)
+
+    def _scan(self, cell: Cell, queries: Points, active: Ints, shortlist: Shortlist) -> None:
+        kept = self._tiles.get(cell)
+        tile = self._scanner.scan(kept or self._scanner.tile(cell.rows), queries, active, shortlist)
+        if tile is not kept and self._kept_bytes < KEPT_BYTES:
+            self._tiles[cell] = tile
+            self._kept_bytes += tile.nbytes

@@ -1,0 +1,218 @@
+import pickle
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mrclassify.block import Text
+from mrclassify.knn import shortlist, tree
+from mrclassify.knn.axes import candidate_sketches
+from mrclassify.knn.search import METRICS, Index, Method
+from mrclassify.knn.shard import Shard
+from mrclassify.summaries.neighbours import Neighbours
+from tests.knn.reference import distance_table, entries, nearest, points
+
+ROWS, QUERIES, COLUMNS = 260, 30, 18
+SHAPE = (ROWS + QUERIES, COLUMNS)
+
+
+def smooth(random, shape=SHAPE):
+    """Near a space of three dimensions, so that trees and sketches rule most rows out."""
+    return random.normal(size=(shape[0], 3)) @ random.normal(size=(3, shape[1])) + 0.01 * random.normal(size=shape)
+
+
+def sprinkled(random, values):
+    return np.where(random.random(SHAPE) < 0.01, random.choice(values, SHAPE), smooth(random))
+
+
+def far_clusters(random):
+    return smooth(random) + 1e9 * random.integers(3, size=(SHAPE[0], 1))
+
+
+def near_ties(random):
+    """Rows on a sphere around the queries, whose radii float32 cannot tell apart."""
+    table = smooth(random)
+    table *= (1 + 1e-8 * random.random((len(table), 1))) / np.linalg.norm(table, axis=1, keepdims=True)
+    table[ROWS:] *= 1e-9
+    return table
+
+
+TABLES = {
+    "noise": lambda random: random.normal(size=SHAPE),
+    "one column": lambda random: random.normal(size=(SHAPE[0], 1)),
+    "timestamps": lambda random: 1.7e12 + np.round(100 * smooth(random)),
+    "far clusters": far_clusters,
+    "near ties": near_ties,
+    "tenths": lambda random: 1000 + random.integers(3, size=(SHAPE[0], 4)) / 10,
+    "duplicates": lambda random: smooth(random)[random.integers(12, size=SHAPE[0])],
+    "one row repeated": lambda random: np.full(SHAPE, 0.1),
+    "mostly zeros": lambda random: (random.random(SHAPE) < 0.06) * random.integers(1, 4, SHAPE),
+    "outliers": lambda random: sprinkled(random, [1e6, -1e19, 1e30, 1e150]),
+    "constant columns": lambda random: np.where(np.arange(COLUMNS) % 2, smooth(random), 1e15),
+    "huge": lambda random: smooth(random) * 1e148,
+    "tiny": lambda random: smooth(random) * 1e-140,
+    "float32 underflow": lambda random: (smooth(random) * 1e-22).astype(np.float32),
+    "float32 extremes": lambda random: sprinkled(random, [-3e38, 3e38]).astype(np.float32),
+    "bytes in column order": lambda random: np.asfortranarray((128 + 20 * smooth(random)).clip(0, 255), np.uint8),
+    "wide integers": lambda random: (2**30 + 50 * smooth(random)).astype(np.int32),
+}
+
+
+def every_method(rows, labels, scale, metric, k, ids=None):
+    """Their tiles are tiny and their cuts free, so that a small table meets all that a large one does."""
+    plain, gathered = (Shard(rows, labels, scale, metric, ids, gather_copies=gather) for gather in (False, True))
+    sketches = list(candidate_sketches(plain.rows, plain.distance))
+    ways = [(plain, False, None, 64), (plain, True, None, 40), (gathered, True, None, 1000)]
+    for shard, has_tree, sketch, largest_tile in ways + [(gathered, True, sketch, 100) for sketch in sketches]:
+        method = Method(shard, k, tree=has_tree, sketch=sketch)
+        method.scanner.largest_tile = largest_tile
+        method.scanner.costs = replace(method.scanner.costs, query=5, row=0, cell=20)
+        yield method
+
+
+def assert_every_method_is_exact(rows, queries, scale, metric, k):
+    labels = np.arange(len(rows)) % 7
+    expected = nearest(distance_table(rows, queries, scale, metric), labels, k)
+    found = [entries(method.nearest(queries)) for method in every_method(rows, labels, scale, metric, k)]
+
+    assert all(answer == found[0] for answer in found)
+    for ours, theirs in zip(found[0], expected, strict=True):
+        assert [entry[1:] for entry in ours] == [entry[1:] for entry in theirs]
+        assert [entry[0] for entry in ours] == pytest.approx([entry[0] for entry in theirs], rel=4e-9, abs=0)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize(("k", "scaled"), [(1, False), (6, True)])
+def test_every_method_finds_what_brute_force_does(name, metric, k, scaled):
+    random = np.random.default_rng(k)
+    table = TABLES[name](random)
+    scale = random.uniform(0.1, 2, table.shape[1]) if scaled else np.ones(table.shape[1])
+
+    assert_every_method_is_exact(points(table[:ROWS]), points(table[ROWS:]), scale, metric, k)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize(("numeric", "categorical", "values"), [(0, 6, 3), (0, 300, 2), (2, 2, 200), (18, 3, 4)])
+def test_each_different_category_adds_one(numeric, categorical, values, metric):
+    random = np.random.default_rng(0)
+    codes = random.integers(-1, values, (ROWS + QUERIES, categorical))
+    codes[ROWS::3, 0] = -2
+    table = points(0.3 * smooth(random)[:, :numeric], codes)
+
+    assert_every_method_is_exact(table.take(slice(ROWS)), table.take(slice(ROWS, None)), np.ones(numeric), metric, 4)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("size", "factor"), [(1e37, 1e-37), (1e37, 1e-44), (1e-38, 1e45), (1e-42, 1e-60)])
+def test_a_scale_may_lie_beyond_float32(size, factor, metric):
+    table = (smooth(np.random.default_rng(0)) * 2 * size).astype(np.float32)
+    scale = np.where(np.arange(COLUMNS) == 3, 0, factor)
+
+    assert_every_method_is_exact(points(table[:ROWS]), points(table[ROWS:]), scale, metric, 3)
+
+
+def test_a_query_whose_distances_overflow_ties_with_every_row():
+    table = smooth(np.random.default_rng(0)) * 1e-100
+    table[ROWS] = 1e150
+
+    assert_every_method_is_exact(points(table[:ROWS]), points(table[ROWS:]), np.full(COLUMNS, 1e100), "euclidean", 3)
+
+
+@pytest.mark.parametrize("k", [50, ROWS, ROWS + 5])
+def test_k_may_exceed_a_tile_or_the_whole_shard(k):
+    table = smooth(np.random.default_rng(0))
+
+    assert_every_method_is_exact(points(table[:ROWS]), points(table[ROWS:]), np.ones(COLUMNS), "euclidean", k)
+
+
+@pytest.mark.parametrize("name", ["mostly zeros", "noise"])
+def test_running_short_of_memory_changes_nothing(name, monkeypatch):
+    monkeypatch.setattr(shortlist, "MOST_PAIRS", 40)
+    monkeypatch.setattr(tree, "KEPT_BYTES", 0)
+    table = TABLES[name](np.random.default_rng(0))
+
+    assert_every_method_is_exact(points(table[:ROWS]), points(table[ROWS:]), np.ones(COLUMNS), "euclidean", 3)
+
+
+def test_every_method_names_the_first_rows_by_distance_label_and_id():
+    random = np.random.default_rng(0)
+    table = random.integers(2, size=(6, COLUMNS))[random.integers(6, size=ROWS + QUERIES)]
+    rows, queries, scale = points(table[:ROWS]), points(table[ROWS:] + 1), np.ones(COLUMNS)
+    labels, names = random.integers(20, size=ROWS), [f"r{row}" for row in random.permutation(ROWS)]
+    distances = distance_table(rows, queries, scale, "manhattan")
+    expected = [name for each in distances for *_, name in sorted(zip(each, labels, names, strict=True))[:4]]
+
+    for method in every_method(rows, labels, scale, "manhattan", 4, Text(names, np.arange(ROWS))):
+        ids = method.nearest(queries).named.ids
+        assert [ids.values[code] for code in ids.codes] == expected
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("name", ["noise", "tenths", "duplicates", "bytes in column order"])
+def test_shards_and_row_order_change_no_bit(name, metric):
+    random = np.random.default_rng(0)
+    table = TABLES[name](random)
+    labels, scale, queries = random.integers(3, size=ROWS), random.random(table.shape[1]), points(table[ROWS:])
+    shards = np.split(random.permutation(ROWS), [0, 1, 4, 100])
+
+    parts = [Index(points(table[shard].astype(float)), labels[shard], scale, metric) for shard in shards]
+
+    whole = Index(points(table[:ROWS]), labels, scale, metric).nearest(queries, 5)
+    assert entries(Neighbours.merge([part.nearest(queries, 5) for part in parts])) == entries(whole)
+
+
+@pytest.mark.parametrize(("metric", "columns"), [("euclidean", 4), ("cosine", 200), ("manhattan", 40)])
+def test_an_index_answers_alike_as_it_grows_in_threads_and_after_pickling(metric, columns):
+    random = np.random.default_rng(0)
+    table = smooth(random, (26_000, columns)).astype(np.float32)
+    rows, labels, scale = points(table[:20_000]), random.integers(5, size=20_000), np.ones(columns)
+    queries = points(table[20_000 + random.integers(6000, size=6000)])
+    index = Index(rows, labels, scale, metric, threads=3)
+
+    first = index.nearest(queries.take(slice(20)), 3)
+    many = index.nearest(queries, 3)
+    again = pickle.loads(pickle.dumps(index)).nearest(queries.take(slice(-20, None)), 3)
+
+    assert entries(many.take(slice(20))) == entries(first)
+    assert entries(many.take(slice(-20, None))) == entries(again)
+    assert index.nearest(queries.take(slice(20)), 7).sizes.tolist() == [7] * 20
+
+
+@pytest.mark.parametrize(("make", "is_sketched"), [(smooth, True), (np.random.Generator.standard_normal, False)])
+def test_tables_of_one_shape_get_the_method_that_suits_their_values(make, is_sketched):
+    table = make(np.random.default_rng(0), (14_000, 400)).astype(np.float32)
+    index = Index(points(table[:10_000]), np.zeros(10_000, int), np.ones(400), "euclidean")
+
+    index.nearest(points(table[9000:]), 1)
+
+    assert (index._method.sketch is not None) == is_sketched
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("rows", "queries"), [(0, 2), (2, 0), (0, 0), (0, 5000)])
+def test_no_rows_or_no_queries_give_no_neighbours(rows, queries, metric):
+    index = Index(points(np.ones((rows, 3))), np.zeros(rows, int), np.ones(3), metric)
+
+    assert entries(index.nearest(points(np.ones((queries, 3))), 2)) == [[]] * queries
+
+
+def test_without_columns_every_row_is_as_near():
+    index = Index(points(np.empty((3, 0))), np.array([0, 1, 1]), np.empty(0), "euclidean")
+
+    assert entries(index.nearest(points(np.empty((300, 0))), 1)) == [[(0, 0, 1), (0, 1, 2)]] * 300
+
+
+def test_copies_take_no_memory_for_each_query():
+    rows = points(np.repeat([[0.0, 0], [5, 5]], 100_000, axis=0))
+    index = Index(rows, np.arange(200_000) % 2, np.ones(2), "manhattan")
+    queries = points(np.column_stack([np.arange(1000) / 1024, np.zeros(1000)]))
+
+    tracemalloc.start()
+    found = index.nearest(queries, 5)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert entries(found) == [[(query / 1024, 0, 50_000), (query / 1024, 1, 50_000)] for query in range(1000)]
+    assert peak < 20e6
