@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import Self
@@ -15,6 +15,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 
 MISSING = -1
+RECORD_BYTES = 2 << 20  # Hadoop holds each record whole, several times over
 
 
 def numbered(values: Sequence[str]) -> dict[str, int]:
@@ -132,6 +133,28 @@ class Block:
             part = self if count == 1 else self.take(slice(start, stop))
             yield replace(part, position=(*self.position, start))
 
+    def records(self, most_rows: int = RECORD_BYTES) -> Iterator[Self]:
+        """Pieces small enough to shuffle."""
+        return self.pieces(min(most_rows, self.rows_in(RECORD_BYTES)))
+
+    def split_by(self, targets: Ints) -> Iterator[tuple[int, Self]]:
+        """The rows of each target that has any. targets: (rows,), small and not negative."""
+        order = np.argsort(targets.astype(np.min_scalar_type(targets.max())), kind="stable")
+        ordered, sizes = self.take(order), np.bincount(targets)
+        for target, (stop, size) in enumerate(zip(np.cumsum(sizes).tolist(), sizes.tolist(), strict=True)):
+            if size:
+                yield target, replace(ordered.take(slice(stop - size, stop)), position=(*self.position, target))
+
+    def narrowed(self) -> Self:
+        """The same rows in fewer bytes, for the shuffle."""
+        categories = tuple(column.narrowed() for column in self.categories)
+        return replace(self, categories=categories, labels=self.labels and self.labels.narrowed())
+
+    @property
+    def key(self) -> str:
+        """Sorts as the position does."""
+        return "-".join(f"{number:015d}" for number in self.position)
+
     def rows_in(self, size: int) -> int:
         """How many of these rows fit in so many bytes."""
         return size * len(self) // max(self.nbytes, 1)
@@ -139,14 +162,20 @@ class Block:
     def without_attributes(self) -> Self:
         return replace(self, numbers=np.empty((len(self), 0)), categories=())
 
+    def no_rows(self) -> Self:
+        """An empty block of training rows with the same attributes."""
+        return replace(self.take(slice(0)), labels=Text.of([]), ids=())
+
     @property
     def known_labels(self) -> Text:
         assert self.labels is not None, "rows to score have no labels"
         return self.labels
 
 
-def batches(blocks: Iterable[Block], size: int) -> Iterator[list[Block]]:
-    """Gather neighbouring blocks of one fold until they hold `size` bytes."""
+def batches(
+    blocks: Iterable[Block], size: int, weigh: Callable[[Block], int] = lambda block: block.nbytes
+) -> Iterator[list[Block]]:
+    """Gather neighbouring blocks of one fold until they weigh `size`, in bytes unless told."""
     batch: list[Block] = []
     held = 0
     for block in blocks:
@@ -154,6 +183,6 @@ def batches(blocks: Iterable[Block], size: int) -> Iterator[list[Block]]:
             yield batch
             batch, held = [], 0
         batch.append(block)
-        held += block.nbytes
+        held += weigh(block)
     if batch:
         yield batch

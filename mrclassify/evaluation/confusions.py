@@ -7,6 +7,8 @@ from typing import Self
 from mrclassify.block import Ints, Text
 from mrclassify.summaries.counts import Counts
 
+CONFUSIONS = "confusions"  # the key under which they travel
+
 
 @dataclass(frozen=True)
 class Confusions:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from mrclassify.block import Block, Text, numbered
 from mrclassify.knn.points import Points
@@ -25,6 +26,12 @@ class Searcher:
     def nearest(self, queries: Block, k: int) -> Neighbours:
         pairs = zip(queries.categories, self._numbers, strict=True)
         return self._index.nearest(self._points(queries, [text.recode(known, UNSEEN) for text, known in pairs]), k)
+
+    def blank(self, queries: Block) -> NDArray[np.bool_]:
+        """(queries,): which have no direction for cosine to compare."""
+        if self._space.metric != "cosine":
+            return np.zeros(len(queries), bool)
+        return ~(self._space.placed(queries.numbers) * self._space.scale).any(axis=1)
 
     def _points(self, block: Block, codes: list[np.ndarray]) -> Points:
         narrowest = np.min_scalar_type(UNSEEN - max(map(len, self._numbers), default=0))

@@ -85,7 +85,9 @@ class Job(MRJob):
 
     def run_job(self) -> None:
         self._set_up_log()
-        module, name = RUNNERS["inline" if self.options.stock and self.options.runner == "local" else self.options.runner]
+        module, name = RUNNERS[
+            "inline" if self.options.stock and self.options.runner == "local" else self.options.runner
+        ]
         with _ending_tidily(), getattr(import_module(f"mrclassify.runtime.{module}"), name)(self) as self.runner:
             if path := self.options.output:
                 if path.endswith("/") and not self.WRITES_PARTS:

@@ -3,6 +3,8 @@
 from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from inspect import cleandoc
 
+from mrclassify.options import whole
+
 RUNNER_NAMES = ("local", "inline", "hadoop", "emr")
 
 
@@ -20,7 +22,7 @@ def adapt_parser(parser: ArgumentParser, command: str, arguments: str) -> list[A
     add = parser.add_argument_group("running").add_argument
     add("-o", "--output", metavar="PATH", help="write to this file, which is replaced only on success")
     add("-r", "--runner", choices=RUNNER_NAMES, default="local", help="where to run (default: local)")
-    add("--num-cores", type=_positive, metavar="N", help="local workers (default: one a core)")
+    add("--num-cores", type=whole, metavar="N", help="local workers (default: one a core)")
     add("--stock", action="store_true", help="with -r local, use mrjob's own slower runner")
     add("-c", "--conf-path", action="append", dest="conf_paths", metavar="FILE", help="an mrjob.conf")
     add("-q", "--quiet", action="store_true", help="print only warnings and errors")
@@ -39,9 +41,3 @@ def help_text(parser: ArgumentParser, description: str, theirs: list[Action], ve
 
 def _refused(_: str) -> None:
     raise ArgumentTypeError("use -o FILE, or -o FOLDER/ for part files")
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)

@@ -1,5 +1,6 @@
 """Merging a stream of summaries of any length in bounded memory."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Generic, Protocol, Self, TypeVar
 
@@ -31,6 +32,9 @@ class Pile(Generic[Part]):
         if self._pending > max(PENDING_CELLS, self.merged_cells) and len(self._parts) > 1:
             self.merged_cells = len(self.total())
 
+    def __bool__(self) -> bool:
+        return bool(self._parts)
+
     def total(self) -> Part:
         if self._pending:
             self._parts, self._pending = [type(self._parts[0]).merge(self._parts)], 0
@@ -43,3 +47,10 @@ def merge_all(parts: Iterable[Part]) -> Part:
     for part in parts:
         pile.add(part)
     return pile.total()
+
+
+def merge_by_fold(parts: Iterable[tuple[int | None, Part]]) -> dict[int | None, Part]:
+    piles: defaultdict[int | None, Pile[Part]] = defaultdict(Pile)
+    for fold, part in parts:
+        piles[fold].add(part)
+    return {fold: pile.total() for fold, pile in piles.items()}

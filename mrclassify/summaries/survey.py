@@ -16,7 +16,7 @@ class Survey:
     """An empty column spans +inf to -inf."""
 
     rows: int
-    nbytes: int  # as blocks; only ever used to size tasks
+    row_bytes: int  # in the bulkiest block; only ever used to size tasks
     classes: Counts  # the rows of each label; empty for rows to score
     low: Floats  # (columns,)
     high: Floats  # (columns,)
@@ -28,13 +28,20 @@ class Survey:
         low = np.fmin(np.fmin.reduce(block.numbers), np.inf, dtype=np.float64)
         high = np.fmax(np.fmax.reduce(block.numbers), -np.inf, dtype=np.float64)
         classes = Counts.of_labels(block.labels) if block.labels else Counts.merge([])
-        return cls(len(block), block.nbytes, classes, low, high, Moments.of(block.numbers) if moments else None)
+        return cls(
+            len(block),
+            -(-block.nbytes // len(block)),
+            classes,
+            low,
+            high,
+            Moments.of(block.numbers) if moments else None,
+        )
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         return cls(
             sum(part.rows for part in parts),
-            sum(part.nbytes for part in parts),
+            max(part.row_bytes for part in parts),
             Counts.merge([part.classes for part in parts]),
             np.min([part.low for part in parts], axis=0),
             np.max([part.high for part in parts], axis=0),

@@ -1,0 +1,120 @@
+"""What the two evaluating commands share: the choice of test rows, and the report."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import ceil
+
+from mrclassify import options
+from mrclassify.errors import UserError
+from mrclassify.evaluation.confusions import CONFUSIONS
+from mrclassify.evaluation.scores import Evaluation
+from mrclassify.mappers.deal import deal
+from mrclassify.options import option
+from mrclassify.reducers.deal import finish_deal
+from mrclassify.report.evaluation import evaluation_text
+from mrclassify.report.plot import check_plot, plot
+from mrclassify.runtime.job import Job
+from mrclassify.runtime.splits import weight
+from mrclassify.runtime.stage import Held, Result, Stage
+from mrclassify.summaries.merging import merge_all
+from mrclassify.table.plan import Table, check_ids, plan_scoring, plan_training
+from mrclassify.table.schema import Schema
+
+BUCKET_BYTES = 32 << 20  # of text; a reducer holds one bucket's rows
+LABELS_SHOWN = 5
+
+
+def _accuracy(text: str) -> str:
+    """Kept as typed, to be quoted."""
+    options.number(text, most=1)
+    return text
+
+
+EVALUATING = (
+    option("--test", action="append", metavar="ROWS", help="judge on this labelled table; may be repeated"),
+    options.FOLDS,
+    option("--group", metavar="COL", help="keep rows that share this column's value in one fold"),
+    option("--json", action="store_true", help="print the results as JSON"),
+    option("--plot", metavar="FILE", help="draw the results as .png, .svg or .pdf"),
+    option("--fail-under", type=_accuracy, metavar="ACCURACY", help="exit with 1 if the best accuracy is lower"),
+    options.TRAINING_TABLE,
+)
+
+
+class Evaluating(Job):
+    classes: dict[str, int]  # the training table's, once it has been read
+    method: str
+
+    def plan_training(self) -> Table:
+        """Check the options, then plan the table."""
+        given = {"--test": self.options.test, "--leave-one-out": getattr(self.options, "leave_one_out", False)}
+        given["--group" if self.options.group else "--folds"] = self.options.group or self.options.folds
+        if len(clash := [switch for switch, value in given.items() if value]) > 1:
+            raise UserError(f"{clash[0]} and {clash[1]} cannot be used together")
+        sources = self.sources(self.options.args)
+        tests = self.sources(self.options.test) if self.options.test else []
+        if path := self.options.plot:
+            check_plot(path)
+            self.runner.storage(path).check_output(path)
+            for source in (*sources, *tests):
+                self.protect(source, path)
+            if path == self.options.output:
+                raise UserError(f"-o and --plot both name {path}")
+        table = plan_training(sources, self.hints)
+        if not tests:
+            check_ids(self.hints, table)
+        return table
+
+    def read_test(self, training: Table, read: Callable[[Table], Result]) -> tuple[Table, Result]:
+        table = plan_scoring(self.sources(self.options.test), training.schema, self.hints, labelled=True)
+        check_ids(self.hints, training, table)
+        table, result = self.runner.first_pass(table, read)
+        if not result.census.rows:
+            raise UserError(f"{', '.join(self.options.test)} has no labelled rows to test on")
+        if unknown := sorted(result.census.labels.keys() - self.classes.keys()):
+            shown = ", ".join(f'"{label}"' for label in unknown[:LABELS_SHOWN])
+            more = f" and {len(unknown) - LABELS_SHOWN:,} more" if len(unknown) > LABELS_SHOWN else ""
+            self.warn(f"training never saw these test labels, so their rows count as wrong: {shown}{more}")
+        self.method = "a test table"
+        return table, result
+
+    @property
+    def folds(self) -> int:
+        return self.options.folds or 10
+
+    def deal(self, table: Table, then: Callable[[Held, Schema], Stage]) -> tuple[Table, Held, Result]:
+        """Deal the rows into folds, and run a first stage on them."""
+        dealt: list[Held] = []
+
+        def read(table: Table) -> Result:
+            buckets = max(ceil(sum(map(weight, table.files)) / BUCKET_BYTES), 1)
+            mapper = partial(deal, folds=self.folds, buckets=buckets)
+            reducers = () if self.options.group else (partial(finish_deal, folds=self.folds),)
+            dealt.append(self.runner.hold(Stage("dealing folds", table, mapper, reducers)))
+            return self.runner.run(then(dealt[-1], table.schema))
+
+        table, result = self.runner.first_pass(table, read)
+        self.classes = result.census.labels
+        return table, dealt[-1], result
+
+    def check_folds(self, filled: int) -> None:
+        if filled < 2:
+            what = f'groups in "{self.options.group}"' if self.options.group else "rows"
+            raise UserError(f"there are too few {what} to fill two folds; try --test")
+        self.method = f"{filled}-fold cross-validation" + f" by {self.options.group}" * bool(self.options.group)
+
+    def report(self, parameter: str, settings: Sequence[float], result: Result) -> None:
+        majority = min(self.classes, key=lambda label: (-self.classes[label], label))
+        confusions = merge_all(result.values(CONFUSIONS)).settings
+        evaluation = Evaluation(parameter, settings, confusions, majority, self.method)
+        if path := self.options.plot:
+            picture = plot(evaluation, path)
+            with self.runner.storage(path).writing(path) as file:
+                file.write(picture)
+        with self.output() as file:
+            text = json.dumps(evaluation.to_json()) + "\n" if self.options.json else evaluation_text(evaluation)
+            file.write(text.encode())
+        threshold, accuracy = self.options.fail_under, evaluation.best.accuracy
+        if threshold and accuracy < float(threshold):
+            raise UserError(f"the best accuracy, {accuracy:.6g}, is below --fail-under {threshold}")

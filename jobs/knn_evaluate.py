@@ -1,0 +1,48 @@
+"""The knn-evaluate command."""
+
+from functools import partial
+
+from mrclassify import options
+from mrclassify.jobs.evaluating import EVALUATING, Evaluating
+from mrclassify.jobs.knn_stages import SEARCHING, Surveyed, check_k, make_plan, searching, surveying
+from mrclassify.reducers.knn_judge import judge
+
+USUAL_K = 25
+
+
+class KNNEvaluate(Evaluating):
+    """Measure how well k-NN does with each k, by cross-validation, leave-one-out or on a test table.
+
+    example: mrclassify knn-evaluate train.csv --target species -k 1-25 --plot k.png
+    """
+
+    COMMAND = "knn-evaluate"
+    ARGUMENTS = "TRAIN..."
+    OPTIONS = (options.KS, *SEARCHING, options.LEAVE_ONE_OUT, *EVALUATING)
+
+    def launch(self) -> None:
+        table, run, own_row = self.plan_training(), self.runner.run, self.options.leave_one_out
+        if self.options.test or own_row:
+            table, result = self.runner.first_pass(table, lambda table: run(surveying(table)))
+            rows = queries = Surveyed.of(table, result)
+            self.classes, self.method = result.census.labels, "leave-one-out"
+            folds, fewest, what = 1, rows.whole.rows - own_row, "other rows" if own_row else "training rows"
+        else:
+            table, dealt, result = self.deal(table, lambda dealt, _: surveying(dealt))
+            rows = queries = Surveyed.of(dealt, result)
+            self.check_folds(len(rows.folds))
+            largest = max(part.rows for part in rows.folds.values())
+            folds, fewest, what = self.folds, rows.whole.rows - largest, "rows outside the largest fold"
+        ks = self.options.k or list(range(1, min(USUAL_K, max(fewest, 1)) + 1))
+        check_k(max(ks), fewest, what)
+        if self.options.test:
+            queries = Surveyed.of(*self.read_test(table, lambda test: run(surveying(test, moments=False))))
+
+        # One search, for the largest k, answers all the smaller ones.
+        plan = make_plan(self, table.schema, rows, max(ks) + own_row, queries)
+        vote = partial(judge, plan=plan, ks=ks, weights=self.options.weights, leave_one_out=own_row)
+        self.report("k", ks, run(searching(self, rows, queries, plan, vote, folds)))
+
+
+if __name__ == "__main__":
+    KNNEvaluate.run()

@@ -1,0 +1,90 @@
+"""The stages that the k-NN commands share: surveying the tables, then searching by one of two routes."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+from mrclassify import options
+from mrclassify.errors import UserError
+from mrclassify.knn.grid import Grid
+from mrclassify.knn.plan import Plan
+from mrclassify.mappers.knn_search import search
+from mrclassify.mappers.knn_survey import survey
+from mrclassify.mappers.knn_tiles import lay_out
+from mrclassify.reducers.knn_join import join
+from mrclassify.runtime.job import Job
+from mrclassify.runtime.stage import Held, Reducer, Result, Stage
+from mrclassify.summaries.merging import merge_by_fold
+from mrclassify.summaries.survey import Survey
+from mrclassify.table.plan import Table
+from mrclassify.table.schema import Schema
+
+SEARCHING = (
+    options.SCALE,
+    options.METRIC,
+    options.WEIGHTS,
+    options.option("--route", choices=("ship", "join"), help="how queries reach the rows (default: the cheaper)"),
+    options.option("--shard-rows", type=options.whole, metavar="N", help="the most rows a task indexes at once"),
+)
+
+# Queries are shipped whole to every mapper if they are few, or small beside the rows.
+FEW_QUERIES = 2000
+ROWS_PER_QUERY = 20
+SHIPPED_BYTES = 32 << 20
+SHIPPED_NEIGHBOURS = 1 << 20
+SHIPPED_FILES = 16
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    rows: Table | Held
+    folds: dict[int | None, Survey]  # empty if there are no rows
+
+    @classmethod
+    def of(cls, rows: Table | Held, result: Result) -> Self:
+        return cls(rows, merge_by_fold(result.values("survey")))
+
+    @property
+    def whole(self) -> Survey:
+        return Survey.merge(list(self.folds.values()))
+
+
+def surveying(rows: Table | Held, moments: bool = True) -> Stage:
+    return Stage("reading", rows, partial(survey, moments=moments), read_again=isinstance(rows, Table))
+
+
+def make_plan(job: Job, schema: Schema, rows: Surveyed, k: int, queries: Surveyed, named: bool = False) -> Plan:
+    """Also refuses what no search could answer."""
+    if job.options.metric == "cosine" and schema.categorical:
+        name = schema.attributes[schema.categorical[0]].name
+        raise UserError(f'--metric cosine needs numbers, and "{name}" is categorical; try --ignore {name}')
+    plan = Plan.of(rows.folds, k, job.options.scale, job.options.metric, named, job.options.shard_rows)
+    names = [schema.attributes[place].name for place in schema.numeric]
+    for fold, part in queries.folds.items():
+        plan.spaces[fold].check_reach(names, part.low, part.high)
+    return plan
+
+
+def check_k(k: int, rows: int, what: str = "training rows") -> None:
+    if k > rows:
+        raise UserError(f"k is {k}, but there are only {rows} {what}; try a smaller -k")
+
+
+def searching(job: Job, rows: Surveyed, queries: Surveyed, plan: Plan, finish: Reducer, folds: int = 1) -> Stage:
+    """`finish` takes each piece of the queries' neighbours. The rows may be their own queries."""
+    table = None if queries is rows else queries.rows
+    assert not isinstance(table, Held)
+    training, asked = rows.whole, queries.whole
+    if table and (job.options.route or _cheaper_route(training, asked, len(table.files), plan.k)) == "ship":
+        return Stage("searching", rows.rows, partial(search, plan=plan), (finish,), shipped=table)
+
+    grid = Grid.of(training.rows, plan.shard_rows, asked.rows, asked.row_bytes, job.runner.workers, folds)
+    mapper = partial(lay_out, grid=grid, plan=plan, both=table is None)
+    reducers = (partial(join, plan=plan), finish) if grid.shards > 1 else (partial(join, plan=plan, then=finish),)
+    return Stage("searching", rows.rows, mapper, reducers, queries=table, keys=grid.shards * grid.groups)
+
+
+def _cheaper_route(rows: Survey, queries: Survey, files: int, k: int) -> str:
+    fits = queries.rows * queries.row_bytes <= SHIPPED_BYTES and queries.rows * k <= SHIPPED_NEIGHBOURS
+    few = queries.rows <= max(FEW_QUERIES, rows.rows // ROWS_PER_QUERY)
+    return "ship" if fits and few and files <= SHIPPED_FILES else "join"

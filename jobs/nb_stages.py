@@ -1,0 +1,48 @@
+"""The stages that the Naive Bayes commands share."""
+
+from collections.abc import Callable
+from functools import partial
+
+from mrclassify import model_file
+from mrclassify.bayes.model import Model
+from mrclassify.bayes.tables import table_of
+from mrclassify.bayes.tally import Tally
+from mrclassify.errors import UserError
+from mrclassify.mappers.nb_count import CLASSES, count
+from mrclassify.model_file import Trained
+from mrclassify.reducers.nb_tables import tabulate
+from mrclassify.runtime.job import Job
+from mrclassify.runtime.stage import Held, Stage
+from mrclassify.table.plan import Table
+from mrclassify.table.schema import Schema
+
+
+def counting(rows: Table | Held, schema: Schema, numeric_model: str, reducer: Callable) -> Stage:
+    mapper = partial(count, schema=schema, numeric_model=numeric_model)
+    return Stage("counting", rows, mapper, (partial(reducer, names=names_of(schema)),))
+
+
+def train(job: Job, table: Table, numeric_model: str, alpha: float) -> tuple[Table, Trained]:
+    table, result = job.runner.first_pass(
+        table, lambda table: job.runner.run(counting(table, table.schema, numeric_model, tabulate))
+    )
+    schema, found = table.schema, dict(result)
+    # An attribute with no cells has no counts to send.
+    blank = Tally.empty(len(schema.attributes), schema.numeric, numeric_model)
+    pairs = [found.get(f"{place:05d}") or (none, table_of(none)) for place, none in enumerate(blank.attributes)]
+    classes = found[CLASSES][0] if CLASSES in found else blank.classes
+    tally = Tally(classes, tuple(summary for summary, _ in pairs))
+    model = Model(names_of(schema), classes, tuple(conditional for _, conditional in pairs), alpha)
+    return table, Trained(schema, numeric_model, tally, model)
+
+
+def names_of(schema: Schema) -> tuple[str, ...]:
+    return tuple(attribute.name for attribute in schema.attributes)
+
+
+def load(job: Job, path: str) -> Trained:
+    source, *others = job.runner.sources([path])
+    if others:
+        raise UserError(f"{path} is several files; name one model")
+    with source.open() as file:
+        return model_file.load(file, source.name)

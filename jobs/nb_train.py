@@ -1,0 +1,43 @@
+"""The nb-train command."""
+
+from mrclassify import model_file, options
+from mrclassify.errors import UserError
+from mrclassify.jobs.nb_stages import load, train
+from mrclassify.model_file import Trained
+from mrclassify.runtime.job import Job
+from mrclassify.table.plan import check_ids, plan_training
+
+
+class NBTrain(Job):
+    """Train a Naive Bayes model on a labelled table.
+
+    example: mrclassify nb-train train.csv --target species -o model.json
+    """
+
+    COMMAND = "nb-train"
+    ARGUMENTS = "TRAIN... -o MODEL"
+    OPTIONS = (
+        options.ALPHA,
+        options.NUMERIC_MODEL,
+        options.option("--update", metavar="MODEL", help="add these rows to an earlier model's"),
+        options.TRAINING_TABLE,
+    )
+
+    def launch(self) -> None:
+        old = self.options.update and load(self, self.options.update)
+        numeric_model = self.options.numeric_model or (old.numeric_model if old else "bins")
+        if old and numeric_model != old.numeric_model:
+            raise UserError(f"{self.options.update} has --numeric-model {old.numeric_model}, which an update must keep")
+        alpha = next(alpha for alpha in (self.options.alpha, old and old.model.alpha, 1.0) if alpha is not None)
+
+        table = plan_training(self.sources(self.options.args), self.hints, like=old and old.schema)
+        check_ids(self.hints, table)
+        _, trained = train(self, table, numeric_model, alpha)
+        if old:
+            trained = Trained.of(trained.schema, numeric_model, [old.tally, trained.tally], alpha)
+        with self.output() as file:
+            model_file.save(trained, file)
+
+
+if __name__ == "__main__":
+    NBTrain.run()

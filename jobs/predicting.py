@@ -1,0 +1,29 @@
+"""What the commands that write predictions share."""
+
+from collections.abc import Iterable, Sequence
+
+from mrclassify.codec import Record
+from mrclassify.report.predictions import Layout, write_in_order
+from mrclassify.runtime.job import Job
+from mrclassify.table.plan import Table, plan_scoring
+from mrclassify.table.schema import Schema
+
+
+class Predicting(Job):
+    WRITES_PARTS = True
+
+    @property
+    def into_folder(self) -> bool:
+        return (self.options.output or "").endswith("/")
+
+    def plan_queries(self, patterns: Sequence[str], schema: Schema) -> Table:
+        return plan_scoring(self.sources(patterns), schema, self.hints, echo=self.into_folder)
+
+    def layout(self, labels: list[str]) -> Layout:
+        return Layout(labels, self.options.proba, self.options.explain, in_order=not self.into_folder)
+
+    def write(self, layout: Layout, queries: Table, records: Iterable[Record]) -> None:
+        with self.output() as file:
+            file.write(layout.header(queries.id_names))
+            unseen = write_in_order((lines for _, lines in records), file)
+        self.tell_unseen(unseen)

@@ -1,0 +1,29 @@
+"""Find, in this mapper's training rows, the nearest to each of a small table of queries.
+
+in:   5.1,3.5,setosa
+out:  000000000000000<TAB>the neighbours of the queries from that row on, packed
+"""
+
+from collections.abc import Iterable, Iterator
+
+from mrclassify.block import Block, batches
+from mrclassify.codec import Record
+from mrclassify.knn.found import Found
+from mrclassify.knn.plan import Plan
+from mrclassify.summaries.neighbours import Neighbours
+
+
+def search(blocks: Iterable[Block], queries: Block, plan: Plan) -> Iterator[Record]:
+    nearest: list[Neighbours] = []
+    for shard in batches(map(plan.as_rows, blocks), plan.shard_rows, len):
+        nearest = [Neighbours.merge([*nearest, plan.searcher(shard).nearest(queries, plan.k)])]
+    for neighbours in nearest:
+        for start in range(0, len(queries), plan.piece_rows):
+            yield f"{start:015d}", Found(neighbours.take(slice(start, start + plan.piece_rows)))
+
+
+if __name__ == "__main__":
+    from mrclassify.filters import QUERIES, SCHEMA, SEARCH, filtering
+
+    with filtering(__doc__, SCHEMA, *QUERIES, *SEARCH) as task:
+        task.write(search(task.blocks(), task.queries(), task.plan))

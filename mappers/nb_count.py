@@ -1,0 +1,50 @@
+"""Count how often each (label, attribute index, category) occurs.
+
+    in:   sunny,hot,yes
+    out:  00000<TAB>["yes",0,"sunny"]<TAB>2
+
+The leading field brings all of an attribute's counts to one reducer.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from mrclassify.bayes.tally import Tally, check_categories
+from mrclassify.block import Block, batches
+from mrclassify.codec import Record
+from mrclassify.summaries.merging import Pile
+from mrclassify.table.schema import Schema
+
+CLASSES = "classes"
+
+BATCH_BYTES = 16 << 20  # a histogram of fewer rows is hardly smaller than they are
+BATCH_ROWS = 10_000
+MOST_CELLS = 3 << 20  # beyond this, counts are sent on rather than held
+
+
+def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterator[Record]:
+    """When cross-validating, each value is a pair: the fold, and its summary."""
+    piles: defaultdict[int | None, Pile[Tally]] = defaultdict(Pile)
+    for batch in batches(blocks, BATCH_BYTES) if schema.numeric else batches(blocks, BATCH_ROWS, len):
+        piles[batch[0].fold].add(Tally.of(Block.join(batch), schema.numeric, numeric_model))
+        if sum(pile.merged_cells for pile in piles.values()) > MOST_CELLS:
+            yield from _emptied(piles, schema)
+    yield from _emptied(piles, schema)
+
+
+def _emptied(piles: dict[int | None, Pile[Tally]], schema: Schema) -> Iterator[Record]:
+    while piles:
+        fold, pile = piles.popitem()
+        tally = pile.total()
+        for attribute, summary in zip(schema.attributes, tally.attributes, strict=True):
+            check_categories(attribute.name, summary)
+        keyed = [(CLASSES, tally.classes), *((f"{place:05d}", part) for place, part in enumerate(tally.attributes))]
+        yield from keyed if fold is None else ((key, (fold, summary)) for key, summary in keyed)
+
+
+if __name__ == "__main__":
+    from mrclassify.filters import DEALT, SCHEMA, filtering
+    from mrclassify.options import NUMERIC_MODEL
+
+    with filtering(__doc__, SCHEMA, DEALT, NUMERIC_MODEL) as task:
+        task.write(count(task.blocks(), task.table.schema, task.options.numeric_model or "bins"))

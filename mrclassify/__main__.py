@@ -1,0 +1,3 @@
+from mrclassify.cli import main
+
+main()

@@ -1,0 +1,121 @@
+"""Running one mapper or reducer by itself, from standard input to standard output. docs/filters.md has recipes."""
+
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+from zlib import crc32
+
+from mrclassify import codec, model_file, options
+from mrclassify.bayes.model import Model
+from mrclassify.block import Block
+from mrclassify.codec import Record
+from mrclassify.errors import UserError
+from mrclassify.knn.plan import Plan
+from mrclassify.options import Option, option
+from mrclassify.report.predictions import Layout, Lines
+from mrclassify.report.terminal import exit_on_fault
+from mrclassify.runtime.task import read_whole
+from mrclassify.summaries.merging import merge_by_fold
+from mrclassify.table.hints import Hints
+from mrclassify.table.inspect import table_from_inspection
+from mrclassify.table.plan import Table, plan_scoring
+from mrclassify.table.read import Reader
+from mrclassify.table.settle import settle
+from mrclassify.table.source import local_sources
+
+SCHEMA = option("--schema", metavar="FILE", help="what `mrclassify inspect --json` printed for the table")
+DEALT = option("--dealt", action="store_true", help="the input is what reducers/deal.py wrote")
+SEARCH = (
+    option("--survey", metavar="FILE", help="what mappers/knn_survey.py wrote for all the training rows"),
+    options.K,
+    options.SCALE,
+    options.METRIC,
+    options.EXPLAIN,
+)
+QUERIES = (options.QUERIES, options.TABLE_TO_SCORE)
+
+
+@contextmanager
+def filtering(description: str, *wanted: Option) -> Iterator["Filter"]:
+    parser = ArgumentParser(description=description, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False)
+    for add in wanted:
+        add(parser)
+    with exit_on_fault():
+        yield Filter(parser.parse_args())
+        sys.stdout.flush()
+
+
+class Filter:
+    def __init__(self, options: Namespace) -> None:
+        self.options, self.stdin, self.stdout = options, sys.stdin.buffer, sys.stdout.buffer
+
+    def blocks(self, labelled: bool = True) -> Iterator[Block]:
+        if getattr(self.options, "dealt", False):
+            yield from map(itemgetter(1), codec.from_lines(self.stdin))
+            return
+        table = self.table if labelled else self._table(labelled=False)
+        reader = Reader(table, 0)
+        # Hadoop names the split, which keeps different mappers' blocks apart.
+        split = crc32(os.environb.get(b"mapreduce_map_input_file", b"")), int(os.getenv("mapreduce_map_input_start", 0))
+        for block in reader.blocks(self.stdin, 0):
+            yield replace(block, position=(*split, *block.position[2:]))
+        if reader.census.rows and settle(table, reader.census):
+            raise UserError(f"these rows contradict {self.options.schema}; give inspect --categorical or --numeric")
+
+    def reduced(self, reducer: Callable[..., Iterator[Record]], **settings: Any) -> Iterator[Record]:
+        for key, records in groupby(codec.from_lines(self.stdin), itemgetter(0)):
+            yield from reducer(key, map(itemgetter(1), records), **settings)
+
+    def write(self, records: Iterable[Record]) -> None:
+        for key, value in records:
+            self.stdout.write(value.text if isinstance(value, Lines) else codec.to_lines(key, value))
+
+    def layout(self, labels: list[str]) -> Layout:
+        return Layout(labels, self.options.proba, self.options.explain)
+
+    @cached_property
+    def table(self) -> Table:
+        return self._table(labelled=True)
+
+    def _table(self, labelled: bool) -> Table:
+        with open(self._required("schema"), "rb") as file:
+            try:
+                return table_from_inspection(json.load(file), labelled)
+            except ValueError as error:
+                raise UserError(f"{file.name} is not what `mrclassify inspect --json` prints: {error}") from error
+
+    @cached_property
+    def model(self) -> Model:
+        with open(self._required("model"), "rb") as file:
+            trained = model_file.load(file, file.name)
+        if trained.schema.attributes != self.table.schema.attributes:
+            raise UserError(f"{self.options.model} was not trained on the columns in {self.options.schema}")
+        return trained.model
+
+    @cached_property
+    def plan(self) -> Plan:
+        with open(self._required("survey"), "rb") as lines:
+            surveys = merge_by_fold(pair for key, pair in codec.from_lines(lines) if key == "survey")
+        if not surveys:
+            raise UserError(f"{self.options.survey} is not what mappers/knn_survey.py writes")
+        if self.options.k > (rows := sum(survey.rows for survey in surveys.values())):
+            raise UserError(f"k is {self.options.k}, but there are only {rows} training rows; try a smaller -k")
+        return Plan.of(surveys, self.options.k, self.options.scale, self.options.metric, self.options.explain)
+
+    def queries(self) -> Block:
+        sources = [source for pattern in self._required("queries") for source in local_sources(pattern)]
+        table = plan_scoring(sources, self.table.schema, Hints.from_options(self.options))
+        return read_whole(table, [file.uri for file in table.files])
+
+    def _required(self, name: str) -> Any:
+        if getattr(self.options, name) is None:
+            raise UserError(f"this filter needs --{name}")
+        return getattr(self.options, name)

@@ -1,0 +1,33 @@
+"""A piece of the queries on its way to the vote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrclassify.block import Block
+from mrclassify.summaries.neighbours import Neighbours
+
+
+@dataclass(frozen=True)
+class Found:
+    neighbours: Neighbours
+    queries: Block | None = None  # their ids and labels, which only one shard sends
+    blank: NDArray[np.bool_] | None = None  # (queries,), sent with them: those that cosine puts at 1 from themselves
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        fullest = max(parts, key=lambda part: part.queries is not None)
+        return replace(fullest, neighbours=Neighbours.merge([part.neighbours for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.neighbours.labels)
+
+    def rows(self, key: str, shipped: Block | None) -> Block:
+        """The queries themselves. Of a shipped table, they are those from the row that the key names."""
+        if shipped is None:
+            assert self.queries is not None
+            return self.queries
+        return shipped.without_attributes().take(slice(int(key), int(key) + len(self.neighbours)))

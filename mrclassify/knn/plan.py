@@ -1,0 +1,59 @@
+"""What every task of one search is told."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from mrclassify.block import Block
+from mrclassify.knn.searcher import Searcher
+from mrclassify.knn.space import Space
+from mrclassify.summaries.survey import Survey
+
+SHARD_BYTES = 500 << 20  # with its index and its working copies
+PIECE_NEIGHBOURS = 100_000
+PIECE_SHARES = 1 << 21
+
+
+@dataclass(frozen=True)
+class Plan:
+    k: int
+    labels: list[str]  # sorted
+    spaces: dict[int | None, Space]  # for each fold, from the others' rows; None stands for no folds
+    shard_rows: int  # the most that one task indexes at once
+    named: bool  # whether neighbours carry their ids
+
+    @classmethod
+    def of(
+        cls,
+        surveys: Mapping[int | None, Survey],
+        k: int,
+        scaling: str | None,
+        metric: str,
+        named: bool = False,
+        shard_rows: int | None = None,
+    ) -> Self:
+        whole = Survey.merge(list(surveys.values()))
+        spaces = {fold: Space.of(training_part(surveys, fold), scaling, metric) for fold in surveys}
+        row_cost = 3 * whole.row_bytes + 4 * len(whole.low) + 100 + 150 * named
+        return cls(k, whole.classes.labels.values, spaces, shard_rows or max(SHARD_BYTES // row_cost, 1), named)
+
+    @property
+    def metric(self) -> str:
+        return next(iter(self.spaces.values())).metric
+
+    @property
+    def piece_rows(self) -> int:
+        """How many queries' neighbours travel, and vote, together."""
+        return max(min(PIECE_NEIGHBOURS // self.k, PIECE_SHARES // len(self.labels)), 1)
+
+    def as_rows(self, block: Block) -> Block:
+        """A training block, without what a search has no use for."""
+        return replace(block, ids=block.ids if self.named else (), groups=None)
+
+    def searcher(self, rows: Sequence[Block], fold: int | None = None) -> Searcher:
+        return Searcher(Block.join(rows), self.labels, self.spaces[fold])
+
+
+def training_part(surveys: Mapping[int | None, Survey], fold: int | None) -> Survey:
+    """The rows from which one fold's neighbours come."""
+    return Survey.merge([survey for other, survey in surveys.items() if fold is None or other != fold])

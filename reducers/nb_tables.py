@@ -1,0 +1,52 @@
+"""Turn an attribute's counts into its conditional probability table.
+
+    in:   00000<TAB>["yes",0,"sunny"]<TAB>2
+    out:  ["yes",0,"sunny"]<TAB>2<TAB>0.25
+
+As a filter it also prints `["yes"]<TAB>rows<TAB>prior` for each class and, for a Gaussian attribute,
+`["yes",3]<TAB>cells<TAB>mean<TAB>deviation`.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+from mrclassify.bayes.tables import Conditional, Gaussians, Summary, table_of
+from mrclassify.bayes.tally import check_categories
+from mrclassify.codec import Record
+from mrclassify.mappers.nb_count import CLASSES
+from mrclassify.summaries.merging import merge_all
+
+
+def tabulate(key: str, parts: Iterable[Summary], names: Sequence[str] = ()) -> Iterator[Record]:
+    """The table comes with the merged summary, which the model keeps for updates."""
+    summary = merge_all(parts)
+    if names and key != CLASSES:
+        check_categories(names[int(key)], summary)
+    yield key, (summary, table_of(summary))
+
+
+def _readable(key: str, table: Conditional, alpha: float) -> Iterator[bytes]:
+    def line(cell: list[object], *numbers: object) -> bytes:
+        return "\t".join([json.dumps(cell, separators=(",", ":")), *map(str, numbers)]).encode() + b"\n"
+
+    if isinstance(table, Gaussians):
+        labels, moments = table.moments.labels, table.moments.moments
+        for label, *numbers in zip(labels, moments.counts, moments.means, moments.deviations, strict=True):
+            yield line([label, int(key)], *numbers)
+        return
+    labels = table.counts.labels.values
+    for label, shares in zip(labels, table.probabilities(labels, alpha), strict=True):
+        for name, count, share in zip(table.names, table.row(label), shares, strict=True):
+            if key == CLASSES:
+                yield line([label], count, count / table.counts.counts.sum())
+            else:
+                yield line([label, int(key), name], count, share)
+
+
+if __name__ == "__main__":
+    from mrclassify.filters import filtering
+    from mrclassify.options import ALPHA
+
+    with filtering(__doc__, ALPHA) as task:
+        for key, (_, table) in task.reduced(tabulate):
+            task.stdout.writelines(_readable(key, table, 1.0 if task.options.alpha is None else task.options.alpha))
