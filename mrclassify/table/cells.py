@@ -1,0 +1,136 @@
+"""The distinct cells of a block's columns: cleaned, sorted into forms and turned into values, once each."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from mrclassify import block
+from mrclassify.block import Floats, Ints, Text, look_up, numbered
+from mrclassify.table import dates, forms
+from mrclassify.table.arrays import cut, from_numpy, strings, to_numpy, uncut
+from mrclassify.table.quotes import LINE_BREAK
+from mrclassify.table.schema import Schema
+
+MANY_SHAPES = 500  # more are mostly words, which Arrow weeds out faster than Python
+
+
+@dataclass(frozen=True)
+class Cells:
+    texts: pa.Array  # trimmed, so no longer all distinct
+    forms: NDArray[np.uint8]  # (cells,)
+    seconds: Floats  # (2, cells): a date read month first and day first
+
+    @classmethod
+    def of(cls, raw: pa.Array, schema: Schema, na_is_quoted: bool) -> Self:
+        """A null stands for a bare NA. So does the text NA, unless `na_is_quoted`."""
+        texts = trimmed(raw.fill_null(strings(["NA"])[0]) if raw.null_count else raw)
+        found, seconds = _forms(texts, schema.date_format)
+        found[to_numpy(raw.is_null() if na_is_quoted else pc.is_in(texts, strings(["NA"])))] = forms.BARE_NA
+        found[to_numpy(pc.is_in(texts, strings([*forms.MISSING_TOKENS, *schema.missing])))] = forms.MISSING
+        return cls(texts, found, seconds)
+
+    def __getitem__(self, part: slice) -> Self:
+        return type(self)(self.texts[part], self.forms[part], self.seconds[:, part])
+
+    def among(self, wanted: list[int]) -> NDArray[np.bool_]:
+        table = np.zeros(len(forms.ALL), bool)
+        table[wanted] = True
+        return table[self.forms]
+
+    def numbers(self, wanted: NDArray[np.bool_], decimal: str) -> Floats:
+        """The wanted cells that are numbers under this decimal mark, or under either if it is "". Others are NaN."""
+        excluded = {".": [forms.COMMA], ",": [forms.POINT], "": forms.MARKED}[decimal]
+        readable = wanted & self.among([form for form in forms.NUMBERS if form not in excluded])
+        texts = self.texts.filter(from_numpy(readable))
+        data, _ = uncut(texts)
+        marks = {".": "", ",": "."} if decimal == "," else {",": ""}
+        for old, new in (dict.fromkeys(forms.GROUP_MARKS, "") | marks | {forms.MINUS: "-"}).items():
+            if old.encode() in data:
+                texts = pc.replace_substring(texts, old, new)
+        values = np.full(len(wanted), np.nan)
+        values[readable] = to_numpy(texts.cast(pa.float64()))
+        return values
+
+    def dates(self, day_first: bool | None) -> Floats:
+        if day_first is None:
+            return np.where(self.forms == forms.EITHER_WAY, np.nan, np.fmax(*self.seconds))
+        return self.seconds[int(day_first)]
+
+    def text(self, codes: Ints, missing: NDArray[np.bool_]) -> Text:
+        """The column whose rows hold these cells, of which some count as missing."""
+        values = listed(self.texts)
+        if not missing.any() and len(set(values)) == len(values):
+            return Text(values, codes)
+        kept = list(dict.fromkeys(np.array(values, object)[~missing].tolist()))
+        recoded = np.where(missing, block.MISSING, look_up(values, numbered(kept), block.MISSING))
+        return Text(kept, recoded.astype(np.int32).take(codes))
+
+
+def trimmed(texts: pa.Array) -> pa.Array:
+    data, _ = uncut(texts)
+    if data.isascii():
+        return pc.ascii_trim_whitespace(texts)
+    return pc.utf8_trim_whitespace(pc.replace_substring(texts, LINE_BREAK, "\n"))
+
+
+def listed(texts: pa.Array) -> list[str]:
+    values: list[str] = texts.to_pylist()
+    return values if "".join(values).isascii() else list(map(partial(unicodedata.normalize, "NFC"), values))
+
+
+def _forms(texts: pa.Array, date_format: str | None) -> tuple[NDArray[np.uint8], Floats]:
+    data, offsets = uncut(texts)
+    characters = np.frombuffer(data + b"  ", np.uint8)
+    encoded = _shapes(data, characters, offsets).dictionary_encode()
+    shapes, codes = encoded.dictionary, to_numpy(encoded.indices)
+    places = np.arange(len(shapes))
+    if len(shapes) > MANY_SHAPES:
+        places = places[to_numpy(pc.match_substring_regex(shapes, _not_a_word(date_format), ignore_case=True))]
+    spelt = shapes.take(from_numpy(places)).cast(pa.binary()).to_pylist()
+    of_shape = np.full(len(shapes), forms.WORD, np.uint8)
+    of_shape[places] = list(map(forms.of_shape, spelt))
+    found, seconds = of_shape[codes], np.full((2, len(texts)), np.nan)
+    for place, shape in zip(places.tolist(), spelt, strict=True):
+        if (date_format or of_shape[place] == forms.WORD) and (match := dates.match(shape, date_format)):
+            cells = np.flatnonzero(codes == place)
+            seconds[:, cells] = dates.seconds(match, characters, offsets[cells])
+            found[cells] = _date_forms(*seconds[:, cells], of_shape[place])
+    return found, seconds
+
+
+def _shapes(data: bytes, characters: NDArray[np.uint8], offsets: Ints) -> pa.Array:
+    shapes = np.frombuffer(bytearray(data.translate(forms.NINES) + b"  "), np.uint8)
+    starts = offsets[:-1]
+    first = characters[starts]
+    signs = (first == ord("-")) | (first == ord("+"))
+    leads = np.minimum(starts + signs + len(forms.MINUS.encode()) * (first == forms.MINUS.encode()[0]), len(data))
+    shapes[leads[characters[leads] == ord("0")]] = ord("0")
+    return cut(shapes, offsets)
+
+
+@lru_cache
+def _not_a_word(date_format: str | None) -> str:
+    patterns = "|".join([*forms.PATTERNS.values(), *dates.spellings(date_format)])
+    return "^(?:" + re.sub(r"\(\?P<\w+>", "(?:", patterns) + ")$"
+
+
+def _date_forms(month_first: Floats, day_first: Floats, otherwise: int) -> Ints:
+    """A cell that is no date either way keeps the form that it had `otherwise`."""
+    by_month, by_day = ~np.isnan(month_first), ~np.isnan(day_first)
+    return np.select(
+        [month_first == day_first, by_month & by_day, by_month, by_day],
+        [
+            forms.DATE if otherwise == forms.WORD else forms.COMPACT,
+            forms.EITHER_WAY,
+            forms.MONTH_FIRST,
+            forms.DAY_FIRST,
+        ],
+        otherwise,
+    )

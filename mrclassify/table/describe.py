@@ -1,0 +1,104 @@
+"""What a user is told about a table once it has been read."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from mrclassify.table import forms, names
+from mrclassify.table.census import Census
+from mrclassify.table.evidence import FEW, Evidence
+from mrclassify.table.kinds import Verdict, verdicts
+from mrclassify.table.schema import KINDS
+from mrclassify.table.table import Table
+from mrclassify.table.wording import counted, listed, quoted
+
+MOST_OF_A_KIND = 3  # warnings
+
+_AMOUNT = re.compile(r"[-+(]?[^\w\s]{0,2} ?\d[\d.,' ]*(?:[^\w\s]|[^\W\d]{1,3})?\)?")
+
+
+def describe(table: Table, census: Census) -> list[str]:
+    if not table.files:
+        return ["no rows to score"]
+    schema = table.schema
+    purpose = {"scoring": " to score", "test": " to test on"}.get(table.purpose, "")
+    facts = [counted(census.rows - census.empty, "row") + purpose]
+    facts += [f"{census.unlabelled:,} skipped for having no label"] if census.unlabelled else []
+    facts += [f"{census.bad:,} skipped as bad"] if census.bad else []
+    facts += [f"{counted(census.missing, 'cell')} missing"] if census.missing else []
+    others = f" and {counted(len(table.files) - 1, 'more file')}" if len(table.files) > 1 else ""
+    lines = [f"{table.files[0].name}{others}: {', '.join(facts)}"]
+    if purpose:
+        return lines
+    lines.append(f"target: {quoted(schema.target)}, with {counted(len(census.labels), 'class')}")
+    columns = {kind: [attribute.name for attribute in schema.attributes if attribute.kind == kind] for kind in KINDS}
+    used = {schema.target, *schema.names}
+    columns["left out"] = [name for name in schema.columns if name not in used]
+    return lines + [f"{kind} ({len(found):,}): {listed(found)}" for kind, found in columns.items() if found]
+
+
+def warnings(table: Table, census: Census) -> list[str]:
+    found = list(_about_columns(table, census)) if table.purpose == "training" else []
+    if table.purpose in ("training", "update"):
+        found += _about_labels(census.labels)
+    titled = [(file.name, titles) for file in table.files if (titles := _worded(file.layout.titles))]
+    for name, titles in titled[:MOST_OF_A_KIND]:
+        found.append(f"{name}: skipped {counted(len(titles), 'line')} above the table, from {quoted(titles[0])}")
+    if census.headers:
+        found.append(f"skipped {counted(census.headers, 'row')} that repeated the header")
+    if census.bad:
+        found.append(f"skipped {counted(census.bad, 'bad row')}")
+        found += [fault for _, fault in census.bad_rows]
+    return found
+
+
+def _worded(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if re.search(r"\w", line)]
+
+
+def _about_columns(table: Table, census: Census) -> Iterator[str]:
+    evidence = census.evidence.recalling(table.evidence)
+    found = verdicts(replace(table, evidence=evidence))
+    if not table.hints.target:
+        target = table.schema.target
+        yield f"took {quoted(target)} as the target ({found[target].reason}); --target names another"
+    if labels := [name for name, verdict in found.items() if verdict.role == "row label"]:
+        yield f"left out {listed(labels)}, taken to name the rows; --id, --categorical or --numeric says otherwise"
+    if table.schema.empty:
+        yield f"left out {listed(table.schema.empty)} for having no values"
+    doubts = [(name, _doubt(evidence, column, found[name])) for column, name in enumerate(table.columns)]
+    for name, doubt in [item for item in doubts if item[1]][:MOST_OF_A_KIND]:
+        yield f"read {quoted(name)} as categories, as it holds {doubt}; if it is a measurement, mend such cells"
+
+
+def _doubt(evidence: Evidence, column: int, verdict: Verdict) -> str | None:
+    """Why a column that was judged categorical may not have been meant so."""
+    if verdict.role != "categorical" or verdict.reason.startswith(("--", "named", "leading")):
+        return None
+    words, values = evidence.count(column, [forms.WORD]), evidence.count(column, forms.VALUES)
+    examples = evidence.cells(column, [forms.WORD])
+    many = len(evidence.cells(column, forms.VALUES)) > FEW
+    if words < values and (words <= 1 or (many and words * 4 < values * 3) or evidence.cells(column, forms.MARKED)):
+        return verdict.reason if words * 4 < values * 3 else None
+    if examples and all(map(_AMOUNT.fullmatch, examples)) and (many or any("." in cell for cell in examples)):
+        return f"numbers with units, such as {quoted(min(examples))}"
+    return None
+
+
+def _about_labels(labels: Iterable[str]) -> list[str]:
+    alike = defaultdict(list)
+    for label in labels:
+        alike[_gist(label)].append(label)
+    groups = [group for group in alike.values() if len(group) > 1]
+    found = [f"the labels {listed(group)} look alike, but are separate classes" for group in groups[:MOST_OF_A_KIND]]
+    if gaps := [label for label in labels if forms.rough(label) == forms.MISSING]:
+        found.append(f"the label {quoted(gaps[0])} is a class; if it means that there is none, add --missing {gaps[0]}")
+    return found
+
+
+def _gist(label: str) -> str | float:
+    if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", label):
+        return float(label)
+    # Classes may well be single letters in both cases.
+    return " ".join(names.folded(label).rstrip(".").split()) if len(label) > 1 else label

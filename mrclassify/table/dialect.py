@@ -1,0 +1,110 @@
+"""Which delimiter a file uses: the one that gives most of its lines one width."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Self
+
+from mrclassify.table import forms, quotes
+from mrclassify.table.head import Head
+from mrclassify.table.hints import Hints
+
+DELIMITERS = "\t;|,\x01"  # of two that fit alike the earlier is taken, as it is less likely inside a cell
+MOST_LINES = 1000
+MOST_CHARACTERS = 1 << 16
+FEWEST_LINES = 30
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The first lines of a file, cut at one delimiter."""
+
+    delimiter: str
+    lines: list[str]
+
+    @classmethod
+    def of(cls, head: Head, delimiter: str) -> Self:
+        text = head.rows(delimiter)
+        blank = len(text) - len(text.lstrip())
+        count = min(max(text.count("\n", 0, blank + MOST_CHARACTERS), FEWEST_LINES), MOST_LINES + blank)
+        return cls(delimiter, text.split("\n", count)[:-1])
+
+    @cached_property
+    def raw(self) -> list[list[str]]:
+        return [quotes.split(line, self.delimiter) for line in self.lines]
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        return [
+            list(map(quotes.unquoted if '"' in line else str.strip, cells))
+            for line, cells in zip(self.lines, self.raw, strict=True)
+        ]
+
+    @cached_property
+    def _widths(self) -> Counter[int]:
+        return Counter(len(cells) for line, cells in zip(self.lines, self.raw, strict=True) if line.strip())
+
+    @cached_property
+    def width(self) -> int:
+        """The commonest. Lines of one cell are titles, if any line has more."""
+        return max(self._widths, key=lambda width: (width > 1, self._widths[width], width), default=1)
+
+    @property
+    def agreement(self) -> float:
+        return self._widths[self.width] / max(self._widths.total(), 1)
+
+    @cached_property
+    def share_of_numbers(self) -> float:
+        cells = [quotes.unquoted(cell) for row in self.raw[-10:] for cell in row[:50]]
+        return list(map(forms.rough, cells)).count(forms.WHOLE) / max(len(cells), 1)
+
+    @property
+    def quotes_text(self) -> bool:
+        """Whether all its words are in quotes, even some that have no need to be."""
+        needless = False
+        for cell in (cell.strip() for row in self.raw if len(row) == self.width for cell in row):
+            if cell.startswith('"'):
+                needless = needless or cell[1:-1].isidentifier()
+            elif forms.rough(cell) == forms.WORD:
+                return False
+        return needless
+
+
+def grids(head: Head, hints: Hints) -> Iterator[Grid]:
+    """The ways to cut a file, likeliest first. The last is for a file of one column."""
+    if hints.delimiter:
+        yield Grid.of(head, hints.delimiter)
+        return
+    cut = [Grid.of(head, delimiter) for delimiter in DELIMITERS if delimiter in head.text]
+    ranked = [grid for grid in cut if grid.width > 1]
+    if len(ranked) > 1:
+        ranked.sort(
+            key=lambda grid: (-grid.agreement, -grid.share_of_numbers, 0 if grid.share_of_numbers else -grid.width)
+        )
+    if not (ranked and ranked[0].agreement == 1 and ranked[0].share_of_numbers == 1) and re.search("[ \t]", head.text):
+        spaced = Grid.of(head, " ")
+        if spaced.width > 1:
+            ranked.insert(0 if not ranked or _beats(spaced, ranked[0]) else len(ranked), spaced)
+    yield from ranked
+    yield _one_column(head, hints)
+
+
+def _beats(spaced: Grid, best: Grid) -> bool:
+    """Spaces abound in text, so they must do clearly better than a mark."""
+    if best.delimiter == "\t":
+        return spaced.agreement > best.agreement and spaced.width >= best.width
+    if spaced.agreement < best.agreement:
+        return False
+    return best.agreement < 0.5 or (
+        spaced.width > best.width - 2 and spaced.share_of_numbers > best.share_of_numbers + 0.25
+    )
+
+
+def _one_column(head: Head, hints: Hints) -> Grid:
+    """With commas as its delimiter, a row of two cells is refused. But its commas may be decimal."""
+    lines = islice((line.strip() for line in head.text.split("\n") if "," in line and '"' not in line), MOST_LINES)
+    numbers = {forms.rough(line) for line in lines}
+    return Grid.of(head, ";" if hints.decimal == "," or numbers == {forms.WHOLE} else ",")

@@ -1,0 +1,76 @@
+"""The top of a text file, which is all that the launcher reads of it."""
+
+import codecs
+import re
+from dataclasses import dataclass
+from typing import BinaryIO, Self
+
+from mrclassify import limits
+from mrclassify.errors import UserError
+from mrclassify.table.lines import BOM, too_long, undecodable
+from mrclassify.table.quotes import join_rows
+
+FEWEST_LINES = 8
+
+_EXPORT = "save the table as CSV or Parquet"
+_SIGNATURES = {
+    rb"PK\x03\x04": f"a spreadsheet or a zip archive; {_EXPORT}",
+    rb"\xd0\xcf\x11\xe0": f"a spreadsheet; {_EXPORT}",
+    rb"\x1f\x8b": "compressed with gzip; unpack it, or end its name in .gz",
+    rb"BZh\d1AY": "compressed with bzip2; unpack it, or end its name in .bz2",
+    rb"\x28\xb5\x2f\xfd|\xfd7zXZ": "compressed with zstd or xz; unpack it, or use gzip",
+    rb"PAR1\x15": "a compressed Parquet file; unpack it",
+    rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:': f"JSON; {_EXPORT}",
+    rb"(?i)\s*<(?:\?xml|!doctype|html)": f"HTML or XML; {_EXPORT}",
+}
+
+
+@dataclass(frozen=True)
+class Head:
+    text: str  # whole lines, ending in LF
+    whole: bool  # the file has no more
+    splittable: bool  # its lines end in the byte LF
+
+    @classmethod
+    def read(cls, stream: BinaryIO, name: str, encoding: str, size: int) -> Self:
+        """About `size` bytes, or more if the lines are long."""
+        data, whole = b"", False
+        while not whole and len(data) <= limits.LINE_BYTES and (len(data) < size or _lines_in(data) < FEWEST_LINES):
+            chunk = stream.read(max(size, len(data)) if len(data) >= size else size - len(data))
+            data, whole = data + chunk, not chunk
+        plain = _writes_ascii(encoding)
+        _refuse_other_formats(data[:4096], name, plain)
+        try:
+            text = codecs.getincrementaldecoder(encoding)().decode(data, whole).replace(BOM, "")
+            text.encode()  # some codecs let half a character through
+        except UnicodeError as error:
+            raise undecodable(name, encoding, error) from error
+        lines = text.replace("\r\n", "\n").replace("\r", "\n")
+        splittable = plain and lines.count("\n") <= 2 * text.count("\n") + 1
+        if not whole and "\n" not in lines:
+            raise too_long(name)
+        return cls(lines.removesuffix("\n") + "\n" if whole else lines[: lines.rindex("\n") + 1], whole, splittable)
+
+    def rows(self, delimiter: str) -> str:
+        """The text with each row on one line, short of any row that goes on below it."""
+        rows, rest = join_rows(self.text, delimiter, 0 if self.whole else len(self.text))
+        return rows or rest
+
+
+def _lines_in(data: bytes) -> int:
+    return max(data.count(b"\n"), data.count(b"\r"))
+
+
+def _writes_ascii(encoding: str) -> bool:
+    return "a,\n".encode(encoding) == b"a,\n"
+
+
+def _refuse_other_formats(data: bytes, name: str, plain: bool) -> None:
+    for signature, what in _SIGNATURES.items():
+        if re.match(signature, data):
+            raise UserError(f"{name} is {what}")
+    if plain and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise UserError(f"{name} begins as UTF-16 does; try --encoding utf-16")
+    controls = len(data) - len(data.translate(None, bytes([0, *range(2, 8), *range(14, 26)])))
+    if plain and controls > 2 + len(data) // 25:
+        raise UserError(f"{name} is a binary file, not a table; {_EXPORT}, or, if it is text, name its --encoding")

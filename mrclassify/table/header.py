@@ -1,0 +1,125 @@
+"""Where a file's table begins, and whether its first row names the columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+from mrclassify.table import forms
+from mrclassify.table.dialect import Grid
+from mrclassify.table.names import folded
+from mrclassify.table.table import Layout
+
+MOST_TITLES = 50
+
+
+@dataclass(frozen=True)
+class Top:
+    """A reading of a file's first lines."""
+
+    grid: Grid
+    titles: int  # lines above the table
+    header: list[str] | None  # a cell for each column
+
+    @classmethod
+    def guess(cls, grid: Grid, header: bool | None, known: Sequence[str] = (), surely: bool = False) -> Self:
+        """`known` are names that the user gave. With `surely`, a header needs more than words that do not recur."""
+        places = filled_places(grid)
+        full = grid.width - _spare(grid, grid.rows[places[-1] :] if len(places) < 3 else grid.rows[places[2] :])
+        dense = next(
+            (at for at in places if len(grid.rows[at]) == grid.width and _filled(grid.rows[at]) * 2 > full), None
+        )
+        candidates = places[:1] if dense is None else [place for place in places if place <= dense]
+        named = [at for at in candidates if set(map(folded, known)) & set(map(folded, grid.rows[at]))] if known else []
+        fitting = [(at, cells) for at in candidates if (cells := fitted(grid, at)) and len(cells) == grid.width]
+        for place, cells in [] if header is False else reversed(fitting):
+            # Lines as full as rows are passed over only for a clear header.
+            doubtful = surely or any(_filled(row) > max(full // 2, 1) for row in grid.rows[:place])
+            if place in named or _is_header(cells, grid.rows[place + 1 :], doubtful):
+                return cls(grid, place, cells)
+        if header and fitting:
+            return cls(grid, *next((item for item in fitting if _filled(item[1]) > 1), fitting[0]))
+        titles = 0
+        for place in places:
+            row = grid.rows[place]
+            if len(row) * 2 > grid.width or forms.rough(row[0]) != forms.WORD:
+                break
+            titles = place + 1
+        return cls(grid, titles, None)
+
+    @property
+    def width(self) -> int:
+        return len(self.header) if self.header else self.grid.width
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return self.grid.rows[self.titles + bool(self.header) :]
+
+    @property
+    def spare(self) -> int:
+        """How many of the last columns have neither names nor cells."""
+        return min(_spare(self.grid, [*self.rows, self.header or []], self.width), self.width - 1)
+
+    @property
+    def layout(self) -> Layout:
+        grid = self.grid
+        header = grid.lines[self.titles] if self.header else None
+        return Layout(self.width, grid.delimiter, tuple(grid.lines[: self.titles]), header, grid.quotes_text)
+
+
+def filled_places(grid: Grid) -> list[int]:
+    """The first lines that hold something."""
+    return list(islice((place for place, row in enumerate(grid.rows) if any(row)), MOST_TITLES)) or [0]
+
+
+def fitted(grid: Grid, place: int) -> list[str]:
+    """A line as names, made as wide as the rows below it where the difference has a known cause."""
+    cells = grid.rows[place]
+    below = [row for row in grid.rows[place + 1 : place + MOST_TITLES] if any(row)]
+    width = Counter(map(len, below)).most_common(1)[0][0] if below else len(cells)
+    if cells and cells[0].startswith("# ") and len(cells) == width:  # as NumPy writes it
+        return [cells[0][2:], *cells[1:]]
+    if cells[:1] == ["#"] and len(cells) == width + 1:
+        return cells[1:]
+    if len(cells) > width and not any(cells[width:]):
+        return cells[:width]
+    if len(cells) < width and not any(cell for row in below for cell in row[len(cells) :]):
+        return cells + [""] * (width - len(cells))
+    if len(cells) == width - 1 and all(cell.startswith('"') for cell in [*grid.raw[place], *grid.raw[place + 1][:1]]):
+        return ["", *cells]  # R's write.table gives its row names no heading
+    return cells
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _spare(grid: Grid, rows: list[list[str]], width: int | None = None) -> int:
+    width = width or grid.width
+    rows = [row for row in rows if len(row) == width]
+    return next((spare for spare in range(width) if any(row[-1 - spare] for row in rows)), 0)
+
+
+def _is_header(cells: list[str], below: list[list[str]], surely: bool) -> bool:
+    rows = [row for row in below if len(row) == len(cells) and row != cells]
+    kinds = list(map(forms.rough, cells))
+    above_numbers = above_categories = recurring = 0
+    for cell, kind, column in zip(cells, kinds, zip(*rows, strict=True), strict=False):
+        if kind != forms.WORD:
+            continue
+        distinct = dict.fromkeys(column)
+        first = [forms.rough(value) for value in islice(distinct, 6)]
+        if cell in distinct:
+            recurring += 1
+        elif first.count(forms.WHOLE) > first.count(forms.WORD):
+            above_numbers += not (cell[0].isdigit() and forms.WHOLE in kinds)  # 12kg beside numbers is a slip
+        else:
+            above_categories += len(distinct) < len(column)
+    numbers = [cell for cell, kind in zip(cells, kinds, strict=True) if kind == forms.WHOLE]
+    if numbers:
+        counting = len(numbers) > 2 and numbers == list(map(str, range(len(numbers))))
+        return not recurring and (above_numbers > 0 or counting)
+    if above_numbers:
+        return above_numbers + above_categories >= recurring
+    return not surely and forms.WORD in kinds and (not recurring or above_categories > recurring)

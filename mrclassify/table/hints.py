@@ -1,0 +1,94 @@
+"""What a user says about a table, in options. Each overrules a guess."""
+
+import codecs
+import csv
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import dataclass, fields
+from typing import Self
+
+from mrclassify.table import dates
+
+DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+
+
+@dataclass(frozen=True)
+class Hints:
+    """A column is given by its name, or by its position from 1."""
+
+    target: str | None = None
+    ids: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()  # or ("all",)
+    numeric: tuple[str, ...] = ()
+    group: str | None = None
+    header: bool | None = None
+    delimiter: str | None = None  # a space stands for any run of spaces and tabs
+    decimal: str | None = None
+    encoding: str = "utf-8"
+    date_format: str | None = None
+    missing: tuple[str, ...] = ()
+    bad_rows: str = "fail"
+
+    @classmethod
+    def from_options(cls, options: Namespace) -> Self:
+        given = {field.name: getattr(options, field.name, None) for field in fields(cls)}
+        given = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+        return cls(**{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
+
+
+def add_options(parser: ArgumentParser, training: bool = True) -> None:
+    columns = parser.add_argument_group("columns", "COL is a name or a position from 1; COLS is a comma list")
+
+    def add_list(switch: str, dest: str, help: str) -> None:
+        columns.add_argument(switch, dest=dest, action="extend", type=_items, metavar="COLS", help=help)
+
+    if training:
+        columns.add_argument(
+            "--target", metavar="COL", help="the class (default: target, label or class, else the last column)"
+        )
+    add_list("--id", "ids", "columns that name a row: copied to predictions, never learnt from")
+    if training:
+        add_list("--ignore", "ignore", "columns to leave out")
+        add_list("--categorical", "categorical", "columns to read as categories, or all")
+        add_list("--numeric", "numeric", "columns to read as numbers")
+
+    add = parser.add_argument_group("files", "worked out from each file, unless given").add_argument
+    add("--header", action="store_true", default=None, help="the first row names the columns")
+    add("--no-header", dest="header", action="store_false", default=None, help="the first row is data")
+    add("--delimiter", type=_delimiter, metavar="CHAR", help="a character, or " + ", ".join(DELIMITER_NAMES))
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", type=_encoding, metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
+    add("--date-format", type=_date_format, metavar="FORMAT", help="dmy, mdy, or a format such as %%d/%%m/%%Y")
+    add("--missing", action="extend", type=_items, metavar="TOKENS", help=r"missing cells, besides empty, ? and \N")
+    add("--bad-rows", choices=("fail", "skip"), help="on a row that cannot be read (default: fail)")
+
+
+def _items(text: str) -> list[str]:
+    """An item with a comma in it goes in double quotes."""
+    try:
+        return [item.strip() for item in next(csv.reader([text], skipinitialspace=True)) if item.strip()]
+    except csv.Error as error:
+        raise ArgumentTypeError(f"{text!r} is not a comma list") from error
+
+
+def _delimiter(text: str) -> str:
+    mark = (DELIMITER_NAMES | {r"\t": "\t", r"\001": "\x01", r"\x01": "\x01"}).get(text, text)
+    if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n':
+        raise ArgumentTypeError(f"give one ASCII mark, or one of {', '.join(DELIMITER_NAMES)}")
+    return mark
+
+
+def _encoding(name: str) -> str:
+    try:
+        "\n".encode(name)
+    except (LookupError, ValueError) as error:
+        raise ArgumentTypeError(f"{name!r} is not a text encoding; try cp1252, latin-1 or utf-16") from error
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
+def _date_format(text: str) -> str:
+    try:
+        dates.spellings(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from error
+    return text

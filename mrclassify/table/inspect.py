@@ -1,0 +1,158 @@
+"""How a table will be read, as data for `inspect --json` and the filters, and as text for people."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from mrclassify import limits
+from mrclassify.errors import UserError
+from mrclassify.table import forms
+from mrclassify.table.census import Census
+from mrclassify.table.describe import warnings
+from mrclassify.table.evidence import Evidence
+from mrclassify.table.hints import DELIMITER_NAMES, Hints
+from mrclassify.table.kinds import Verdict, verdicts
+from mrclassify.table.plan import sample_training
+from mrclassify.table.schema import KINDS, Schema
+from mrclassify.table.settle import check
+from mrclassify.table.source import Source
+from mrclassify.table.table import Layout, Table, TableFile
+from mrclassify.table.wording import counted, quoted
+
+VALUES_SHOWN = 3
+CLASSES_SHOWN = 12
+FILES_SHOWN = 5
+
+_CHANGED_BY = {
+    "numeric": "--categorical",
+    "date": "--categorical",
+    "categorical": "--numeric",
+    "row label": "--categorical",
+}
+
+
+def inspect(sources: Sequence[Source], hints: Hints) -> dict[str, Any]:
+    table, census = sample_training(sources, hints)
+    found = verdicts(table)
+    return {
+        "sampled_rows": census.rows,
+        "files": [_file(file) for file in table.files],
+        "target": table.schema.target,
+        "classes": dict(sorted(census.labels.items(), key=lambda item: -item[1])),
+        "columns": [_column(table, name, found[name]) for name in table.schema.columns],
+        "warnings": warnings(table, replace(census, bad=0)),
+        "faults": _faults(table, census),
+        "schema": table.schema.to_json(),
+        "group": table.group,
+        "bad_rows": hints.bad_rows,
+    }
+
+
+def _file(file: TableFile) -> dict[str, Any]:
+    facts = {"name": file.name, "format": file.format, "bytes": file.size}
+    if file.format == "parquet":
+        return facts | {"rows": sum(file.row_groups), "row_groups": len(file.row_groups)}
+    dialect = {"encoding": file.encoding, "decimal": file.decimal, "titles": list(file.layout.titles)}
+    return facts | asdict(file.layout) | dialect
+
+
+def _column(table: Table, name: str, verdict: Verdict) -> dict[str, Any]:
+    column = table.numbers[name]
+    missing = [forms.MISSING, forms.BARE_NA] if table.schema.na_is_missing else [forms.MISSING]
+    missing = forms.GAPS if verdict.role in ("numeric", "date") else missing
+    switch = _CHANGED_BY.get(verdict.role)
+    if verdict.role == "categorical" and verdict.reason == "words":
+        switch = "--ignore"
+    return {
+        "position": column + 1,
+        "name": name,
+        "kind": verdict.role if verdict.role in (*KINDS, "target", "id", "group") else "left out",
+        "reason": verdict.reason,
+        "missing": table.evidence.count(column, missing),
+        "values": table.evidence.cells(column, [form for form in forms.ALL if form not in missing])[:VALUES_SHOWN],
+        "option": "--target COL" if verdict.role == "target" else switch and f"{switch} {column + 1}",
+    }
+
+
+def _faults(table: Table, census: Census) -> list[str]:
+    """What would stop a job, if the sample were the whole table."""
+    try:
+        check(table, census)
+    except UserError as error:
+        return [str(error)]
+    return [fault for _, fault in census.bad_rows] if table.hints.bad_rows == "fail" else []
+
+
+def inspection_lines(data: dict[str, Any]) -> list[str]:
+    files, classes = data["files"], list(data["classes"].items())
+    lines = [f"{file['name']}: {_dialect(file)}" for file in files[:FILES_SHOWN]]
+    lines += [f"and {counted(len(files) - FILES_SHOWN, 'more file')}"] if len(files) > FILES_SHOWN else []
+    lines += [f"Read a sample of {counted(data['sampled_rows'], 'row')}; a job lets the whole table decide.", ""]
+    shown = [f"{quoted(label, 30)} ({count:,})" for label, count in classes[:CLASSES_SHOWN]]
+    shown += ["..."] if len(classes) > CLASSES_SHOWN else []
+    lines += [f"Target {quoted(data['target'])}, with {counted(len(classes), 'class')}: {', '.join(shown)}", ""]
+    rows = [["#", "column", "kind", "why", "missing", "some values", "to change it"]]
+    for column in data["columns"]:
+        values = ", ".join(_clipped(value, 14) for value in column["values"])
+        name, missing = _clipped(column["name"], 30), f"{column['missing']:,}"
+        rows.append(
+            [str(column["position"]), name, column["kind"], column["reason"], missing, values, column["option"] or ""]
+        )
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    for row in rows:
+        lines.append(
+            "  ".join(
+                f"{cell:{side}{width}}" for cell, side, width in zip(row, "><<<><<", widths, strict=True)
+            ).rstrip()
+        )
+    notes = [f"warning: {note}" for note in data["warnings"]] + [f"would stop a job: {note}" for note in data["faults"]]
+    return [*lines, "", *notes] if notes else lines
+
+
+def _clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
+def _dialect(file: dict[str, Any]) -> str:
+    if file["format"] == "parquet":
+        return f"Parquet, {counted(file['rows'], 'row')} in {counted(file['row_groups'], 'row group')}"
+    spoken = {mark: f"{name}s" for name, mark in DELIMITER_NAMES.items()}
+    facts = [
+        f"{file['encoding'].upper()} text",
+        f"separated by {spoken.get(file['delimiter'], repr(file['delimiter']))}",
+    ]
+    facts.append("no header" if file["header"] is None else "a header")
+    facts += [f"{counted(len(file['titles']), 'line')} above the table"] if file["titles"] else []
+    return ", ".join([*facts, "decimal commas"] if file["decimal"] == "," else facts)
+
+
+def table_from_inspection(data: Any, labelled: bool = True) -> Table:
+    """The table on a filter's standard input, laid out as the first file that was inspected."""
+    try:
+        schema, file, group = Schema.from_json(data["schema"]), data["files"][0], data["group"]
+        if file["format"] != "text":
+            raise UserError("a filter reads lines of text, and this schema is of a Parquet file")
+        layout = Layout(file["width"], file["delimiter"], tuple(file["titles"]), file["header"], file["quotes_text"])
+        places = tuple(column["position"] - 1 for column in data["columns"])
+        hints = Hints(encoding=file["encoding"], bad_rows=data["bad_rows"])
+        "".join([*layout.titles, layout.header or "", layout.delimiter]).encode("utf-8")
+        sound = [
+            type(layout.width) is int and layout.width <= limits.COLUMNS,
+            len(layout.delimiter.encode()) == 1 and layout.delimiter not in '"\r\n\0',
+            len(set(places)) == len(places) == len(schema.columns) > len(schema.attributes) > 0,
+            all(type(place) is int and 0 <= place < layout.width for place in places),
+            file["decimal"] in (".", ",", "")
+            and hints.bad_rows in ("fail", "skip")
+            and group in (None, *schema.columns),
+        ]
+        if not all(sound):
+            raise ValueError("its layout is impossible")
+        if "\n".encode(hints.encoding) != b"\n":
+            raise UserError(f"a filter cannot read {hints.encoding}; convert the table to UTF-8")
+    except UserError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise UserError(f"the schema is not what `mrclassify inspect --json` prints ({error})") from error
+    stdin = TableFile("standard input", "-", 0, "text", False, (), layout, places, hints.encoding, file["decimal"])
+    purpose, evidence = "update" if labelled else "scoring", Evidence.none(len(places))
+    return Table(schema, (stdin,), schema.ids, schema.columns, hints, purpose, group, final=True, evidence=evidence)

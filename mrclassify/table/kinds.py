@@ -1,0 +1,132 @@
+"""What each column of a training table is for, and of what kind, judged on the options and the evidence."""
+
+import re
+from dataclasses import dataclass, replace
+
+from mrclassify.errors import UserError
+from mrclassify.table import forms, names
+from mrclassify.table.evidence import FEW, Evidence
+from mrclassify.table.schema import KINDS, Attribute, Schema
+from mrclassify.table.table import Table
+from mrclassify.table.wording import quoted
+
+TARGET_NAMES = ("target", "label", "class")
+CODE_NAME = re.compile(r"_id$|_code$|(^|[\W_])(zip|zip ?code|post ?code)$", re.IGNORECASE)
+FEW_WORDS = 3  # distinct, or a tenth of the cells: so few among many numbers are slips, not categories
+
+_OTHER_NUMBERS = [form for form in forms.NUMBERS if form != forms.COMPACT]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    role: str  # one of KINDS; "target", "id" or "group"; or, left out, "ignored", "row label", "empty" or "spare"
+    reason: str
+
+
+def verdicts(table: Table) -> dict[str, Verdict]:
+    """For each column, in order."""
+    asked = _asked(table)
+    found = {}
+    for column, name in enumerate(table.columns):
+        given = asked.get(name)
+        found[name] = given if given and given.role != "numeric" else _judged(table, column, given)
+    if not table.hints.target:
+        free = [name for name in table.columns if found[name].role in (*KINDS, "empty")]
+        named = names.places(TARGET_NAMES, free)
+        if not free:
+            raise UserError(f"{table.files[0].name} has no column left to be the target; name one with --target")
+        guess = next((free[named[name]] for name in TARGET_NAMES if name in named), free[-1])
+        found[guess] = Verdict("target", "by its name" if named else "the last column")
+    return found
+
+
+def judged_schema(table: Table) -> Schema:
+    found = verdicts(table)
+
+    def having(*roles: str) -> tuple[str, ...]:
+        return tuple(name for name, verdict in found.items() if verdict.role in roles)
+
+    if not having(*KINDS, "empty"):
+        raise UserError(
+            f"{table.files[0].name} has no column to learn from, besides the target {quoted(having('target')[0])}"
+            + ("; if it has several, name their --delimiter" if len(table.columns) == 1 else "")
+        )
+    attributes = [Attribute(name, found[name].role) for name in having(*KINDS)]
+    return replace(
+        table.schema,
+        target=having("target")[0],
+        # Until some cell is found, empty columns stand in, so that no job meets a table without attributes.
+        attributes=tuple(attributes or (Attribute(name, "categorical") for name in having("empty"))),
+        columns=tuple(name for name in table.columns if found[name].role != "spare"),
+        ids=tuple(name for name in table.id_names),
+        empty=having("empty"),
+    )
+
+
+def _asked(table: Table) -> dict[str, Verdict]:
+    hints, file = table.hints, table.files[0].name
+    every = hints.categorical == ("all",) and "all" not in table.columns
+    options = {
+        "--target": ("target", [hints.target] if hints.target else []),
+        "--ignore": ("ignored", hints.ignore),
+        "--numeric": ("numeric", hints.numeric),
+        "--categorical": ("categorical", () if every else hints.categorical),
+        "--group": ("group", [table.group] if table.group else []),
+        "--id": ("id", table.id_names),
+    }
+    asked: dict[str, Verdict] = {}
+    for switch, (role, columns) in options.items():
+        for name in (names.require(column, table.columns, switch, file) for column in columns):
+            earlier = asked.setdefault(name, Verdict(role, switch))
+            roles = {earlier.role, role}
+            if roles == {"numeric", "categorical"} or (len(roles) > 1 and "target" in roles and role != "categorical"):
+                raise UserError(f"{quoted(name)} is given to both {earlier.reason} and {switch}; choose one")
+            if role in ("group", "id") and earlier.role in KINDS:
+                asked[name] = Verdict(role, switch)
+    return asked
+
+
+def _judged(table: Table, column: int, numeric: Verdict | None) -> Verdict:
+    name, evidence = table.columns[column], table.evidence
+    if not numeric and (
+        names.folded(name) == "id" or (column == 0 and table.schema.named and names.is_row_label(name))
+    ):
+        return Verdict("row label", "it names the rows")
+    gaps = [forms.MISSING, forms.BARE_NA] if table.schema.na_is_missing else [forms.MISSING]
+    filled = [form for form in forms.ALL if form not in (forms.GAPS if numeric else gaps)]
+    if not evidence.count(column, filled) and not evidence.cells(column, filled):
+        spare = column >= len(table.columns) - table.spare
+        return Verdict("spare", "a trailing separator") if spare else Verdict("empty", "it has no values")
+    if numeric:
+        return Verdict(_measure(evidence, column), numeric.reason)
+    if table.hints.categorical == ("all",) and "all" not in table.columns:
+        return Verdict("categorical", "--categorical all")
+    if CODE_NAME.search(name):
+        return Verdict("categorical", "named as a code")
+    return _by_cells(evidence, column)
+
+
+def _measure(evidence: Evidence, column: int) -> str:
+    """Whether a column has more dates or more numbers. Those that are both are dates only if all are."""
+    dates = evidence.count(column, [form for form in forms.DATES if form != forms.COMPACT])
+    numbers = evidence.count(column, _OTHER_NUMBERS)
+    return "date" if dates > numbers or (not numbers and evidence.count(column, [forms.COMPACT])) else "numeric"
+
+
+def _by_cells(evidence: Evidence, column: int) -> Verdict:
+    kind = _measure(evidence, column)
+    odd = [form for form in forms.STRAYS[kind] if form != forms.HUGE]
+    words, values = evidence.count(column, odd), evidence.count(column, forms.VALUES)
+    if words == values:
+        return Verdict("categorical", "words")
+    padded = evidence.first(column, [forms.PADDED])
+    if kind == "numeric" and padded and not evidence.cells(column, forms.MARKED):
+        return Verdict("categorical", f"leading zeros, as in {quoted(padded[1])}")
+    plural = "dates" if kind == "date" else "numbers"
+    word = evidence.first(column, odd)
+    if not (words and word):
+        return Verdict(kind, plural)
+    few = words * 10 <= values or len(evidence.cells(column, odd)) <= FEW_WORDS
+    if few and len(evidence.cells(column, forms.VALUES)) > FEW:
+        return Verdict(kind, f"{plural}, but for a few cells such as {quoted(word[1])}")
+    return Verdict("categorical", f"{plural} mixed with words such as {quoted(word[1])}")

@@ -1,0 +1,81 @@
+"""From a stream of bytes to runs of whole lines: UTF-8, ending in LF, without the titles and the header."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from mrclassify import limits
+from mrclassify.errors import UserError
+from mrclassify.table import forms, quotes
+from mrclassify.table.table import Layout
+
+BOM = "\ufeff"
+
+
+class UnreadableText(UserError):
+    """Bytes that no --bad-rows option can pass over."""
+
+
+def too_long(name: str) -> UnreadableText:
+    return UnreadableText(
+        f"{name} has a line of more than {limits.LINE_BYTES >> 20} MB; check that it is a table with one row "
+        "a line, or save it as Parquet"
+    )
+
+
+def undecodable(name: str, encoding: str, error: UnicodeError) -> UnreadableText:
+    where = ""
+    if isinstance(error, UnicodeDecodeError):
+        line = max(error.object.rfind(b"\n", 0, error.start) + 1, error.start - 20)
+        where = f" at {error.object[line : error.end]!r}".replace(" b", " ", 1)
+    return UnreadableText(
+        f"{name} is not {encoding.upper()} text{where}; name its encoding, as in --encoding cp1252 or --encoding utf-16"
+    )
+
+
+def runs(stream: BinaryIO, size: int, name: str, encoding: str) -> Iterator[bytes]:
+    """Runs of about `size` bytes."""
+    rest = b""
+    while chunk := stream.read(size):
+        end = chunk.rfind(b"\n") + 1
+        if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > limits.LINE_BYTES:
+            raise too_long(name)
+        if end:
+            yield _clean(b"".join([rest, memoryview(chunk)[:end]]), name, encoding)
+        rest = chunk[end:] if end else rest + chunk
+    if rest:
+        yield _clean(rest + b"\n", name, encoding)
+
+
+def _clean(data: bytes, name: str, encoding: str) -> bytes:
+    if encoding != "utf-8" or not data.isascii():
+        try:
+            text = data.decode(encoding)
+            data = text.replace(BOM, "").encode() if encoding != "utf-8" or BOM in text else data
+        except UnicodeError as error:
+            raise undecodable(name, encoding, error) from error
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def below_top(runs: Iterator[bytes], layout: Layout, start: int) -> Iterator[bytes]:
+    """Drop the titles and the header. They are known by their text, as Hadoop's offsets are only nominal."""
+    top = [f"{line}\n".encode() for line in (*layout.titles, layout.header) if line is not None]
+    left = len(top) if start == 0 or (layout.titles and start <= 4 * sum(map(len, top))) else 0
+    for data in runs:
+        place = 0
+        while left and place < len(data):
+            line = next((line for line in top if data.startswith(line, place)), b"")
+            left = left - 1 if line else 0
+            place += len(line)
+        if place < len(data):
+            yield data[place:]
+
+
+def without_headers(data: bytes, layout: Layout) -> tuple[bytes, int]:
+    """Drop the copies of the header that joining files leaves, and count them."""
+    line = f"{layout.header}\n".encode()
+    if layout.header is None or layout.width == 1 or line not in data:
+        return data, 0
+    if all(forms.rough(quotes.unquoted(name)) != forms.WORD for name in quotes.split(layout.header, layout.delimiter)):
+        return data, 0  # 0,1,2 may well be a row too
+    return re.subn(b"(?m)^" + re.escape(line), b"", data)

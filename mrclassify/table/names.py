@@ -1,0 +1,76 @@
+"""Columns' names, and finding a column by one."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from mrclassify.errors import UserError
+from mrclassify.table.quotes import LINE_BREAK
+from mrclassify.table.wording import listed, quoted
+
+
+def cleaned(name: str) -> str:
+    return unicodedata.normalize("NFC", name.replace(LINE_BREAK, "\n").strip())
+
+
+def folded(name: str) -> str:
+    return cleaned(name).casefold()
+
+
+def by_position(place: int) -> str:
+    return f"column {place + 1}"
+
+
+def distinct(header: Sequence[str]) -> list[str]:
+    """A name of its own for each column: a blank one goes by its position, and a repeated one by its turn."""
+    names: dict[str, None] = {}
+    turns: Counter[str] = Counter()
+    for place, cell in enumerate(header):
+        name = first = cleaned(cell) or by_position(place)
+        while name in names:
+            turns[first] += 1
+            name = f"{first} ({turns[first] + 1})"
+        names[name] = None
+    return list(names)
+
+
+def is_row_label(name: str) -> bool:
+    """Whether a header's first cell was blank, as above the row labels of R and pandas."""
+    return name == by_position(0) or bool(re.fullmatch(r"Unnamed: 0|\.\.\.1", name))
+
+
+def places(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
+    """Where the wanted names stand, of those that do. Case counts only where it tells two columns apart."""
+    exact = {name: place for place, name in enumerate(names)}
+    found = {name: exact[name] for name in wanted if name in exact}
+    if len(found) < len(wanted):
+        loose = {folded(name): place for name, place in reversed(exact.items()) if name not in found}
+        for name in wanted:
+            if name not in found and folded(name) in loose:
+                found[name] = loose.pop(folded(name))
+    return found
+
+
+def find(column: str, names: Sequence[str]) -> str | None:
+    """The column that a user means by a name, or else by a position from 1."""
+    if found := places([cleaned(column)], names):
+        return names[found[cleaned(column)]]
+    return names[int(column) - 1] if re.fullmatch("[0-9]{1,9}", column) and 0 < int(column) <= len(names) else None
+
+
+def require(column: str, names: Sequence[str], switch: str, file: str) -> str:
+    if name := find(column, names):
+        return name
+    raise no_such_column(column, names, switch, file)
+
+
+def no_such_column(column: str, names: Sequence[str], switch: str, file: str) -> UserError:
+    if list(names) == list(map(by_position, range(len(names)))):
+        advice = f"it seems to have no header, so give a position from 1 to {len(names)}, or --header"
+    elif close := get_close_matches(column, names, 1):
+        advice = f"did you mean {quoted(close[0])}?"
+    else:
+        advice = f"it has {listed(names, 12)}"
+    return UserError(f"{file} has no column {quoted(column)} for {switch}; {advice}")

@@ -1,0 +1,173 @@
+"""Holding a plan against what a pass over the table found."""
+
+import shlex
+from collections import defaultdict
+from dataclasses import replace
+
+from mrclassify import limits
+from mrclassify.errors import UserError
+from mrclassify.table import dates, forms
+from mrclassify.table.census import Census
+from mrclassify.table.evidence import FEW
+from mrclassify.table.kinds import judged_schema
+from mrclassify.table.read import too_many_classes
+from mrclassify.table.schema import Attribute
+from mrclassify.table.table import Table, TableFile
+from mrclassify.table.wording import counted, listed, quoted
+
+
+def settle(table: Table, census: Census) -> Table | None:
+    """None if the plan stands, or a revised one to read the table by again. Faults are raised."""
+    if census.open_quotes:
+        for number in census.open_quotes:
+            table = table.with_file(number, lines="tangled")
+        return table
+    if census.fault:
+        raise UserError(census.fault[1])
+    plan = revised(table, census)
+    if differ(plan, table):
+        return plan
+    check(plan, census)
+    return None
+
+
+def check(table: Table, census: Census) -> None:
+    """Refuse what no revision can mend."""
+    check_target(table, census)
+    for attribute in table.schema.attributes:
+        _check_cells(table, attribute)
+    for number, file in enumerate(table.files):
+        _check_marks(table, number, file)
+    _check_rows(table, census)
+
+
+def revised(table: Table, census: Census) -> Table:
+    """The plan that this census, and the examples of all before it, call for."""
+    if not table.files:
+        return table
+    table = replace(table, evidence=census.evidence.recalling(table.evidence))
+    before = table.schema
+    if table.purpose == "training":
+        table = replace(table, schema=judged_schema(table))
+    if table.purpose in ("training", "update") and not before.na_is_missing and _shows_na_is_missing(table):
+        table = replace(table, schema=replace(table.schema, na_is_missing=True))
+    attributes = tuple(_with_day_order(table, attribute) for attribute in table.schema.attributes)
+    table = replace(table, schema=replace(table.schema, attributes=attributes))
+    # Marks met in a column that has turned out not to be numeric say nothing.
+    numeric = [{schema.attributes[place].name for place in schema.numeric} for schema in (before, table.schema)]
+    known = {(number, form) for number, file in enumerate(table.files) for form in file.marks} | set(census.marks)
+    return _with_marks(table, known if numeric[0] <= numeric[1] else set())
+
+
+def differ(one: Table, other: Table) -> bool:
+    """Whether two plans for a table would read it differently."""
+    return one.schema != other.schema or any(
+        a.decimal != b.decimal for a, b in zip(one.files, other.files, strict=True)
+    )
+
+
+def _shows_na_is_missing(table: Table) -> bool:
+    holding = {table.columns[column] for column, form in table.evidence.examples if form == forms.BARE_NA}
+    numeric = {table.schema.attributes[place].name for place in table.schema.numeric}
+    return bool(holding & numeric) or (bool(holding) and all(file.layout.quotes_text for file in table.files))
+
+
+def _with_day_order(table: Table, attribute: Attribute) -> Attribute:
+    if attribute.kind != "date":
+        return attribute
+    column, asked = table.numbers[attribute.name], dates.asked_order(table.schema.date_format)
+    by_day, by_month = (bool(table.evidence.cells(column, [form])) for form in (forms.DAY_FIRST, forms.MONTH_FIRST))
+    shown = by_day if by_day or by_month else attribute.day_first
+    return replace(attribute, day_first=shown if asked is None else asked)
+
+
+def _with_marks(table: Table, marks: set[tuple[int, int]]) -> Table:
+    own, alike = defaultdict(set), defaultdict(set)
+    for number, form in marks:
+        own[number].add(form)
+        alike[table.files[number].layout.delimiter].add(form)
+    files = []
+    for number, file in enumerate(table.files):
+        # A file that shows no mark of its own goes by those with the same delimiter.
+        shown = own[number] if own[number] & {forms.POINT, forms.COMMA} else alike[file.layout.delimiter]
+        files.append(
+            replace(file, marks=tuple(sorted(own[number])), decimal=table.hints.decimal or _decimal(file, shown))
+        )
+    return replace(table, files=tuple(files))
+
+
+def _decimal(file: TableFile, shown: set[int]) -> str:
+    if (forms.POINT in shown) != (forms.COMMA in shown):
+        return "." if forms.POINT in shown else ","
+    # Semicolons go with decimal commas, and so with points between thousands.
+    return "" if shown & {forms.COMMA, forms.MAYBE_COMMA} or file.layout.delimiter == ";" else "."
+
+
+def check_target(table: Table, census: Census) -> None:
+    guessed = table.purpose == "training" and not table.hints.target
+    if guessed and [forms.rough(label) for label in census.labels].count(forms.WHOLE) > FEW:
+        raise UserError(
+            f"{table.files[0].name}: {quoted(table.schema.target)} holds more than {FEW} different numbers, so it looks "
+            "like a measurement; name the column of classes with --target, even if it is this one"
+        )
+    if len(census.labels) > limits.CLASSES:
+        raise UserError(too_many_classes(table))
+
+
+def _check_cells(table: Table, attribute: Attribute) -> None:
+    def refuse(wanted: list[int], advice: str) -> None:
+        if found := table.evidence.first(table.numbers[attribute.name], wanted):
+            file, cell = found
+            advice = advice.replace("CELL", shlex.quote(cell))
+            raise UserError(f"{table.files[file].name}: {quoted(attribute.name)} holds {quoted(cell)}, {advice}")
+
+    if attribute.kind == "categorical":
+        return
+    if table.hints.bad_rows == "fail":
+        ways = "mend it, or try --missing CELL or --bad-rows skip"
+        if attribute.kind == "numeric":
+            refuse([forms.HUGE], f"but numbers must lie within {limits.MAGNITUDE:g} of zero; {ways}")
+        ways += ", or name its --date-format" if attribute.kind == "date" else ""
+        ways += ", or read the column as --categorical" if table.purpose == "training" else ""
+        refuse(
+            forms.STRAYS[attribute.kind], f"which is not a {'date' if attribute.kind == 'date' else 'number'}; {ways}"
+        )
+    if attribute.kind == "date" and attribute.day_first is None:
+        refuse([forms.EITHER_WAY], "whose day and month could be either way round; give --date-format dmy or mdy")
+    elif attribute.kind == "date":
+        other, order = (forms.MONTH_FIRST, "day") if attribute.day_first else (forms.DAY_FIRST, "month")
+        refuse([other], f"but its dates are read {order} first; mend it, or check --date-format")
+
+
+def _check_marks(table: Table, number: int, file: TableFile) -> None:
+    unreadable = {".": [forms.COMMA], ",": [forms.POINT], "": forms.MARKED}[file.decimal]
+    for form in [form for form in unreadable if form in file.marks][:1]:
+        columns = [table.numbers[table.schema.attributes[place].name] for place in table.schema.numeric]
+        examples = [(found, column) for column in columns if (found := table.evidence.first(column, [form]))]
+        (_, cell), column = min(examples, key=lambda example: example[0][0] != number)
+        if form in (forms.MAYBE_POINT, forms.MAYBE_COMMA):
+            advice = "whose mark may be decimal or may group thousands; give --decimal . or --decimal ,"
+        elif file.decimal:
+            advice = f"which does not fit --decimal {file.decimal}"
+        else:
+            advice = "but other numbers have a decimal comma; write them all one way, or read a column as --categorical"
+        raise UserError(f"{file.name}: {quoted(table.columns[column])} holds {quoted(cell)}, {advice}")
+
+
+def _check_rows(table: Table, census: Census) -> None:
+    if table.purpose not in ("training", "update"):
+        return
+    name, schema = table.files[0].name, table.schema
+    if not census.rows:
+        causes = [f"{counted(census.unlabelled, 'row')} had no {quoted(schema.target)}"] if census.unlabelled else []
+        causes += [f"{counted(census.bad, 'row')} could not be read"] if census.bad else []
+        raise UserError("; ".join([f"{name} has no rows to train on", *causes]))
+    if set(schema.names) <= set(schema.empty):
+        raise UserError(f"{name} has nothing to learn from: there are no values in {listed(schema.names)}")
+    filled = [
+        name
+        for name in schema.empty
+        if name in table.numbers and table.evidence.cells(table.numbers[name], forms.VALUES)
+    ]
+    if filled and table.purpose == "update":
+        raise UserError(f"{name} has values in {listed(filled)}, which the model left out as empty; train it afresh")

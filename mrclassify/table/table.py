@@ -1,0 +1,67 @@
+"""The plan for reading a table, as the launcher ships it to tasks."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+from mrclassify.block import numbered
+from mrclassify.table.evidence import Evidence
+from mrclassify.table.hints import Hints
+from mrclassify.table.schema import Schema
+
+ABSENT = -1
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a file keeps its cells. A Parquet file has only a width."""
+
+    width: int
+    delimiter: str = ","  # a space stands for any run of spaces and tabs
+    titles: tuple[str, ...] = ()  # the lines above the table
+    header: str | None = None  # the line itself
+    quotes_text: bool = False  # as R does, which makes a bare NA missing
+
+
+@dataclass(frozen=True)
+class TableFile:
+    name: str
+    uri: str
+    size: int
+    format: str  # "text" or "parquet"
+    compressed: bool
+    row_groups: tuple[int, ...]  # the rows in each
+    layout: Layout
+    places: tuple[int, ...]  # of each of the table's columns in this file, or ABSENT
+    encoding: str = "utf-8"
+    decimal: str = "."  # "" while the file has not shown which
+    marks: tuple[int, ...] = ()  # the forms.MARKED met so far in numeric columns
+    lines: str = "rows"  # each line is a row; or "tangled", so that it must be rewritten; or "rewritten"
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: Schema
+    files: tuple[TableFile, ...]
+    id_names: tuple[str, ...]  # the columns of `Block.ids`
+    columns: tuple[str, ...]  # the first file's, spelt as in the schema
+    hints: Hints
+    purpose: str  # "training", in which alone the kinds are open to evidence; "update"; "test"; or "scoring"
+    group: str | None = None
+    spare: int = 0  # the last columns, if they have no names and were empty in the sample: trailing separators
+    final: bool = False  # no launcher will settle it, so its reader raises faults
+    evidence: Evidence = field(default_factory=lambda: Evidence.none(0), compare=False)  # so far
+
+    @property
+    def labelled(self) -> bool:
+        return self.purpose != "scoring"
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each column's place in `columns`."""
+        return numbered(self.columns)
+
+    def with_file(self, number: int, **changes: Any) -> Self:
+        files = list(self.files)
+        files[number] = replace(files[number], **changes)
+        return replace(self, files=tuple(files))
