@@ -101,7 +101,7 @@ def _forms(texts: pa.Array, date_format: str | None) -> tuple[NDArray[np.uint8],
         if (date_format or of_shape[place] == forms.WORD) and (match := dates.match(shape, date_format)):
             cells = np.flatnonzero(codes == place)
             seconds[:, cells] = dates.seconds(match, characters, offsets[cells])
-            found[cells] = _date_forms(*seconds[:, cells], of_shape[place])
+            found[cells] = _date_forms(seconds[0, cells], seconds[1, cells], int(of_shape[place]))
     return found, seconds
 
 
