@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import ceil
+from typing import Literal
 
 from mrclassify import options
 from mrclassify.errors import UserError
@@ -104,7 +105,7 @@ class Evaluating(Job):
             raise UserError(f"there are too few {what} to fill two folds; try --test")
         self.method = f"{filled}-fold cross-validation" + f" by {self.options.group}" * bool(self.options.group)
 
-    def report(self, parameter: str, settings: Sequence[float], result: Result) -> None:
+    def report(self, parameter: Literal["k", "alpha"], settings: Sequence[float], result: Result) -> None:
         majority = min(self.classes, key=lambda label: (-self.classes[label], label))
         confusions = merge_all(result.values(CONFUSIONS)).settings
         evaluation = Evaluation(parameter, settings, confusions, majority, self.method)

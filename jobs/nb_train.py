@@ -24,13 +24,13 @@ class NBTrain(Job):
     )
 
     def launch(self) -> None:
-        old = self.options.update and load(self, self.options.update)
+        old = load(self, self.options.update) if self.options.update else None
         numeric_model = self.options.numeric_model or (old.numeric_model if old else "bins")
         if old and numeric_model != old.numeric_model:
             raise UserError(f"{self.options.update} has --numeric-model {old.numeric_model}, which an update must keep")
-        alpha = next(alpha for alpha in (self.options.alpha, old and old.model.alpha, 1.0) if alpha is not None)
+        alpha = (old.model.alpha if old else 1.0) if self.options.alpha is None else self.options.alpha
 
-        table = plan_training(self.sources(self.options.args), self.hints, like=old and old.schema)
+        table = plan_training(self.sources(self.options.args), self.hints, like=old.schema if old else None)
         check_ids(self.hints, table)
         _, trained = train(self, table, numeric_model, alpha)
         if old:

@@ -64,7 +64,7 @@ class Filter:
         table = self.table if labelled else self._table(labelled=False)
         reader = Reader(table, 0)
         # Hadoop names the split, which keeps different mappers' blocks apart.
-        split = crc32(os.environb.get(b"mapreduce_map_input_file", b"")), int(os.getenv("mapreduce_map_input_start", 0))
+        split = [crc32(os.environb.get(b"mapreduce_map_input_" + part, b"")) for part in (b"file", b"start")]
         for block in reader.blocks(self.stdin, 0):
             yield replace(block, position=(*split, *block.position[2:]))
         if reader.census.rows and settle(table, reader.census):
@@ -113,7 +113,7 @@ class Filter:
     def queries(self) -> Block:
         sources = [source for pattern in self._required("queries") for source in local_sources(pattern)]
         table = plan_scoring(sources, self.table.schema, Hints.from_options(self.options))
-        return read_whole(table, [file.uri for file in table.files])
+        return read_whole(table)
 
     def _required(self, name: str) -> Any:
         if getattr(self.options, name) is None:

@@ -169,7 +169,7 @@ def _histogram(entry: dict[str, Any]) -> Histogram:
 
 
 def _cells(rows: dict[str, Any], width: int) -> tuple[Text, Ints, Ints]:
-    labels, places, counts = sorted(rows), [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    labels, places, counts = sorted(rows), [_whole([])], [_whole([])]
     for row in map(rows.get, labels):
         if isinstance(row, dict):
             at, found = _whole(row["at"]), _whole(row["counts"])

@@ -19,9 +19,8 @@ TIED = 1e-13  # costs this close, as a share of the largest, differ by rounding 
 def find_cuts(histogram: Histogram) -> Floats:
     """The histogram must be in canonical form."""
     values, places = np.unique(histogram.values, return_inverse=True)
-    if len(values) <= FEW_VALUES:
-        lasts = np.arange(len(values) - 1)
-    else:
+    lasts: Ints = np.arange(len(values) - 1)
+    if len(values) > FEW_VALUES:
         lasts = _by_entropy(histogram.labels.codes, places, histogram.counts.astype(np.float64))
     return np.array(list(map(_midway, values[lasts].tolist(), values[lasts + 1].tolist())))
 
@@ -63,10 +62,10 @@ def _best_cuts(labels: Ints, places: Ints, counts: Floats, intervals: Ints) -> I
     firsts = np.flatnonzero(np.diff(intervals, prepend=-1))
     widths = np.diff(firsts, append=len(intervals))
 
-    def swept(cells: Ints | slice, changes: Floats | None) -> Floats:
+    def swept(cells: Ints | slice, changes: Floats | None) -> np.ndarray:
         return _running(np.bincount(places[cells], changes, len(intervals)), firsts, widths)
 
-    def whole(terms: Floats | None) -> Floats:
+    def whole(terms: Floats | None) -> np.ndarray:
         return np.bincount(owners[starts], terms, len(firsts))
 
     every = slice(None)
@@ -90,7 +89,7 @@ def _best_cuts(labels: Ints, places: Ints, counts: Floats, intervals: Ints) -> I
     return at[(cost - costs[at] > price) & (classes > 1)]
 
 
-def _running(terms: Floats, starts: Ints, lengths: Ints) -> Floats:
+def _running(terms: np.ndarray, starts: Ints, lengths: Ints) -> Floats:
     """Running totals that begin again at each start."""
     totals = np.cumsum(terms)
     return totals - np.repeat(totals[starts] - terms[starts], lengths)

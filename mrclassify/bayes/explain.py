@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mrclassify.bayes.model import Model
-from mrclassify.bayes.tables import Gaussians
+from mrclassify.bayes.tables import Bins, Gaussians
 from mrclassify.block import Floats, Ints, Text
 
 SHOWN = 3
@@ -43,7 +43,9 @@ def explain(model: Model, cells: Sequence[np.ndarray], scores: Floats, winners: 
 
     def cause_name(cause: int) -> str:
         name, table = model.names[cause >> 32], model.tables[cause >> 32]
-        return name if isinstance(table, Gaussians) else f"{name}={table.names[cause & 0xFFFFFFFF]}"
+        if isinstance(table, Gaussians):
+            return name
+        return f"{name}{' in ' if isinstance(table, Bins) else '='}{table.names[cause & 0xFFFFFFFF]}"
 
     words = [Text([f"against {label}: " for label in model.labels], rivals)]
     for slot in range(SHOWN):

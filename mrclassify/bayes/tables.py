@@ -43,7 +43,7 @@ class Categories:
         if width > MANY_CATEGORIES:
             # Even smoothing over so many would swamp a rare class's few cells.
             added *= width * np.bincount(cells.categories.codes, cells.counts, width) / totals.sum()
-        return added, totals + alpha * width
+        return added, np.add(totals, alpha * width, dtype=np.float64)
 
     def row(self, label: str) -> Ints:
         """(categories,): one label's counts."""

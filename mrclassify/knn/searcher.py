@@ -31,7 +31,7 @@ class Searcher:
         """(queries,): which have no direction for cosine to compare."""
         if self._space.metric != "cosine":
             return np.zeros(len(queries), bool)
-        return ~(self._space.placed(queries.numbers) * self._space.scale).any(axis=1)
+        return np.count_nonzero(self._space.placed(queries.numbers) * self._space.scale, axis=1) == 0
 
     def _points(self, block: Block, codes: list[np.ndarray]) -> Points:
         narrowest = np.min_scalar_type(UNSEEN - max(map(len, self._numbers), default=0))

@@ -48,7 +48,7 @@ class Space:
         with np.errstate(over="ignore", invalid="ignore"):
             for extremes in (low, high):
                 far = (low <= high) & (np.abs(extremes - self.means) * self.scale > 4 * limits.MAGNITUDE)
-                for column in np.flatnonzero(far):
+                for column in np.flatnonzero(far).tolist():
                     raise UserError(
                         f'"{names[column]}" holds {extremes[column]:g}, too far from its training values to '
                         "measure; mend the cell, or try --scale none"

@@ -54,7 +54,7 @@ class LocalRunner(Runner):
         return super().splittable(fetched(table, self))
 
     def _run(self, stage: Stage) -> Spool:
-        shipped = stage.shipped and self._whole(stage.shipped)
+        shipped = self._whole(stage.shipped) if stage.shipped else None
         with threadpool_limits(1):  # the workers already fill the cores
             spool = self._map(stage, shipped)
             for step in range(len(stage.reducers)):

@@ -15,11 +15,11 @@ def adapt_parser(parser: ArgumentParser, command: str, arguments: str) -> list[A
     parser.allow_abbrev = False
     parser.formatter_class = RawDescriptionHelpFormatter
     parser.conflict_handler = "resolve"
+    add = parser.add_argument_group("running").add_argument
     for switch in ("--output-dir", "--no-output", "--cat-output", "--no-cat-output", "--step-output-dir"):
-        parser.add_argument(switch, type=_refused, nargs="?", const="", dest="refused", help=SUPPRESS)
+        add(switch, type=_refused, nargs="?", const="", dest="refused", help=SUPPRESS)
     parser.set_defaults(output_dir=None, step_output_dir=None, cat_output=None)
 
-    add = parser.add_argument_group("running").add_argument
     add("-o", "--output", metavar="PATH", help="write to this file, which is replaced only on success")
     add("-r", "--runner", choices=RUNNER_NAMES, default="local", help="where to run (default: local)")
     add("--num-cores", type=whole, metavar="N", help="local workers (default: one a core)")
