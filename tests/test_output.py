@@ -1,0 +1,138 @@
+"""Where predictions go, and how users' text is written."""
+
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mrclassify.block import Block
+from mrclassify.report.cells import csv_cells
+from mrclassify.report.predictions import Layout
+from tests.commands import write
+
+SCORING = ["nb-predict q.csv --model m", "knn-predict t.csv --queries q.csv -k 1"]
+
+
+@pytest.fixture
+def trained(cli):
+    write("t.csv", "a,b,y\nu,u,A\nu,u,A\nu,u,A\nv,v,B\n")
+    cli("nb-train t.csv -o m")
+
+
+def test_probabilities_print_as_python_rounds_them():
+    shares = np.append(np.random.default_rng(0).random(3000), [0, 1, 0.9999996, 4e-7])[:, None]
+
+    lines = Layout(["A"]).lines(Block(shares), np.zeros(len(shares), np.intp), shares)
+
+    assert lines.text.decode() == "".join(f"A,{share:.6f}\n" for share in shares[:, 0])
+
+
+def test_formulas_are_defused_and_signed_numbers_stay_as_typed():
+    cells = ["=1+1", "@sum(A1)", "-2+3", "+cmd|x", "\tx", '=a,"b"', "-1", "+1", "-0.5e3", "-", "<=50K", "a\nb"]
+
+    assert csv_cells(cells) == [
+        "'=1+1",
+        "'@sum(A1)",
+        "'-2+3",
+        "'+cmd|x",
+        "'\tx",
+        '"\'=a,""b"""',
+        *cells[6:11],
+        '"a\nb"',
+    ]
+
+
+@pytest.mark.parametrize("command", SCORING)
+def test_labels_ids_and_names_stay_text(cli, command):
+    write("t.csv", '=x,y\n1,"=A,1"\n1,"=A,1"\n9,-1\n')
+    write("q.csv", "@ref,=x\n=2*3,1\n007,9\n")
+    cli("nb-train t.csv -o m")
+
+    rows = cli.rows(f"{command} --id @ref --proba --explain")
+
+    assert [(row["'@ref"], row["prediction"]) for row in rows] == [("'=2*3", "'=A,1"), ("007", "-1")]
+    assert not any(cell.startswith(("=", "@")) for row in rows for cell in (*row, *row.values()))
+
+
+def test_escape_codes_do_not_reach_a_terminal(cli):
+    write("t.csv", "\x1b[2Jx,y\n1,\x1b[31mA\n9,B\n")
+    screen, terminal = pty.openpty()
+
+    command = ["mrclassify", "knn-predict", "t.csv", "--queries", "t.csv", "-k", "1"]
+    subprocess.run(command, stdout=terminal, stderr=terminal, check=True)
+
+    shown = os.read(screen, 10_000)
+    assert rb"\x1b[31mA,1.000000" in shown
+    assert b"\x1b[31mA" not in shown
+    assert b"\x1b[2J" not in shown
+
+
+@pytest.mark.parametrize("command", SCORING)
+@pytest.mark.parametrize("how", ["", "--num-cores 7", "-r inline"])
+def test_empty_rows_keep_their_lines_up_to_the_last_filled_one(cli, trained, command, how):
+    write("q.csv", "a,b\n" + ",\n" * 9 + "v,v\n" + ",\n" * 9)
+
+    assert [label for label, _ in cli.predictions(f"{command} {how}")] == ["A"] * 9 + ["B"]
+
+
+@pytest.mark.parametrize("command", SCORING)
+@pytest.mark.parametrize("how", ["", "-r inline"])
+def test_no_rows_to_score_give_a_header_or_an_empty_folder(cli, trained, command, how):
+    write("q.csv", "a,b\n")
+
+    assert cli(f"{command} {how}") == "prediction,probability\n"
+    cli(f"{command} {how} -o out/")
+    assert not any(part.read_text() for part in Path("out").iterdir())
+
+
+@pytest.mark.parametrize("command", SCORING)
+def test_lines_in_part_files_begin_with_the_row_or_its_id(cli, trained, command):
+    write("q.csv", 'note,a,b\n"x,1",u,u\n,,\nz,v,v\n')
+
+    cli(f"{command} -o whole/")
+    cli(f"{command} -o named/ --id note")
+
+    def starts(folder):
+        return [
+            line.rpartition(",")[0] for part in Path(folder).glob("part-*") for line in part.read_text().splitlines()
+        ]
+
+    assert sorted(starts("whole")) == ['"x,1",u,u,A', "z,v,v,B"]
+    assert sorted(starts("named")) == ['"x,1",A', "z,B"]
+    assert "exists already" in cli.fails(f"{command} -o whole/")
+
+
+def test_a_table_can_be_piped_in(trained):
+    line = "cat t.csv | mrclassify nb-train -q | mrclassify nb-predict <(echo a,b; echo v,v) --model - -q"
+
+    assert subprocess.check_output(["bash", "-c", line]) == b"prediction,probability\nB,0.787402\n"
+
+
+def test_a_replaced_file_keeps_its_mode_and_its_links(cli, trained):
+    Path("m").chmod(0o600)
+    Path("link").symlink_to("m")
+
+    cli("nb-train t.csv --alpha 7 -o link")
+
+    assert Path("m").stat().st_mode & 0o777 == 0o600
+    assert '"alpha": 7.0' in Path("m").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("nb-trian t.csv", "did you mean nb-train"),
+        ("nb-train t.csv -r spark", "spark"),
+        ("nb-train t.csv -o m/", "slash"),
+        ("nb-train t.csv --alpha -1", "-1"),
+        ("nb-train t.csv --output-dir d", "-o"),
+        ("nb-train nowhere.csv", "nowhere.csv"),
+        ("nb-predict t.csv", "--model"),
+        ("knn-predict t.csv", "--queries"),
+    ],
+)
+def test_mistakes_on_the_command_line_are_named(cli, trained, line, words):
+    assert words in cli.fails(line)

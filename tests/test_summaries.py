@@ -1,0 +1,120 @@
+"""The law that every summary obeys: any split, merged in any order and any grouping, gives one result."""
+
+import random
+from collections import Counter
+from fractions import Fraction
+from statistics import pstdev
+
+import numpy as np
+import pytest
+
+from mrclassify import codec
+from mrclassify.bayes.tally import Tally
+from mrclassify.block import Block, Text
+from mrclassify.summaries import merging
+from mrclassify.summaries.counts import Counts
+from mrclassify.summaries.histogram import MOST_VALUES, Histogram
+from mrclassify.summaries.moments import Moments
+from mrclassify.summaries.survey import Survey
+
+
+def hard_columns(chance, rows):
+    columns = [
+        chance.normal(0, 1, rows),
+        1.7e9 + chance.integers(0, 10**5, rows) / 1000,
+        chance.choice([-1, 1], rows) * 10.0 ** chance.uniform(-300, 150, rows),
+        np.full(rows, 0.1),
+        chance.choice([0.0, -0.0, 5e-324, 3.0], rows),
+    ]
+    return np.where(chance.random((rows, len(columns))) < 0.1, np.nan, np.column_stack(columns))
+
+
+def hard_block(seed, rows=6000):
+    chance = np.random.default_rng(seed)
+    shops = Text([f"s{number}" for number in range(300)], chance.integers(-1, 300, rows))
+    return Block(hard_columns(chance, rows), (shops,), Text(["b", "a", "é", "unused"], chance.integers(0, 3, rows)))
+
+
+def survey_without_sizes(survey):
+    return survey.rows, survey.classes, survey.low + 0.0, survey.high + 0.0, survey.moments
+
+
+@pytest.mark.parametrize(
+    ("summarise", "view"),
+    [
+        (lambda block: Tally.of(block, range(5), "bins"), lambda tally: tally),
+        (lambda block: Tally.of(block, range(5), "gaussian"), lambda tally: tally),
+        (Survey.of, survey_without_sizes),
+    ],
+    ids=["bins", "gaussian", "survey"],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_any_split_and_any_tree_of_merges(summarise, view, seed):
+    block, chance = hard_block(seed), random.Random(seed)
+    whole = summarise(block)
+    shards = np.array_split(np.random.default_rng(seed).permutation(len(block)), chance.randint(2, 9))
+    parts = [summarise(block.take(shard)) for shard in shards]
+
+    while len(parts) > 1:
+        chance.shuffle(parts)
+        size = chance.randint(2, len(parts))
+        parts[:size] = [whole.merge(parts[:size])]
+
+    assert codec.dumps(view(parts[0])) == codec.dumps(view(whole.merge([whole])))
+
+
+def test_counts_are_a_counters():
+    block = hard_block(0)
+    labels, shops = block.labels, block.categories[0]
+
+    cells = Counts.merge([Counts.of(labels, shops)])
+
+    found = zip(cells.labels.codes, cells.categories.codes, cells.counts, strict=True)
+    pairs = zip(labels.codes, shops.codes, strict=True)
+    assert {(cells.labels.values[a], cells.categories.values[b]): n for a, b, n in found} == Counter(
+        (labels.values[a], shops.values[b]) for a, b in pairs if b >= 0
+    )
+
+
+def test_a_histogram_drops_the_fewest_bits_that_it_can():
+    column = np.random.default_rng(0).lognormal(0, 4, 30_000)
+
+    histogram = Histogram.of(Text.of(["a"] * len(column)), column)
+
+    def distinct(dropped):
+        return len(set((column.view(np.int64) >> dropped).tolist()))
+
+    assert distinct(histogram.dropped) == len(histogram) <= MOST_VALUES < distinct(histogram.dropped - 1)
+    assert histogram.counts.sum() == len(column)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16, np.int32])
+def test_whole_numbers_summarise_as_their_floats_do(dtype):
+    span = np.iinfo(dtype)
+    numbers = np.random.default_rng(0).integers(span.min, span.max, (500, 2), dtype, endpoint=True)
+    blocks = [Block(cells, labels=Text.of(["a", "b"] * 250)) for cells in (numbers, numbers.astype(float))]
+
+    for model in ("bins", "gaussian"):
+        narrow, wide = (codec.dumps(Tally.merge([Tally.of(block, [0, 1], model)])) for block in blocks)
+        assert narrow == wide
+
+
+def test_moments_are_exact():
+    numbers = hard_columns(np.random.default_rng(1), 400)
+
+    moments = Moments.of(numbers)
+
+    columns = [column[~np.isnan(column)].tolist() for column in numbers.T]
+    assert moments.means.tolist() == [float(sum(map(Fraction, column)) / len(column)) for column in columns]
+    assert moments.deviations.tolist() == [pytest.approx(pstdev(column), rel=1e-15, abs=0) for column in columns]
+
+
+def test_a_long_stream_is_merged_as_it_comes(monkeypatch):
+    monkeypatch.setattr(merging, "PENDING_CELLS", 500)
+    pile = merging.Pile()
+
+    for number in range(100):
+        pile.add(Counts.of_labels(Text.of([str(number % 7)])))
+
+    assert pile.merged_cells == 7
+    assert pile.total().counts.tolist() == [15, 15, 14, 14, 14, 14, 14]
