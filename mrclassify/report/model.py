@@ -1,7 +1,7 @@
 """A Naive Bayes model's tables: a digest for people, and all of them as CSV."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 

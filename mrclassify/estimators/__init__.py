@@ -1,0 +1,11 @@
+"""scikit-learn estimators over the same code as the jobs. docs/estimators.md describes them."""
+
+from importlib.util import find_spec
+
+if find_spec("sklearn") is None:
+    raise ImportError('the estimators need scikit-learn; get it with: pip install "mrclassify[estimators]"')
+
+from mrclassify.estimators.k_neighbors import KNeighbors
+from mrclassify.estimators.naive_bayes import NaiveBayes
+
+__all__ = ["KNeighbors", "NaiveBayes"]

@@ -1,0 +1,185 @@
+"""Exact k-nearest neighbours as an estimator."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+
+from mrclassify import limits
+from mrclassify.block import Block, Floats, Ints
+from mrclassify.errors import UserError
+from mrclassify.estimators.base import Classifier, check_choice
+from mrclassify.estimators.frame import Choice
+from mrclassify.estimators.reader import Reader, Rows
+from mrclassify.knn.distance import lengths
+from mrclassify.knn.search import METRICS
+from mrclassify.knn.searcher import Searcher
+from mrclassify.knn.space import SCALES, Space
+from mrclassify.knn.vote import WEIGHTS, sweep, vote
+from mrclassify.summaries.neighbours import Neighbours
+from mrclassify.summaries.survey import Survey
+from mrclassify.table.arrays import strings
+
+NEIGHBOURS_AT_ONCE = 1 << 22
+
+
+class KNeighbors(Classifier):
+    """Exact k-nearest neighbours on numbers, categories and gaps, with the answers of `mrclassify knn-predict`.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        k. Rows as far as the k-th nearest share the votes that are left.
+    scale : {"auto", "zscore", "minmax", "none"}
+        How numeric columns are put on one scale. "auto" is "zscore", except that it is "none" for cosine.
+    weights : {"uniform", "distance"}
+    metric : {"euclidean", "manhattan", "cosine"}
+        Two different categories add 1. Cosine takes numeric columns only.
+    categorical, numeric : "all", or a list of column names or positions from 0
+        These overrule the guess at each column's kind.
+    n_jobs : int or None
+        Threads for the search; -1 is one for each core.
+
+    Examples
+    --------
+    >>> rows = [[1.0, "red"], [1.2, "red"], [None, "blue"], [8.0, "blue"]]
+    >>> KNeighbors(1).fit(rows, ["cherry", "cherry", "plum", "whale"]).predict([[3.0, "blue"]]).tolist()
+    ['plum']
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        scale: str = "auto",
+        weights: str = "uniform",
+        metric: str = "euclidean",
+        *,
+        categorical: Choice = None,
+        numeric: Choice = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.scale = scale
+        self.weights = weights
+        self.metric = metric
+        self.categorical = categorical
+        self.numeric = numeric
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Keep the rows. An array of numbers is not copied, so leave it unchanged afterwards."""
+        check_choice("scale", self.scale, ("auto", *SCALES))
+        check_choice("metric", self.metric, METRICS)
+        self._check_vote(self.n_neighbors)
+        frame, classes, labels, positions = self._labelled(X, y)
+        reader = Reader(frame)
+        schema = reader.new_schema(getattr(y, "name", None), self.categorical, self.numeric)
+        rows = self._rows(reader, schema, labels)
+        if self.metric == "cosine" and rows.block.categories:
+            name = schema.names[schema.categorical[0]]
+            raise UserError(f'cosine takes numeric columns only, and "{name}" is not; drop it, or name it in numeric=')
+        scaling = None if self.scale == "auto" else self.scale
+        self._memory = _Memory(rows, sorted(labels.values), scaling, self.metric, effective_n_jobs(self.n_jobs))
+        self._positions, self.n_samples_fit_ = positions, frame.rows
+        self._name_features(frame.names)
+        return self._adopt(schema, classes)
+
+    def predict(self, X: Any) -> np.ndarray:
+        k = self.n_neighbors
+        found = self._neighbours(X, k)
+        winners = [sweep(part, [k], self.weights, self._memory.metric)[0] for part in found]
+        return self._classes.chosen(self._memory.labels, np.concatenate(winners))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """(rows, classes): each class's share of the vote."""
+        k = self.n_neighbors
+        found = Neighbours.join([*self._neighbours(X, k)])
+        labels, metric = self._memory.labels, self._memory.metric
+        return self._classes.arranged(labels, *vote(found, k, len(labels), self.weights, metric))
+
+    def kneighbors(
+        self, X: Any, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Ints | tuple[Floats, Ints]:
+        """distances and positions in the training rows: (rows, k) each, in order of distance, label and position."""
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        found = Neighbours.join([*self._neighbours(X, k, named=True)]).named
+        assert found is not None
+        positions = np.array([int(name or 0) for name in found.ids.values])[found.ids.codes].reshape(-1, k)
+        positions = positions if self._positions is None else self._positions[positions]
+        return (
+            (lengths(found.distances, self._memory.metric).reshape(-1, k), positions) if return_distance else positions
+        )
+
+    def _neighbours(self, X: Any, k: int, named: bool = False) -> Iterator[Neighbours]:
+        queries, memory = self._rows_to_score(X), self._memory
+        self._check_vote(k)
+        if k > self.n_samples_fit_:
+            raise UserError(f"n_neighbors is {k}, but there are only {self.n_samples_fit_} training rows")
+        searcher = memory.naming_searcher if named else memory.searcher
+        block = memory.placed(queries, [self._schema.attributes[place].name for place in self._schema.numeric])
+        return (searcher.nearest(piece, int(k)) for piece in block.pieces(NEIGHBOURS_AT_ONCE // int(k)))
+
+    def _check_vote(self, k: int) -> None:
+        check_choice("weights", self.weights, WEIGHTS)
+        if not isinstance(k, Integral) or not 1 <= k <= limits.K:
+            raise UserError(f"n_neighbors must be a whole number from 1 to {limits.K:,}, not {k!r}")
+
+
+@dataclass(frozen=True)
+class _Memory:
+    """The training rows. All else is derived when first needed, and is left out of a pickle."""
+
+    rows: Rows
+    labels: list[str]
+    scaling: str | None
+    metric: str
+    threads: int
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def space(self) -> Space:
+        return Space.of(Survey.of(self.rows.block), self.scaling, self.metric)
+
+    @property
+    def _unscaled(self) -> bool:
+        return self.scaling == "none" or (self.scaling is None and self.metric == "cosine")
+
+    def placed(self, queries: Rows, names: list[str]) -> Block:
+        if not self._unscaled:
+            survey = Survey.of(queries.block, moments=False)
+            self.space.check_reach(names, survey.low, survey.high)
+        return self._placed(queries)
+
+    def _placed(self, rows: Rows) -> Block:
+        if self._unscaled and rows.complete:  # so no means are needed, which can cost as much as the search
+            return rows.block
+        return replace(rows.block, numbers=self.space.placed(rows.block.numbers))
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        return self._searcher(self._placed(self.rows))
+
+    @cached_property
+    def naming_searcher(self) -> Searcher:
+        # Ids sort as text, hence the zeros in front.
+        ids = strings([f"{position:012}" for position in range(len(self.rows.block))])
+        return self._searcher(replace(self._placed(self.rows), ids=(ids,)))
+
+    def _searcher(self, block: Block) -> Searcher:
+        columns = block.numbers.shape[1]
+        scale = np.ones(columns) if self._unscaled and self.rows.complete else self.space.scale
+        return Searcher(block, self.labels, _Placed(self.metric, np.zeros(columns), scale, None), self.threads)
+
+
+class _Placed(Space):
+    """The space of rows that need no more placing, which saves looking through them for gaps."""
+
+    def placed(self, numbers: NDArray[np.number]) -> NDArray[np.number]:
+        return numbers
