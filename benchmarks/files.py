@@ -1,0 +1,103 @@
+"""The files that whole-process benchmarks read. Each is made once, under .bench/, from a fixed seed."""
+
+import gzip
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from benchmarks import datasets
+
+FOLDER = Path(".bench")
+CELLS_AT_ONCE = 10_000_000
+TARGET = "label"
+
+
+def generated(
+    rows: int, categorical: int = 0, numeric: int = 0, classes: int = 5, categories: int = 0, seed: int = 0
+) -> Path:
+    """Every column leans on the class. Columns have 2 to 50 categories, unless `categories` says otherwise."""
+
+    def parts() -> Iterator[pa.Table]:
+        shape, random = np.random.default_rng(0), np.random.default_rng([seed, rows])
+        widths = np.full(categorical, categories) if categories else shape.integers(2, 51, categorical)
+        leanings, centres = shape.integers(0, 1 << 20, (categorical, classes)), shape.normal(0, 1, (numeric, classes))
+        step = CELLS_AT_ONCE // (categorical + numeric)
+        for start in range(0, rows, step):
+            labels = random.integers(0, classes, min(step, rows - start))
+            columns = {}
+            for column, width in enumerate(widths):
+                codes = (random.geometric(min(0.5, 4 / width), len(labels)) + leanings[column][labels]) % width
+                columns[f"c{column}"] = _words(f"{chr(97 + column % 26)}v_", width).take(codes)
+            for column, centre in enumerate(centres):
+                columns[f"n{column}"] = (random.normal(centre[labels]) * (1 + column % 7) + 20).round(4)
+            yield pa.table(columns | {TARGET: _words("class", classes).take(labels)})
+
+    name = f"{rows}-rows-{categorical}c{categories or ''}-{numeric}n-{classes}-classes-seed{seed}.csv"
+    return _made(name, lambda path: _write(parts(), path))
+
+
+def fashion_mnist() -> tuple[Path, Path]:
+    """The training images and the test images, the latter without labels."""
+
+    def write(path: Path, part: str) -> None:
+        images = datasets.fashion_mnist()
+        pixels = getattr(images, part).astype(np.uint8).T
+        columns = {f"pixel{number}": column for number, column in enumerate(pixels)}
+        _write([pa.table(columns | ({TARGET: images.labels} if part == "rows" else {}))], path)
+
+    return (
+        _made("fashion-rows.csv", lambda path: write(path, "rows")),
+        _made("fashion-queries.csv", lambda path: write(path, "queries")),
+    )
+
+
+def gzipped(table: Path) -> Path:
+    def write(path: Path) -> None:
+        with table.open("rb") as plain, gzip.open(path, "wb", 4) as packed:
+            shutil.copyfileobj(plain, packed)
+
+    return _made(f"{table.name}.gz", write)
+
+
+def parquet(table: Path) -> Path:
+    def write(path: Path) -> None:
+        pyarrow.parquet.write_table(pyarrow.csv.read_csv(table), path, row_group_size=250_000)
+
+    return _made(f"{table.stem}.parquet", write)
+
+
+def in_parts(table: Path, count: int) -> Path:
+    def write(folder: Path) -> None:
+        folder.mkdir()
+        header, *lines = table.read_bytes().splitlines(keepends=True)
+        for part in range(count):
+            (folder / f"part-{part:05d}.csv").write_bytes(header + b"".join(lines[part::count]))
+
+    return _made(f"{table.stem}-in-{count}", write)
+
+
+def _words(prefix: str, count: int) -> pa.Array:
+    return pa.array([f"{prefix}{number}" for number in range(count)])
+
+
+def _write(parts: Iterable[pa.Table], path: Path) -> None:
+    with path.open("wb") as file:
+        for part in parts:
+            if not file.tell():
+                file.write(f"{','.join(part.column_names)}\n".encode())
+            pyarrow.csv.write_csv(part, file, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none"))
+
+
+def _made(name: str, write: Callable[[Path], None]) -> Path:
+    path, draft = FOLDER / name, FOLDER / f"draft-{name}"
+    if not path.exists():
+        FOLDER.mkdir(exist_ok=True)
+        shutil.rmtree(draft, ignore_errors=True)
+        write(draft)
+        draft.rename(path)
+    return path
