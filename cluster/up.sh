@@ -12,7 +12,7 @@ all_running() {
 # Daemons, and so tasks, get a bare environment, as they would on another machine.
 start() {
     env -i JAVA_HOME="$JAVA_HOME" HADOOP_HOME="$home" HADOOP_CONF_DIR="$HADOOP_CONF_DIR" LANG=C.UTF-8 \
-        PATH="$home/python/bin:$home/bin:/usr/bin:/bin" LD_PRELOAD="$home/loopback.so" \
+        PATH="$home/bin:/usr/bin:/bin" LD_PRELOAD="$home/loopback.so" \
         setsid "$1" "$2" </dev/null >"$home/logs/$2.log" 2>&1 &
     echo $! >"$home/pids/$2"
 }

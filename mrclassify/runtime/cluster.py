@@ -19,8 +19,8 @@ from mrclassify.runtime.remote import RemoteStorage
 from mrclassify.runtime.shipping import zip_code
 from mrclassify.runtime.stage import Stage
 from mrclassify.runtime.storage import is_remote
-from mrclassify.table.plan import TableFile
 from mrclassify.table.source import Source
+from mrclassify.table.table import TableFile
 
 if TYPE_CHECKING:
     from mrclassify.runtime.job import Job

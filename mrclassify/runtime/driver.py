@@ -13,7 +13,7 @@ from mrclassify.runtime.runner import Runner, relocated, result_of
 from mrclassify.runtime.spool import Spool
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.runtime.streaming import Orders
-from mrclassify.table.plan import Table, TableFile
+from mrclassify.table.table import Table, TableFile
 
 # Tasks already fill the cores, so neither BLAS nor Arrow should start threads.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -52,7 +52,7 @@ class Driver(Runner):
         return held
 
     def run_into(self, stage: Stage, folder: str) -> None:
-        shipped = stage.shipped and task.read_whole(fetched(stage.shipped, self))
+        shipped = task.read_whole(fetched(stage.shipped, self)) if stage.shipped else None
         stage = self._placed(stage)
         texts = [file.uri for table in stage.tables for file in table.files if file.format != "parquet"]
         record_folders = [stage.rows.folder] if isinstance(stage.rows, Held) else []

@@ -19,10 +19,11 @@ from mrclassify.runtime.stage import Stage
 RELEASE = "7.13.0"
 LIBRARIES = "numpy==2.4.6 pyarrow==27.0.0 scipy==1.17.1 boto3==1.45.11"
 # The nodes' own python3 is 3.9, and EMR's tools depend on it.
-NODE_PYTHON = "/var/tmp/mrclassify/bin/python"
+NODE_ENVIRONMENT = "/var/tmp/mrclassify"
+NODE_PYTHON = f"{NODE_ENVIRONMENT}/bin/python"
 BOOTSTRAP = [
     "command -v python3.11 || sudo dnf install -y python3.11",
-    f"python3.11 -m venv {NODE_PYTHON.removesuffix('/bin/python')}",
+    f"python3.11 -m venv {NODE_ENVIRONMENT}",
     f"{NODE_PYTHON} -m pip install --only-binary :all: {LIBRARIES}",
 ]
 # AWS's managed policy for the service role covers only what has this tag from the start.
@@ -126,6 +127,10 @@ class _Emr(EMRJobRunner):
         tags = TAGS | self._opts["tags"]
         request.setdefault("Tags", []).extend({"Key": key, "Value": str(value)} for key, value in tags.items())
         return request
+
+    def _add_steps_to_cluster(self, steps: list[dict[str, Any]]) -> None:
+        with _uninterrupted():  # steps can be cancelled only by the ids in the reply
+            super()._add_steps_to_cluster(steps)
 
     def failure(self) -> str:
         emr, cluster = self.make_emr_client(), self._describe_cluster()

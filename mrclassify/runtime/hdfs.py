@@ -122,7 +122,7 @@ class _HdfsFile(RangedFile):
 
     @cached_property
     def _copying(self) -> tuple[Any, IO[bytes], IO[bytes]]:
-        copy, complaints = (self._opened.enter_context(tempfile.TemporaryFile()) for _ in range(2))
+        copy, complaints = (self._opened.enter_context(tempfile.TemporaryFile()) for _ in range(2))  # noqa: SIM115
         command = [*self._storage.hadoop, "fs", "-cat", escaped(self._uri)]
         cat = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=complaints)
         self._opened.enter_context(cat)

@@ -16,8 +16,8 @@ from mrclassify.errors import UserError
 from mrclassify.runtime.driver import Driver
 from mrclassify.runtime.local import fetched
 from mrclassify.runtime.stage import Stage
-from mrclassify.table.plan import Table, TableFile
 from mrclassify.table.source import decompressed
+from mrclassify.table.table import Table, TableFile
 
 
 class StockRunner(Driver):

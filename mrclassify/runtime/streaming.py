@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from mrjob.compat import jobconf_from_env
+
 from mrclassify import codec
 from mrclassify.block import Block
 from mrclassify.codec import Record
@@ -38,7 +40,9 @@ def map_task(orders: Orders, step: int, stdin: BinaryIO, stdout: BinaryIO) -> No
     if step > 0:
         shutil.copyfileobj(stdin, stdout)
         return
-    split = _Split(orders, os.environ["mapreduce_map_input_file"], int(os.environ["mapreduce_map_input_start"]))
+    split = _Split(
+        orders, jobconf_from_env("mapreduce.map.input.file"), int(jobconf_from_env("mapreduce.map.input.start"))
+    )
     with _finishing(stdin, stdout, lambda: split.place, stage.as_text):
         records = task.run_mapper(stage, split.records(stdin), orders.shipped)
         _write(records, stdout, stage.as_text and not stage.reducers)
@@ -144,7 +148,7 @@ def _finishing(stdin: BinaryIO, stdout: BinaryIO, place: Callable[[], Place], as
 @contextmanager
 def reporting(set_status: Callable[[str], None], title: str) -> Iterator[None]:
     """Tell Hadoop now and then that the task is alive: by default it ends one that is silent for ten minutes."""
-    timeout_seconds = int(os.environ.get("mapreduce_task_timeout", 0)) / 1000 or 600
+    timeout_seconds = int(jobconf_from_env("mapreduce.task.timeout", 0)) / 1000 or 600
     finished, began = threading.Event(), time.monotonic()
 
     def report() -> None:

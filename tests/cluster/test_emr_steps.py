@@ -1,0 +1,105 @@
+"""`-r emr` from end to end. moto answers for AWS; the bootstrap and each step really run, on this cluster.
+
+Hadoop reaches moto's S3 through its own S3A connector, so a step's arguments are used as they were submitted.
+"""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from mrclassify.runtime.emr import NODE_ENVIRONMENT
+from tests.cluster import tables
+from tests.cluster.commands import DOCS, mrclassify, shell
+from tests.cluster.tables import OPTIONS
+from tests.stand_in_aws import REGION, StandInAws, faults_against_the_api
+
+
+@pytest.fixture(scope="session")
+def node_environment(tmp_path_factory):
+    """Where the bootstrap installs: the one thing changed, to keep it off this machine's own folders."""
+    return str(tmp_path_factory.mktemp("node") / "python")
+
+
+@pytest.fixture
+def aws():
+    with StandInAws() as aws:
+        aws.make_default_roles()
+        yield aws
+    assert [cluster.state for cluster in aws.clusters] == ["TERMINATED"]
+    assert [fault for asked in aws.emr_requests for fault in faults_against_the_api(*asked)] == []
+
+
+@pytest.fixture
+def on_emr(aws, node_environment, tmp_path):
+    booted = set()
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/python3.11").symlink_to(os.path.realpath(sys.executable))  # so that no test calls sudo
+
+    def bootstrap(action):
+        script = aws.get(action["ScriptBootstrapAction"]["Path"]).decode()
+        shell(f'PATH="{tmp_path}/bin:$PATH"\n' + script.replace(NODE_ENVIRONMENT, node_environment))
+
+    def run_step(step, _):
+        if not booted:
+            booted.add(True)
+            for action in aws.asked("RunJobFlow")[0]["BootstrapActions"]:
+                bootstrap(action)
+        program, *arguments = (argument.replace(NODE_ENVIRONMENT, node_environment) for argument in step.args)
+        assert (step.jar, program) == ("command-runner.jar", "hadoop-streaming")
+        ran = subprocess.run(
+            ["mapred", "streaming", *node_settings(aws), *arguments, *node_role(aws)], capture_output=True
+        )
+        assert ran.returncode == 0, ran.stderr.decode()
+        step.state = "COMPLETED"
+
+    return lambda *arguments: aws.launch(*arguments, "-r", "emr", "--num-cores", 2, on_step=run_step)
+
+
+def node_settings(aws):
+    """What EMR's own Hadoop knows: how to reach S3."""
+    settings = {
+        "fs.s3.impl": "org.apache.hadoop.fs.s3a.S3AFileSystem",
+        "fs.s3a.endpoint": aws.url,
+        "fs.s3a.endpoint.region": REGION,
+        "fs.s3a.path.style.access": "true",
+        "fs.s3a.aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+        "fs.s3a.access.key": "node",
+        "fs.s3a.secret.key": "test",
+    }
+    return [word for name, value in settings.items() for word in ("-D", f"{name}={value}")]
+
+
+def node_role(aws):
+    """What a task's boto3 would get from its instance profile."""
+    return [word for name, value in aws.variables("node").items() for word in ("-cmdenv", f"{name}={value}")]
+
+
+def test_training_from_s3_to_s3_needs_no_option_but_the_runner(aws, on_emr, local):
+    inputs = [aws.put(f"my table/{name}", data) for name, data in tables.awkward_files().items()]
+
+    result = on_emr("nb-train", "s3://tables/my table/", *OPTIONS, "-o", "s3://tables/model.json")
+
+    assert result.returncode == 0, result.stderr
+    assert aws.get("s3://tables/model.json") == mrclassify("nb-train", local / "awkward, too", *OPTIONS).stdout
+    assert sorted(aws.objects()) == sorted([*inputs, "s3://tables/model.json"])
+
+
+def test_a_join_of_parquet_on_s3_uses_one_cluster_and_only_the_sample_rights(aws, on_emr, local, tmp_path):
+    for part in (local / "parquet").iterdir():
+        aws.put(f"parquet/{part.name}", part.read_bytes())
+    options = ["--queries", local / "new.csv", *OPTIONS, "--proba", "--route", "join", "--shard-rows", 250]
+    mrclassify("knn-predict", local / "parquet", *options, "-o", "here/")
+
+    result = on_emr(
+        "knn-predict", "s3://tables/parquet", *options, "-o", "s3://tables/out/", "--cloud-tmp-dir", "s3://tables/tmp"
+    )
+
+    assert result.returncode == 0, result.stderr
+    lines = b"".join(aws.get(uri) for uri in aws.objects() if "/out/part-" in uri).splitlines()
+    assert sorted(lines) == sorted((tmp_path / "here/part-00000").read_bytes().splitlines())
+    assert [len(request["Steps"]) for request in aws.asked("AddJobFlowSteps")] == [1, 1, 2]
+    statements = json.loads((DOCS / "emr-policy.json").read_text())["Statement"]
+    assert aws.rights_used <= {action for statement in statements for action in statement["Action"]}
