@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -30,14 +31,11 @@ class Cells:
     @classmethod
     def of(cls, raw: pa.Array, schema: Schema, na_is_quoted: bool) -> Self:
         """A null stands for a bare NA. So does the text NA, unless `na_is_quoted`."""
-        texts = trimmed(raw.fill_null(strings(["NA"])[0]) if raw.null_count else raw)
+        texts = trimmed(raw)
         found, seconds = _forms(texts, schema.date_format)
         found[to_numpy(raw.is_null() if na_is_quoted else pc.is_in(texts, strings(["NA"])))] = forms.BARE_NA
         found[to_numpy(pc.is_in(texts, strings([*forms.MISSING_TOKENS, *schema.missing])))] = forms.MISSING
         return cls(texts, found, seconds)
-
-    def __getitem__(self, part: slice) -> Self:
-        return type(self)(self.texts[part], self.forms[part], self.seconds[:, part])
 
     def among(self, wanted: list[int]) -> NDArray[np.bool_]:
         table = np.zeros(len(forms.ALL), bool)
@@ -58,26 +56,27 @@ class Cells:
         values[readable] = to_numpy(texts.cast(pa.float64()))
         return values
 
-    def dates(self, day_first: bool | None) -> Floats:
+    def dates(self, span: slice, day_first: bool | None) -> Floats:
         if day_first is None:
-            return np.where(self.forms == forms.EITHER_WAY, np.nan, np.fmax(*self.seconds))
-        return self.seconds[int(day_first)]
+            return np.where(self.forms[span] == forms.EITHER_WAY, np.nan, np.fmax(*self.seconds[:, span]))
+        return self.seconds[int(day_first), span]
 
-    def text(self, codes: Ints, missing: NDArray[np.bool_]) -> Text:
-        """The column whose rows hold these cells, of which some count as missing."""
-        values = listed(self.texts)
-        if not missing.any() and len(set(values)) == len(values):
-            return Text(values, codes)
-        kept = list(dict.fromkeys(np.array(values, object)[~missing].tolist()))
-        recoded = np.where(missing, block.MISSING, look_up(values, numbered(kept), block.MISSING))
-        return Text(kept, recoded.astype(np.int32).take(codes))
+
+def as_text(texts: pa.Array, codes: Ints, missing: NDArray[np.bool_]) -> Text:
+    """The column whose rows hold these trimmed cells, of which some count as missing."""
+    values = listed(texts)
+    if not missing.any() and len(set(values)) == len(values):
+        return Text(values, codes)
+    kept = list(dict.fromkeys(compress(values, (~missing).tolist())))
+    recoded = np.where(missing, block.MISSING, look_up(values, numbered(kept), block.MISSING))
+    return Text(kept, recoded.astype(np.int32).take(codes))
 
 
 def trimmed(texts: pa.Array) -> pa.Array:
+    """Cells without their outer spaces, and with the line breaks and the bare NAs that they had in the file."""
+    texts = texts.fill_null(strings(["NA"])[0]) if texts.null_count else texts
     data, _ = uncut(texts)
-    if data.isascii():
-        return pc.ascii_trim_whitespace(texts)
-    return pc.utf8_trim_whitespace(pc.replace_substring(texts, LINE_BREAK, "\n"))
+    return pc.utf8_trim_whitespace(texts if data.isascii() else pc.replace_substring(texts, LINE_BREAK, "\n"))
 
 
 def listed(texts: pa.Array) -> list[str]:

@@ -1,9 +1,11 @@
 """Arrow columns to a block, and to the census of it. Text and Parquet meet here."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,34 +14,44 @@ from numpy.typing import NDArray
 from mrclassify import limits
 from mrclassify.block import Block, Floats, Ints, Text
 from mrclassify.table import forms
-from mrclassify.table.arrays import from_numpy, strings, to_numpy
-from mrclassify.table.cells import Cells, listed, trimmed
+from mrclassify.table.arrays import cut, from_numpy, strings, to_numpy
+from mrclassify.table.cells import Cells, as_text, listed, trimmed
 from mrclassify.table.census import BAD_ROWS_SHOWN, Census
 from mrclassify.table.evidence import EXAMPLE_LENGTH, FEW, Evidence
+from mrclassify.table.parse import DISTINCT
 from mrclassify.table.table import Table
 from mrclassify.table.wording import quoted
 
 Mask = NDArray[np.bool_]
 
 
+@dataclass(frozen=True)
+class Batch:
+    """Some rows as parsed. Columns go by their places in `Table.columns`."""
+
+    texts: Mapping[int, pa.Array]  # dictionary-encoded, unless only ids; a null stands for a bare NA
+    converted: Sequence[int]  # the other columns, in the schema's order
+    numbers: NDArray[np.number]  # (rows, converted)
+    na_is_quoted: bool  # so the text NA is not bare
+    blank: Callable[[], Mask]  # finds the rows with no cell filled, slowly
+
+    @classmethod
+    def of(cls, columns: Mapping[int, pa.Array], na_is_quoted: bool, blank: Callable[[], Mask]) -> Self:
+        texts = {column: array for column, array in columns.items() if array.type in (DISTINCT, pa.string())}
+        converted = [column for column in columns if column not in texts]
+        arrays, rows = [columns[column] for column in converted], len(next(iter(columns.values())))
+        if len({array.type for array in arrays}) > 1 or any(array.null_count for array in arrays):
+            arrays = [array.cast(pa.float64(), safe=False) for array in arrays]
+        numbers = to_numpy(pa.concat_arrays(arrays)) if arrays else np.empty(0)
+        return cls(texts, converted, numbers.reshape(len(arrays), rows).T, na_is_quoted, blank)
+
+
 class Conversion:
-    """One batch of rows on its way to a block. Columns go by their places in `table.columns`.
+    """One batch on its way to a block."""
 
-    `numbers` are the columns that Arrow has read as such, and `texts` the others, dictionary-encoded. In
-    `texts` a null stands for a bare NA. `blank` finds the rows with no cell filled; it is slow.
-    """
-
-    def __init__(
-        self,
-        table: Table,
-        file: int,
-        numbers: Mapping[int, pa.Array],
-        texts: Mapping[int, pa.DictionaryArray],
-        na_is_quoted: bool,
-        blank: Callable[[], Mask],
-    ) -> None:
-        self.table, self.file, self.numbers, self.blank = table, file, numbers, blank
-        self.rows = len(next(iter({**numbers, **texts}.values())))
+    def __init__(self, table: Table, file: int, batch: Batch) -> None:
+        self.table, self.file, self.batch, self.rows = table, file, batch, len(batch.numbers)
+        texts = {column: array for column, array in batch.texts.items() if column in table.examined}
         self.evidence = Evidence.none(len(table.columns))
         self.codes: dict[int, Ints] = {}
         distinct = [strings([])]
@@ -49,14 +61,14 @@ class Conversion:
             self.codes[column] = to_numpy(array.indices)
             distinct.append(array.dictionary)
         # All columns' cells are examined at once, which keeps wide tables and small files quick.
-        self.cells = Cells.of(pa.concat_arrays(distinct), table.schema, na_is_quoted)
+        self.cells = Cells.of(pa.concat_arrays(distinct), table.schema, batch.na_is_quoted)
         ends = np.cumsum(list(map(len, distinct))).tolist()
         self.spans = {column: slice(*span) for column, span in zip(texts, pairwise(ends), strict=True)}
         na_is_missing = table.schema.na_is_missing or table.files[file].layout.quotes_text
         self.missing = self.cells.among([forms.MISSING, forms.BARE_NA] if na_is_missing else [forms.MISSING])
-        self.numeric = [table.numbers[table.schema.attributes[place].name] for place in table.schema.numeric]
+        self.numeric = table.numeric
 
-    def block(self, ids: list[pa.Array], position: tuple[int, ...]) -> tuple[Block, Census]:
+    def block(self, position: tuple[int, ...]) -> tuple[Block, Census]:
         table, schema = self.table, self.table.schema
         labels = self._text(schema.target) if table.labelled else None
         kept = labels.codes >= 0 if labels else np.ones(self.rows, bool)
@@ -67,12 +79,12 @@ class Conversion:
             categories=tuple(self._text(schema.attributes[place].name) for place in schema.categorical),
             labels=labels,
             groups=self._text(table.group) if table.group else None,
-            ids=tuple(map(trimmed, ids)),
+            ids=tuple(map(self._as_typed, table.id_names)),
             position=position,
         )
         census = Census(marks=self._marks(), evidence=self.evidence)
         if not kept.all():
-            census = replace(census, unlabelled=int((~kept & ~self.blank()).sum()))
+            census = replace(census, unlabelled=int((~kept & ~self.batch.blank()).sum()))
         if unread is not None and (table.hints.bad_rows == "skip" or table.final):
             bad = np.flatnonzero(unread.any(axis=1) & kept)
             faults = [((*position, row), self._fault(row, unread[row])) for row in bad[:BAD_ROWS_SHOWN].tolist()]
@@ -85,28 +97,36 @@ class Conversion:
 
     def _text(self, name: str) -> Text:
         column = self.table.numbers[name]
-        return self.cells[self.spans[column]].text(self.codes[column], self.missing[self.spans[column]])
+        return as_text(self.cells.texts[self.spans[column]], self.codes[column], self.missing[self.spans[column]])
+
+    def _as_typed(self, name: str) -> pa.Array:
+        texts = self.batch.texts.get(self.table.numbers[name])
+        if texts is None:  # this file lacks a column that is only echoed
+            return cut(b"", np.zeros(self.rows + 1, np.int32))
+        return trimmed(texts.dictionary_decode() if texts.type == DISTINCT else texts)
 
     def _numbers(self, kept: Mask) -> tuple[NDArray[np.number], Mask | None]:
         """Both (rows, numeric attributes): the values, and which cells are neither numbers nor missing, if any."""
-        arrays = list(self.numbers.values())
-        tokens = _numbers_among(self.table.schema.missing)
-        if arrays and len(arrays) == len(self.numeric) and not tokens and (whole := _whole(arrays)) is not None:
+        numbers, tokens = self.batch.numbers, _numbers_among(self.table.schema.missing)
+        all_converted = len(self.batch.converted) == len(self.numeric)
+        if all_converted and not tokens and (narrow := _narrowed(numbers)) is not None:
             self.evidence.counts[self.numeric, forms.WHOLE] = kept.sum()
-            return whole, None
+            return narrow, None
         values = np.empty((len(self.numeric), self.rows))
         unread = np.zeros(values.shape, bool)
+        converted = [place for place, column in enumerate(self.numeric) if column not in self.spans]
+        values[converted] = numbers.T
         for place, column in enumerate(self.numeric):
-            if column in self.numbers:
-                values[place] = to_numpy(self.numbers[column])
-            else:
+            if column in self.spans:
                 distinct, unreadable = self._distinct_values(place, column)
                 distinct.take(self.codes[column], out=values[place])
                 unread[place] = unreadable[self.codes[column]] if unreadable.any() else False
         if tokens:
             values[np.isin(values, tokens)] = np.nan
         values += 0.0  # -0.0 becomes the 0 that a column of integers would give
-        self._examine_numbers(values, unread, kept)
+        filled = self._filled(values, unread, kept)[converted]
+        self.evidence.counts[self.batch.converted, forms.WHOLE] = filled
+        self.evidence.counts[self.batch.converted, forms.MISSING] += kept.sum() - filled
         return values.T, unread.T if unread.any() else None
 
     @cached_property
@@ -121,7 +141,7 @@ class Conversion:
 
     def _distinct_values(self, place: int, column: int) -> tuple[Floats, Mask]:
         attribute, span = self.table.schema.attributes[self.table.schema.numeric[place]], self.spans[column]
-        values = self.cells[span].dates(attribute.day_first) if attribute.kind == "date" else self._spelt_numbers[span]
+        values = self.cells.dates(span, attribute.day_first) if attribute.kind == "date" else self._spelt_numbers[span]
         gaps = self._gaps[span]
         return np.where(gaps, np.nan, values), np.isnan(values) & ~gaps
 
@@ -129,46 +149,45 @@ class Conversion:
     def _gaps(self) -> Mask:
         return self.cells.among(forms.GAPS)
 
-    def _examine_numbers(self, values: Floats, unread: Mask, kept: Mask) -> None:
-        """Count the cells that Arrow read as numbers, and blank out those too large to use."""
-        counts = self.evidence.counts
-        usable = np.abs(values) <= limits.MAGNITUDE
-        filled = np.count_nonzero(usable & kept, axis=1) if not usable.all() else np.full(len(values), kept.sum())
-        converted = [place for place, column in enumerate(self.numeric) if column in self.numbers]
-        columns = [self.numeric[place] for place in converted]
-        counts[columns, forms.WHOLE], counts[columns, forms.MISSING] = filled[converted], kept.sum() - filled[converted]
-        if usable.all():
-            return
-        huge = np.abs(values) > limits.MAGNITUDE
-        for place in np.flatnonzero((huge & kept).any(axis=1)).tolist():
-            column, found = self.numeric[place], values[place, huge[place] & kept]
-            counts[column, [forms.HUGE, forms.MISSING]] += len(found), -len(found)
+    def _filled(self, values: Floats, unread: Mask, kept: Mask) -> Ints:
+        """How many cells of each column are usable. Those too large to use are noted, and blanked out."""
+        if values.min(initial=0) >= -limits.MAGNITUDE and values.max(initial=0) <= limits.MAGNITUDE:
+            return np.full(len(values), kept.sum())
+        huge = (np.abs(values) > limits.MAGNITUDE) & kept
+        for place in np.flatnonzero(huge.any(axis=1)).tolist():
+            column, found = self.numeric[place], values[place, huge[place]]
+            self.evidence.counts[column, [forms.HUGE, forms.MISSING]] = len(found), -len(found)
             self.evidence.examples[column, forms.HUGE] = {str(found[0]): self.file}
         unread |= huge
         values[huge] = np.nan
+        filled: Ints = np.count_nonzero(kept & ~np.isnan(values), axis=1)
+        return filled
 
     def _examine(self, kept: Mask) -> None:
         """Count the forms in each column of text, and keep some examples of each."""
         every_row = bool(kept.all())
         # The dictionaries of a Parquet file hold the cells of other batches too.
         all_used = every_row and self.table.files[self.file].format == "text"
-        picked: list[tuple[int, int, Ints]] = []
         for column, span in self.spans.items():
-            found, places = self.cells.forms[span], np.arange(span.start, span.stop)
-            if all_used and found.min() == found.max():
+            found = self.cells.forms[span]
+            if all_used and found.tobytes().count(found[0]) == len(found):
                 self.evidence.counts[column, found[0]] = self.rows
-                picked.append((column, int(found[0]), places[: 4 * FEW]))
+                self._keep_examples(column, int(found[0]), span)
                 continue
             weights = np.bincount(self.codes[column] if every_row else self.codes[column][kept], minlength=len(found))
             counts = self.evidence.counts[column] = np.bincount(found, weights, len(forms.ALL))
             for form in np.flatnonzero(counts).tolist():
-                picked.append((column, form, places[(found == form) & (weights > 0)][: 4 * FEW]))
-        if picked:
-            texts = listed(self.cells.texts.take(from_numpy(np.concatenate([places for _, _, places in picked]))))
-            end = 0
-            for column, form, places in picked:
-                cells, end = sorted(set(texts[end : end + len(places)]))[: FEW + 1], end + len(places)
-                self.evidence.examples[column, form] = {cell[:EXAMPLE_LENGTH]: self.file for cell in cells}
+                self._keep_examples(column, form, span.start + np.flatnonzero((found == form) & (weights > 0)))
+
+    def _keep_examples(self, column: int, form: int, places: Ints | slice) -> None:
+        known = self.table.evidence.examples.get((column, form), {})
+        if len(known) > FEW:
+            return
+        texts = self.cells.texts
+        # Cells that differ only in their spaces are one example, so take some to spare.
+        texts = texts[places][: 4 * FEW] if isinstance(places, slice) else texts.take(from_numpy(places[: 4 * FEW]))
+        if cells := sorted(set(listed(texts)) - known.keys())[: FEW + 1]:
+            self.evidence.examples[column, form] = {cell[:EXAMPLE_LENGTH]: self.file for cell in cells}
 
     def _marks(self) -> tuple[tuple[int, int], ...]:
         counts = self.evidence.counts[self.numeric].sum(axis=0)
@@ -176,8 +195,8 @@ class Conversion:
 
     def _fault(self, row: int, unread: Mask) -> str:
         column = self.numeric[int(unread.argmax())]
-        if column in self.numbers:
-            cell = str(self.numbers[column][row].as_py())
+        if column not in self.spans:
+            cell = str(self.batch.numbers[row, self.batch.converted.index(column)])
         else:
             cell = self.cells.texts[self.spans[column].start + int(self.codes[column][row])].as_py()
         return f"{self.table.files[self.file].name}: {quoted(self.table.columns[column])} holds {quoted(cell)}"
@@ -185,7 +204,7 @@ class Conversion:
     def _empty(self, block: Block) -> Mask:
         first = block.categories[0].codes < 0 if block.categories else np.isnan(block.numbers[:, 0])
         unknown = first.any() and np.isnan(block.numbers[first]).all(axis=1).any()
-        return self.blank() if unknown else np.zeros(self.rows, bool)
+        return self.batch.blank() if unknown else np.zeros(self.rows, bool)
 
     def _counted(self, block: Block, census: Census) -> Census:
         empty = 0 if block.empty is None else int(block.empty.sum())
@@ -200,24 +219,18 @@ class Conversion:
         return replace(census, rows=len(block), labels=labels, missing=missing, empty=empty)
 
 
-def _whole(columns: list[pa.Array]) -> NDArray[np.integer] | None:
-    """(rows, columns) in a narrow type, if they are all small integers of one type, with none missing."""
-    kind = columns[0].type
-    if not pa.types.is_integer(kind) or any(column.null_count or column.type != kind for column in columns):
+def _narrowed(numbers: NDArray[np.number]) -> NDArray[np.number] | None:
+    """Integers in the narrowest type that a block allows, if there is one."""
+    if numbers.dtype.kind == "f":
         return None
-    values = to_numpy(pa.concat_arrays(columns)).reshape(len(columns), -1)
-    low, high = values.min(), values.max()
-    fitting = (
-        dtype for dtype in (np.uint8, np.int16, np.int32) if np.iinfo(dtype).min <= low <= high <= np.iinfo(dtype).max
-    )
-    return next((values.astype(dtype).T for dtype in fitting), None)
+    low, high = int(numbers.min()), int(numbers.max())
+    for limit in map(np.iinfo, ("uint8", "int16", "int32")):
+        if limit.min <= low and high <= limit.max:
+            return numbers.astype(limit.dtype, copy=False)
+    return None
 
 
 def _numbers_among(tokens: tuple[str, ...]) -> list[float]:
     """--missing -999 covers -999.0 too."""
-    plain = [token.replace(",", ".") for token in tokens]
-    return [
-        float(token)
-        for token in plain
-        if token.removeprefix("-").replace(".", "", 1).isdecimal() or token.lower().lstrip("+-") in ("inf", "infinity")
-    ]
+    plain = (token.replace(",", ".") for token in tokens)
+    return [float(token) for token in plain if re.fullmatch(r"(?ai)[-+]?(\d+\.?\d*(e[-+]?\d+)?|inf(inity)?)", token)]

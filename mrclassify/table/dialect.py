@@ -65,6 +65,8 @@ class Grid:
     def quotes_text(self) -> bool:
         """Whether all its words are in quotes, even some that have no need to be."""
         needless = False
+        if not any('"' in line for line in self.lines):
+            return False
         for cell in (cell.strip() for row in self.raw if len(row) == self.width for cell in row):
             if cell.startswith('"'):
                 needless = needless or cell[1:-1].isidentifier()

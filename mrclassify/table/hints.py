@@ -33,7 +33,7 @@ class Hints:
     def from_options(cls, options: Namespace) -> Self:
         given = {field.name: getattr(options, field.name, None) for field in fields(cls)}
         given = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
-        return cls(**{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
+        return cls(**{name: value for name, value in given.items() if value is not None})
 
 
 def add_options(parser: ArgumentParser, training: bool = True) -> None:

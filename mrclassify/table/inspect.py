@@ -134,7 +134,7 @@ def table_from_inspection(data: Any, labelled: bool = True) -> Table:
             raise UserError("a filter reads lines of text, and this schema is of a Parquet file")
         layout = Layout(file["width"], file["delimiter"], tuple(file["titles"]), file["header"], file["quotes_text"])
         places = tuple(column["position"] - 1 for column in data["columns"])
-        hints = Hints(encoding=file["encoding"], bad_rows=data["bad_rows"])
+        hints = Hints(decimal=file["decimal"] or None, encoding=file["encoding"], bad_rows=data["bad_rows"])
         "".join([*layout.titles, layout.header or "", layout.delimiter]).encode("utf-8")
         sound = [
             type(layout.width) is int and layout.width <= limits.COLUMNS,

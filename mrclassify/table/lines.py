@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+import numpy as np
+
 from mrclassify import limits
 from mrclassify.errors import UserError
 from mrclassify.table import forms, quotes
@@ -54,7 +56,12 @@ def _clean(data: bytes, name: str, encoding: str) -> bytes:
             data = text.replace(BOM, "").encode() if encoding != "utf-8" or BOM in text else data
         except UnicodeError as error:
             raise undecodable(name, encoding, error) from error
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    if b"\r" not in data:
+        return data
+    characters = np.frombuffer(data, np.uint8)
+    if (characters[np.flatnonzero(characters == ord("\r")) + 1] == ord("\n")).all():
+        return data.replace(b"\r", b"")  # several times faster than replacing pairs
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def below_top(runs: Iterator[bytes], layout: Layout, start: int) -> Iterator[bytes]:

@@ -1,12 +1,13 @@
 """Parquet files, as the columns that the same table would give in CSV."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from mrclassify.errors import UserError
 from mrclassify.table.arrays import from_numpy, strings, to_numpy
@@ -89,6 +90,17 @@ def as_text(column: pa.Array, name: str) -> pa.DictionaryArray:
         codes = codes.fill_null(from_numpy(np.array([len(texts)], np.int32))[0])
         texts = pa.concat_arrays([texts, strings([""])])
     return pa.DictionaryArray.from_arrays(codes, texts)
+
+
+def unfilled(columns: Iterable[pa.Array]) -> NDArray[np.bool_]:
+    """The rows in which none of these columns, of numbers or of text, is filled."""
+
+    def filled(column: pa.Array) -> NDArray[np.bool_]:
+        if pa.types.is_dictionary(column.type):
+            return to_numpy(pc.binary_length(pc.utf8_trim_whitespace(column.dictionary)).take(column.indices)) > 0
+        return ~np.isnan(to_numpy(column))
+
+    return ~np.any(list(map(filled, columns)), axis=0)
 
 
 @contextmanager

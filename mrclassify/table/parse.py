@@ -1,6 +1,6 @@
 """Lines of text to Arrow columns. Clean lines go straight to Arrow's parser; others are tidied first."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from mrclassify.table.wording import counted, quoted
 
 DISTINCT = pa.dictionary(pa.int32(), pa.string())
 NEWLINE = ord("\n")
+CACHED_BYTES = 1 << 17  # NumPy is fastest on pieces that stay in the cache
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,12 @@ class Lines:
     layout: Layout
 
     @cached_property
-    def bytes(self) -> NDArray[np.uint8]:
+    def characters(self) -> NDArray[np.uint8]:
         return np.frombuffer(self.data, np.uint8)
 
     @cached_property
     def each(self) -> pa.Array:
-        return cut(self.data, np.append(0, np.flatnonzero(self.bytes == NEWLINE) + 1))
+        return cut(self.data, np.append(0, np.flatnonzero(self.characters == NEWLINE) + 1))
 
     @cached_property
     def has_quotes(self) -> bool:
@@ -40,7 +41,7 @@ class Lines:
 
     @cached_property
     def quotes_na(self) -> bool:
-        return self.has_quotes and b'"NA"' in self.data
+        return self.has_quotes and b"NA" in self.data and b'"NA"' in self.data
 
     @property
     def blank(self) -> NDArray[np.bool_]:
@@ -50,12 +51,22 @@ class Lines:
     @cached_property
     def may_hold_codes(self) -> bool:
         """Whether some cell may start as 007 or 0x7 do. Arrow would read either as 7."""
-        before, zero, after = self.bytes[:-2], self.bytes[1:-1], self.bytes[2:]
         delimiter = ord(self.layout.delimiter)
-        found = zero == ord("0")
-        found &= (before <= ord('"')) | (before == delimiter)
-        found &= (after >= ord("0")) & (after != delimiter)
-        return bool(found.any()) or (self.data[0] == ord("0") and self.data[1] >= ord("0"))
+        for window in self._windows():
+            before, zero, after = window[:-2], window[1:-1], window[2:]
+            starts = (zero == ord("0")) & ((before <= ord('"')) | (before == delimiter))
+            if (starts & (after >= ord("0")) & (after != delimiter)).any():
+                return True
+        return self.data[0] == ord("0") and self.data[1] >= ord("0")
+
+    @property
+    def _spaces_a_quote(self) -> bool:
+        pairs = ((window[:-1] == ord(" ")) & (window[1:] == ord('"')) for window in self._windows())
+        return self.has_quotes and b" " in self.data and any(map(np.any, pairs))
+
+    def _windows(self) -> Iterator[NDArray[np.uint8]]:
+        """Pieces that overlap by two bytes."""
+        return (self.characters[start : start + CACHED_BYTES + 2] for start in range(0, len(self.data), CACHED_BYTES))
 
     def aligned(self) -> "Lines":
         """The same rows as Arrow wants them: one delimiter between cells, and no space before a quote."""
@@ -67,7 +78,7 @@ class Lines:
             spaced = np.frombuffer(b"\n" + data.replace(b"\t", b" "), np.uint8)
             surplus = (spaced[1:] == ord(" ")) & ((spaced[:-1] == ord(" ")) | (spaced[:-1] == NEWLINE))
             data = spaced[1:][~surplus].tobytes().replace(b" \n", b"\n")
-        elif self.has_quotes and b' "' in data and _matching(self.each, f'{self._cell_start} +"').any():
+        elif self._spaces_a_quote and _matching(self.each, f'{self._cell_start} +"').any():
             data, _ = uncut(pc.replace_substring_regex(self.each, f"{self._cell_start} *({quotes.QUOTED})", r"\1\2"))
         return self if data is self.data else Lines(data, self.layout)
 
@@ -126,7 +137,7 @@ class Lines:
             return None
         # Arrow lets a quote run on into the next line, or to the end.
         last = Lines(self.data[self.data.rfind(b"\n", 0, -1) + 1 :], self.layout)
-        if table.num_rows != np.count_nonzero(self.bytes == NEWLINE) or (last.has_quotes and last.unclosed[0]):
+        if table.num_rows != np.count_nonzero(self.characters == NEWLINE) or (last.has_quotes and last.unclosed[0]):
             return None
         columns: list[pa.Array] = table.combine_chunks().to_batches()[0].columns
         return columns

@@ -18,7 +18,7 @@ from mrclassify.table.kinds import judged_schema
 from mrclassify.table.matching import Expected
 from mrclassify.table.read import Reader
 from mrclassify.table.schema import Schema
-from mrclassify.table.settle import check_target, differ, revised
+from mrclassify.table.settle import check_target, revised
 from mrclassify.table.source import Source, decompressed, is_compressed
 from mrclassify.table.table import ABSENT, Layout, Table, TableFile
 from mrclassify.table.wording import listed, quoted
@@ -28,7 +28,7 @@ __all__ = ["Table", "TableFile", "check_ids", "plan_scoring", "plan_training", "
 SAMPLE_BYTES = 1 << 19
 SAMPLE_FILES = 8
 GLANCE_BYTES = 1 << 11  # of each file beyond the sample
-SAMPLE_ROUNDS = 4  # a revision can uncover the evidence for another
+SAMPLE_ROUNDS = 3  # a revision may change which rows have labels
 
 
 @dataclass(frozen=True)
@@ -192,25 +192,23 @@ def _table(schema: Schema, looks: list[_Look], hints: Hints, purpose: str, ids: 
     group = (
         names.require(hints.group, columns, "--group", files[0].name) if hints.group and purpose == "training" else None
     )
-    table = Table(schema, tuple(files), ids, columns, hints, purpose, group, evidence=Evidence.none(len(columns)))
-    return table
+    return Table(schema, tuple(files), ids, columns, hints, purpose, group, evidence=Evidence.none(len(columns)))
 
 
 def _sampled(table: Table, looks: list[_Look]) -> tuple[Table, Census]:
     """Settle a plan as if the sample were the whole table, but leave its faults for the full pass."""
-    # A first reading with no decimal mark keeps every fraction from Arrow, so that its form is seen.
-    table = replace(table, files=tuple(replace(file, decimal="") for file in table.files))
     for _ in range(SAMPLE_ROUNDS):
         census = Census.merge([_census(table, number, look) for number, look in enumerate(looks[:SAMPLE_FILES])])
         table, before = revised(table, census), table
-        if not differ(table, before):
+        if (table.schema.target, table.schema.na_is_missing) == (before.schema.target, before.schema.na_is_missing):
             break
     return table, census
 
 
 def _census(table: Table, number: int, look: _Look) -> Census:
     lenient = replace(table, hints=replace(table.hints, bad_rows="skip"))
-    reader = Reader(lenient.with_file(number, encoding="utf-8", lines="rewritten"), number)
+    # With no decimal mark, Arrow is given no fractions to convert, so that their forms are seen.
+    reader = Reader(lenient.with_file(number, encoding="utf-8", decimal="", lines="rewritten"), number)
     if look.sample is None:
         with look.source.open() as file:
             next(reader.row_groups(file, range(min(len(look.file.row_groups), 1)), SAMPLE_BYTES // 8), None)

@@ -1,22 +1,19 @@
 """Reading one split of one file into blocks, by the launcher's plan."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
+from enum import IntEnum
 from functools import partial
 from typing import BinaryIO
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mrclassify import limits
 from mrclassify.block import Block
 from mrclassify.errors import UserError
-from mrclassify.table import forms, parquet
-from mrclassify.table.arrays import cut, strings, to_numpy
-from mrclassify.table.cells import trimmed
+from mrclassify.table import forms, integers, parquet
 from mrclassify.table.census import BAD_ROWS_SHOWN, Census
-from mrclassify.table.convert import Conversion, Mask
+from mrclassify.table.convert import Batch, Conversion
 from mrclassify.table.lines import UnreadableText, below_top, runs, without_headers
 from mrclassify.table.parse import DISTINCT, Lines
 from mrclassify.table.table import ABSENT, Table
@@ -25,12 +22,19 @@ from mrclassify.table.wording import quoted
 BLOCK_BYTES = 2 << 20
 BYTES_PER_COLUMN = 4 << 10  # a wide table takes larger blocks, to spread the cost of each column
 MOST_BLOCK_BYTES = 8 << 20
+DIGITS_SHARE = 0.7  # of the columns; with fewer whole numbers, Arrow is faster
 RETRY_BLOCKS = 8  # how often a file that needed a slower way tries the fastest again
 
-# The ways to parse numeric columns, fastest first.
-AS_INTEGERS, AS_FLOATS, AS_TEXT = range(3)
-
 Position = tuple[int, ...]
+
+
+class Way(IntEnum):
+    """How to parse the numeric columns. Each is slower than the last, and takes more."""
+
+    DIGITS = 0
+    INTEGERS = 1
+    FLOATS = 2
+    TEXT = 3
 
 
 class Reader:
@@ -39,19 +43,17 @@ class Reader:
     def __init__(self, table: Table, file_number: int) -> None:
         self.table, self.number, self.file = table, file_number, table.files[file_number]
         self.census = Census()
-        schema = table.schema
-        watched = [*schema.empty, *table.columns[len(table.columns) - table.spare :]] if table.labelled else []
-        others = [schema.target if table.labelled else None, table.group, *watched]
-        self.ids = [table.numbers[name] for name in table.id_names]
-        self.examined = self._present([*schema.names, *filter(None, others)])
-        self.wanted = list(dict.fromkeys([*self.examined, *self._present(list(table.id_names))]))
-        numeric = self._present([attribute.name for attribute in schema.attributes if attribute.kind == "numeric"])
-        self.convertible = set(numeric) - set(self.ids)
-        self.way = AS_INTEGERS
-
-    def _present(self, names: list[str]) -> list[int]:
-        columns = [self.table.numbers[name] for name in dict.fromkeys(names) if name in self.table.numbers]
-        return [column for column in columns if self.file.places[column] != ABSENT]
+        ids = [table.numbers[name] for name in table.id_names]
+        types = dict.fromkeys(table.examined, DISTINCT) | {id: pa.string() for id in ids if id not in table.examined}
+        self.as_text = {column: kind for column, kind in types.items() if self.file.places[column] != ABSENT}
+        numeric = [
+            table.numbers[attribute.name] for attribute in table.schema.attributes if attribute.kind == "numeric"
+        ]
+        self.convertible = set(numeric) - set(ids)
+        self.fractional = {
+            column for column, form in table.evidence.examples if form in forms.MARKED
+        } & self.convertible
+        self.way = Way.DIGITS
 
     def blocks(self, stream: BinaryIO, start: int) -> Iterator[Block]:
         """The rows in whole lines of text, which lay from about `start` on in their file."""
@@ -60,7 +62,7 @@ class Reader:
         try:
             for data in below_top(runs(stream, size, file.name, file.encoding), file.layout, start):
                 if count % RETRY_BLOCKS == 0:
-                    self.way = AS_INTEGERS
+                    self.way = Way.DIGITS
                 yield from self._text_block(data, (self.number, start, count))
                 count += 1
                 if self.census.fault or self.census.open_quotes:
@@ -70,13 +72,15 @@ class Reader:
 
     def row_groups(self, file: BinaryIO | str, groups: range, cells: int = parquet.CELLS_AT_ONCE) -> Iterator[Block]:
         """The rows in some row groups of a Parquet file, in blocks of about so many cells."""
-        name, places = self.file.name, [self.file.places[column] for column in self.wanted]
+        name, places = self.file.name, [self.file.places[column] for column in self.as_text]
         for count, (group, arrays) in enumerate(parquet.batches(file, name, groups, places, cells)):
             columns = {}
-            for column, array in zip(self.wanted, arrays, strict=True):
+            for column, array in zip(self.as_text, arrays, strict=True):
                 numbers = parquet.as_numbers(array) if column in self.convertible else None
                 columns[column] = parquet.as_text(array, name) if numbers is None else numbers
-            yield from self._block(columns, True, partial(_unfilled, columns), (self.number, group, count))
+            yield from self._block(
+                Batch.of(columns, True, partial(parquet.unfilled, columns.values())), (self.number, group, count)
+            )
             if self.census.fault:
                 break
 
@@ -85,46 +89,59 @@ class Reader:
         if headers:
             self._note(Census(headers=headers))
         lines = Lines(data, self.file.layout).aligned()
-        columns = self._parsed(lines, self.way) if data else None
-        if columns is None and data:
+        batch = self._parsed(lines) if data else None
+        if batch is None and data:
             if lines.unclosed.any() and self.file.lines != "rewritten" and not self.table.final:
                 self._note(Census(open_quotes=(self.number,)))
                 return
-            lines, bad, faults = lines.tidied(BAD_ROWS_SHOWN)
-            remarks = [((*position, -len(faults) + n), f"{self.file.name}: {fault}") for n, fault in enumerate(faults)]
+            tidy, bad, faults = lines.tidied(BAD_ROWS_SHOWN)
+            remarks = [((*position, n - len(faults)), f"{self.file.name}: {fault}") for n, fault in enumerate(faults)]
             self._note(Census(bad=bad, bad_rows=tuple(remarks)))
-            while lines.data and (columns := self._parsed(lines, self.way)) is None:
-                assert self.way < AS_TEXT, "tidy lines always parse as text"
-                self.way += 1
-        if columns is not None:
-            yield from self._block(columns, lines.quotes_na, lambda: lines.blank, position)
+            batch = self._parsed(tidy) if tidy.data and tidy.data != lines.data else None
+            while tidy.data and batch is None:
+                self.way = Way(self.way + 1)  # tidy lines always parse as text
+                batch = self._parsed(tidy)
+        if batch is not None:
+            yield from self._block(batch, position)
 
-    def _parsed(self, lines: Lines, way: int) -> dict[int, pa.Array] | None:
+    def _parsed(self, lines: Lines) -> Batch | None:
         table, file = self.table, self.file
-        types = dict.fromkeys(self.wanted, pa.string()) | dict.fromkeys(self.examined, DISTINCT)
-        if way != AS_TEXT and not lines.quotes_na:
-            seen = table.evidence.examples
-            fractional = {column for column, form in seen if form in forms.MARKED} & self.convertible
-            if file.decimal:
-                types |= dict.fromkeys(fractional, pa.float64())
-            whole = self.convertible - fractional
-            if whole and (way == AS_INTEGERS or file.decimal) and not lines.may_hold_codes:
-                types |= dict.fromkeys(whole, pa.int64() if way == AS_INTEGERS else pa.float64())
+        if self.way == Way.DIGITS:
+            if batch := self._as_digits(lines):
+                return batch
+            self.way = Way.INTEGERS
+        types = dict(self.as_text)
+        if self.way != Way.TEXT and not lines.quotes_na:
+            # Arrow may not take a fraction until the file has shown its decimal mark.
+            types |= dict.fromkeys(self.fractional if file.decimal else (), pa.float64())
+            whole = self.convertible - self.fractional
+            if whole and (self.way == Way.INTEGERS or file.decimal) and not lines.may_hold_codes:
+                types |= dict.fromkeys(whole, pa.int64() if self.way == Way.INTEGERS else pa.float64())
         nulls = [*forms.MISSING_TOKENS, *forms.NULL_TOKENS, *table.schema.missing]
         if table.schema.na_is_missing or table.purpose in ("test", "scoring"):
             nulls.append("NA")  # else it must be seen, as it changes the meaning of NA elsewhere
         by_place = {file.places[column]: kind for column, kind in types.items()}
         arrays = lines.parsed(by_place, [*nulls, *(f" {null}" for null in nulls)], file.decimal or ".")
-        return arrays and dict(zip(types, arrays, strict=True))
+        return Batch.of(dict(zip(types, arrays, strict=True)), lines.quotes_na, lambda: lines.blank) if arrays else None
 
-    def _block(
-        self, columns: Mapping[int, pa.Array], na_is_quoted: bool, blank: Callable[[], Mask], position: Position
-    ) -> Iterator[Block]:
-        texts = {column: columns[column] for column in self.examined if columns[column].type == DISTINCT}
-        numbers = {column: columns[column] for column in self.examined if column not in texts}
-        conversion = Conversion(self.table, self.number, numbers, texts, na_is_quoted, blank)
-        absent = cut(b"", np.zeros(conversion.rows + 1, np.int32))
-        block, census = conversion.block([_as_typed(columns.get(column, absent)) for column in self.ids], position)
+    def _as_digits(self, lines: Lines) -> Batch | None:
+        if self.fractional or len(self.convertible) < DIGITS_SHARE * self.file.layout.width:
+            return None
+        numeric = [column for column in self.as_text if column in self.convertible]
+        others = [column for column in self.as_text if column not in self.convertible]
+        places = self.file.places
+        found = integers.parsed(lines, [places[column] for column in numeric], [places[column] for column in others])
+        if found is None:
+            return None
+        numbers, arrays = found
+        texts = {
+            column: array.dictionary_encode() if self.as_text[column] == DISTINCT else array
+            for column, array in zip(others, arrays, strict=True)
+        }
+        return Batch(texts, numeric, numbers, False, lambda: lines.blank)
+
+    def _block(self, batch: Batch, position: Position) -> Iterator[Block]:
+        block, census = Conversion(self.table, self.number, batch).block(position)
         self._note(census)
         if len(self.census.labels) > limits.CLASSES:
             self._note(Census(fault=(position, too_many_classes(self.table))))
@@ -145,19 +162,3 @@ def too_many_classes(table: Table) -> str:
         f"{table.files[0].name}: the target {quoted(table.schema.target)} has more than {limits.CLASSES:,} classes; "
         "name the column of classes with --target, or merge the rare ones"
     )
-
-
-def _as_typed(column: pa.Array) -> pa.Array:
-    texts = column.dictionary_decode() if column.type == DISTINCT else column
-    return texts.fill_null(strings(["NA"])[0]) if texts.null_count else texts
-
-
-def _unfilled(columns: Mapping[int, pa.Array]) -> Mask:
-    """The rows of a Parquet batch in which no cell that was read is filled."""
-    filled = [
-        to_numpy(pc.binary_length(trimmed(array.dictionary)).take(array.indices)) > 0
-        if array.type == DISTINCT
-        else ~np.isnan(to_numpy(array))
-        for array in columns.values()
-    ]
-    return ~np.any(filled, axis=0)

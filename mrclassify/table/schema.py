@@ -52,7 +52,8 @@ class Schema:
     def from_json(cls, data: Any) -> Self:
         try:
             given: dict[str, Any] = {name: tuple(item) if type(item) is list else item for name, item in data.items()}
-            schema = cls(**given | {"attributes": tuple(Attribute(**item) for item in given["attributes"])})
+            given["attributes"] = tuple(Attribute(**item) for item in given["attributes"])
+            schema = cls(**given)
             schema._check()
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise UserError(f"the description of the table is damaged ({error})") from error

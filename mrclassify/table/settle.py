@@ -45,18 +45,23 @@ def revised(table: Table, census: Census) -> Table:
     """The plan that this census, and the examples of all before it, call for."""
     if not table.files:
         return table
-    table = replace(table, evidence=census.evidence.recalling(table.evidence))
-    before = table.schema
+    table, before = replace(table, evidence=census.evidence.recalling(table.evidence)), table
     if table.purpose == "training":
         table = replace(table, schema=judged_schema(table))
-    if table.purpose in ("training", "update") and not before.na_is_missing and _shows_na_is_missing(table):
+    if table.purpose in ("training", "update") and not table.schema.na_is_missing and _shows_na_is_missing(table):
         table = replace(table, schema=replace(table.schema, na_is_missing=True))
     attributes = tuple(_with_day_order(table, attribute) for attribute in table.schema.attributes)
     table = replace(table, schema=replace(table.schema, attributes=attributes))
-    # Marks met in a column that has turned out not to be numeric say nothing.
-    numeric = [{schema.attributes[place].name for place in schema.numeric} for schema in (before, table.schema)]
-    known = {(number, form) for number, file in enumerate(table.files) for form in file.marks} | set(census.marks)
-    return _with_marks(table, known if numeric[0] <= numeric[1] else set())
+    numeric = set(table.numeric)
+    marks = {
+        (file, form)
+        for (column, form), cells in table.evidence.examples.items()
+        if form in forms.MARKED and column in numeric
+        for file in cells.values()
+    }
+    if numeric.issuperset(before.numeric):  # else some were met in a column that has proved not to be numeric
+        marks |= {(number, form) for number, file in enumerate(table.files) for form in file.marks} | set(census.marks)
+    return _with_marks(table, marks)
 
 
 def differ(one: Table, other: Table) -> bool:
@@ -67,9 +72,10 @@ def differ(one: Table, other: Table) -> bool:
 
 
 def _shows_na_is_missing(table: Table) -> bool:
-    holding = {table.columns[column] for column, form in table.evidence.examples if form == forms.BARE_NA}
-    numeric = {table.schema.attributes[place].name for place in table.schema.numeric}
-    return bool(holding & numeric) or (bool(holding) and all(file.layout.quotes_text for file in table.files))
+    holding = {column for column, form in table.evidence.examples if form == forms.BARE_NA}
+    return not holding.isdisjoint(table.numeric) or (
+        bool(holding) and all(file.layout.quotes_text for file in table.files)
+    )
 
 
 def _with_day_order(table: Table, attribute: Attribute) -> Attribute:
@@ -142,8 +148,7 @@ def _check_cells(table: Table, attribute: Attribute) -> None:
 def _check_marks(table: Table, number: int, file: TableFile) -> None:
     unreadable = {".": [forms.COMMA], ",": [forms.POINT], "": forms.MARKED}[file.decimal]
     for form in [form for form in unreadable if form in file.marks][:1]:
-        columns = [table.numbers[table.schema.attributes[place].name] for place in table.schema.numeric]
-        examples = [(found, column) for column in columns if (found := table.evidence.first(column, [form]))]
+        examples = [(found, column) for column in table.numeric if (found := table.evidence.first(column, [form]))]
         (_, cell), column = min(examples, key=lambda example: example[0][0] != number)
         if form in (forms.MAYBE_POINT, forms.MAYBE_COMMA):
             advice = "whose mark may be decimal or may group thousands; give --decimal . or --decimal ,"

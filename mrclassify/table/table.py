@@ -61,6 +61,19 @@ class Table:
         """Each column's place in `columns`."""
         return numbered(self.columns)
 
+    @cached_property
+    def numeric(self) -> list[int]:
+        """The columns of `Block.numbers`."""
+        return [self.numbers[self.schema.attributes[place].name] for place in self.schema.numeric]
+
+    @cached_property
+    def examined(self) -> dict[int, None]:
+        """The columns whose cells are looked at, in order. Those left out as empty are watched."""
+        schema, spare = self.schema, self.columns[len(self.columns) - self.spare :]
+        watched = [*schema.empty, *spare] if self.purpose in ("training", "update") else []
+        wanted = [*schema.names, schema.target if self.labelled else None, self.group, *watched]
+        return dict.fromkeys(self.numbers[name] for name in wanted if name in self.numbers)
+
     def with_file(self, number: int, **changes: Any) -> Self:
         files = list(self.files)
         files[number] = replace(files[number], **changes)
