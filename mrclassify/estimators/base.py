@@ -37,12 +37,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
         return self._schema
 
-    def _labelled(self, X: Any, y: Any, known: Collection[str] = ()) -> tuple[Frame, Classes, Text, Ints | None]:
+    def _labelled(
+        self, X: Any, y: Any, known: Collection[str] = (), missing: Collection[str] = ()
+    ) -> tuple[Frame, Classes, Text, Ints | None]:
         """The rows that have labels, their classes and their labels; and which rows they are, unless all."""
         if y is None:
             raise UserError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         frame = Frame.of(X)
-        classes, labels = Classes.of(y, known)
+        classes, labels = Classes.of(y, known, missing)
         if len(labels.codes) != frame.rows:
             raise UserError(f"X has {counted(frame.rows, 'row')}, but y has {counted(len(labels.codes), 'label')}")
         if labels.codes.min() >= 0:
@@ -69,9 +71,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _name_features(self, names: Sequence[str] | None) -> None:
-        vars(self).pop("feature_names_in_", None)
         if names:
             self.feature_names_in_ = np.array(names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
 
 def check_choice(parameter: str, value: object, choices: Sequence[str]) -> None:

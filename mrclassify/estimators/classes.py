@@ -23,8 +23,8 @@ class Classes:
     by_name: dict[str, Any]
 
     @classmethod
-    def of(cls, y: Any, known: Collection[str] = ()) -> tuple[Self, Text]:
-        """Also each row's label, which may be MISSING. `known` are the names that a model has already."""
+    def of(cls, y: Any, known: Collection[str] = (), missing: Collection[str] = ()) -> tuple[Self, Text]:
+        """Also each row's label, which may be MISSING. A model may have `known` labels and `missing` tokens."""
         column = y if hasattr(y, "factorize") else _column(y)
         values, codes = distinct(column)
         if any(
@@ -36,7 +36,7 @@ class Classes:
         by_name = {
             text: numpy_type(value) if numpy_type else value
             for text, value in zip(texts[::-1], values[::-1], strict=True)
-            if text not in forms.MISSING_TOKENS
+            if text not in forms.MISSING_TOKENS and text not in missing
         }
         if len(by_name) == len(texts):
             return cls(by_name), Text(texts, codes)

@@ -14,7 +14,7 @@ from mrclassify.errors import UserError
 from mrclassify.estimators.distinct import distinct, spelt
 from mrclassify.table import forms
 from mrclassify.table.arrays import from_numpy, strings
-from mrclassify.table.cells import Cells, listed
+from mrclassify.table.cells import Cells, as_text, listed
 from mrclassify.table.evidence import FEW
 from mrclassify.table.schema import Attribute, Schema
 from mrclassify.table.wording import quoted
@@ -58,7 +58,8 @@ class Column:
     def text(self, na_is_missing: bool, known: Collection[str] = ()) -> Text:
         values, codes = self._distinct
         cells = self._examined(spelt(values, known)) if known else self._cells
-        return cells.text(codes, cells.among([forms.MISSING, forms.BARE_NA] if na_is_missing else [forms.MISSING]))
+        missing = cells.among([forms.MISSING, forms.BARE_NA] if na_is_missing else [forms.MISSING])
+        return as_text(cells.texts, codes, missing)
 
     def numbers(self, attribute: Attribute) -> Floats:
         """(rows,), with NaN for a missing cell."""
@@ -69,7 +70,8 @@ class Column:
         gaps = cells.among(forms.GAPS)
         # 1,234 may be a thousand and more, or a little over one, and no file is at hand to show which.
         plain = ~gaps & (cells.forms != forms.MAYBE_COMMA)
-        values = np.where(gaps, np.nan, cells.dates(attribute.day_first) if is_date else cells.numbers(plain, "."))
+        read = cells.dates(slice(None), attribute.day_first) if is_date else cells.numbers(plain, ".")
+        values = np.where(gaps, np.nan, read)
         for place in np.flatnonzero(np.isnan(values) & ~gaps):
             what, mend = ("date", "to_datetime") if is_date else ("finite number", "to_numeric")
             raise UserError(
@@ -109,7 +111,7 @@ def _seconds(data: Any) -> Floats:
     """Since 1970 in UTC, or of a duration."""
     if not isinstance(data.dtype, np.dtype):
         pandas = sys.modules["pandas"]
-        data = pandas.DatetimeIndex(data, tz=None) if data.dtype.kind == "M" else pandas.TimedeltaIndex(data)
+        data = pandas.DatetimeIndex(data) if data.dtype.kind == "M" else pandas.TimedeltaIndex(data)
         data = data.tz_convert(None) if getattr(data, "tz", None) else data
     times = np.asarray(data)
     if times.dtype.kind == "m":

@@ -22,8 +22,8 @@ def distinct(column: Any) -> tuple[list[Any], Ints]:
         values, codes = np.unique(column, return_inverse=True)
         return list(values), codes
     try:
-        if "pandas" in sys.modules and column.dtype.kind not in "US":
-            codes, values = sys.modules["pandas"].factorize(column)
+        if (pandas := sys.modules.get("pandas")) and not isinstance(column.dtype, np.dtypes.StrDType):
+            codes, values = pandas.factorize(column)
             return list(values) if values.dtype.kind in "fMm" else values.tolist(), codes
         cells = list(column) if column.dtype.kind in "Mm" else column.tolist()
         found = list(dict.fromkeys(cells))
@@ -47,8 +47,9 @@ def spelt(values: Sequence[Any], known: Collection[str] = ()) -> list[str]:
     """A value that is not text takes its `known` spelling, as pandas reads 007 and TRUE as 7 and True."""
     if set(map(type, values)) <= {str}:
         return list(values)
-    spellings = {_spelling(_parsed(text)): text for text in reversed(list(known))} | {text: text for text in known}
-    texts = map(_spelling, values)
+    texts = list(map(_spelling, values))
+    spellings = {_spelling(_parsed(text)): text for text in sorted({*known} - {*texts})}
+    spellings |= {text: text for text in known}
     return [
         text if isinstance(value, str) else spellings.get(text, text) for value, text in zip(values, texts, strict=True)
     ]

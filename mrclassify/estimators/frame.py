@@ -26,7 +26,8 @@ class Frame:
         if hasattr(X, "to_pandas"):  # Polars and Arrow
             X = X.to_pandas()
         # No DataFrame can exist unless the caller has imported pandas, so we never need to.
-        if "pandas" not in sys.modules or not isinstance(X, sys.modules["pandas"].DataFrame):
+        pandas = sys.modules.get("pandas")
+        if not (pandas and isinstance(X, pandas.DataFrame)):
             return cls(_array(X))
         if X.empty:
             raise UserError(f"X is empty: its shape is {X.shape}")

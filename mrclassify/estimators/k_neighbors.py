@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
+from joblib import effective_n_jobs  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from mrclassify import limits
@@ -26,6 +26,7 @@ from mrclassify.summaries.survey import Survey
 from mrclassify.table.arrays import strings
 
 NEIGHBOURS_AT_ONCE = 1 << 22
+NARROW = 16  # NumPy is slow to run down columns, if rows are shorter than this and lie together
 
 
 class KNeighbors(Classifier):
@@ -145,7 +146,7 @@ class _Memory:
 
     @cached_property
     def space(self) -> Space:
-        return Space.of(Survey.of(self.rows.block), self.scaling, self.metric)
+        return Space.of(_survey(self.rows.block, moments=True), self.scaling, self.metric)
 
     @property
     def _unscaled(self) -> bool:
@@ -153,7 +154,7 @@ class _Memory:
 
     def placed(self, queries: Rows, names: list[str]) -> Block:
         if not self._unscaled:
-            survey = Survey.of(queries.block, moments=False)
+            survey = _survey(queries.block, moments=False)
             self.space.check_reach(names, survey.low, survey.high)
         return self._placed(queries)
 
@@ -176,6 +177,11 @@ class _Memory:
         columns = block.numbers.shape[1]
         scale = np.ones(columns) if self._unscaled and self.rows.complete else self.space.scale
         return Searcher(block, self.labels, _Placed(self.metric, np.zeros(columns), scale, None), self.threads)
+
+
+def _survey(block: Block, moments: bool) -> Survey:
+    numbers = block.numbers
+    return Survey.of(Block(np.asfortranarray(numbers) if numbers.shape[1] < NARROW else numbers), moments)
 
 
 class _Placed(Space):

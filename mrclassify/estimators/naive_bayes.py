@@ -2,9 +2,12 @@
 
 import math
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Real
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -20,11 +23,10 @@ from mrclassify.estimators.frame import Choice
 from mrclassify.estimators.reader import Reader, inputs_of
 from mrclassify.model_file import Trained
 from mrclassify.report.model import model_text
-from mrclassify.runtime.storage import Disk
 from mrclassify.summaries.counts import Counts
 from mrclassify.table.schema import Schema
 
-ROWS_AT_ONCE = 1 << 17
+ROWS_AT_ONCE = 1 << 18
 
 
 class NaiveBayes(Classifier):
@@ -101,8 +103,15 @@ class NaiveBayes(Classifier):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for the commands. An old file is replaced only once the new one is whole."""
         self._fitted_schema()
-        with Disk().writing(os.fspath(path)) as file:
-            model_file.save(self._trained, file)
+        target = Path(path).resolve()
+        with tempfile.TemporaryDirectory(prefix=".mrclassify-", dir=target.parent) as folder:
+            with open(draft := Path(folder, "draft"), "wb") as file:
+                model_file.save(self._trained, file)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -123,7 +132,7 @@ class NaiveBayes(Classifier):
         self._check_parameters()
         if self.numeric_model != self._trained.numeric_model:
             raise UserError(f"this model was fitted with numeric_model={self._trained.numeric_model!r}; fit it afresh")
-        frame, classes, labels, _ = self._labelled(X, y, self._classes.by_name)
+        frame, classes, labels, _ = self._labelled(X, y, self._classes.by_name, self._schema.missing)
         reader, classes = Reader(frame, self._schema), self._classes | classes
         schema, earlier = self._widened(reader)
         self._learn(schema, self._rows(reader, schema, labels, self._categories()).block, [earlier])

@@ -65,12 +65,20 @@ class Reader:
             found = {forms.WHOLE: (1, [])} if self.frame.filled_numbers[place] else self._column(place).forms()
             for form, (count, cells) in found.items():
                 evidence.counts[column, form], evidence.examples[column, form] = count, dict.fromkeys(cells, 0)
-        chosen = _chosen(schema, categorical, numeric)
-        hints = Hints(
-            schema.target, **{kind: tuple(name for name in found if name in places) for kind, found in chosen.items()}
-        )
+        asked = _chosen(schema, categorical, numeric)
+        among = {kind: tuple(name for name in chosen if name in places) for kind, chosen in asked.items()}
+        hints = Hints(schema.target, categorical=among["categorical"], numeric=among["numeric"])
+        # The judge of kinds takes a plan, so the frame poses as a table's only file.
         file = TableFile("X", "X", 0, "text", False, (), Layout(len(columns)), (), hints.encoding)
-        table = Table(schema, (file,), (), columns, hints, "training", evidence=Evidence.none(len(columns)))
+        table = Table(
+            replace(schema, attributes=()),
+            (file,),
+            (),
+            columns,
+            hints,
+            "training",
+            evidence=Evidence.none(len(columns)),
+        )
         return revised(table, Census(evidence=evidence)).schema
 
     def places(self, schema: Schema, owner: str) -> dict[str, int]:

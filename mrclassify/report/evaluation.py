@@ -32,7 +32,7 @@ def _headline(evaluation: Evaluation) -> str:
 
 def _places(result: Result) -> int:
     """Decimals of a percentage: more rows can tell closer settings apart."""
-    return min(max(math.ceil(math.log10(result.rows)) - 2, 1), 3)
+    return 1 + (result.rows > 1_000) + (result.rows > 100_000)
 
 
 def _interval(result: Result) -> str:

@@ -13,14 +13,21 @@ _NUMBER = re.compile(r"[-+]?[0-9]+(?:\.[0-9]+)?")
 _DIGITS = re.compile(r"[0-9]+")
 
 
-def short(text: str, width: int = NAME_WIDTH) -> str:
+def width(text: str) -> int:
+    """In a terminal's columns, of which some characters take two and some none."""
+    from rich.cells import cell_len  # rich takes a while to import, and most commands print no table
+
+    return cell_len(text)
+
+
+def short(text: str, most: int = NAME_WIDTH) -> str:
     """Users' text, harmless and at most so wide. The middle goes, as long names often differ at the end."""
-    from rich.cells import cell_len, set_cell_size
+    from rich.cells import set_cell_size
 
     text = one_line(text).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
-    if cell_len(text) <= width:
+    if width(text) <= most:
         return text
-    head, tail = set_cell_size(text, width // 2), set_cell_size(text[::-1], (width - 1) // 2)
+    head, tail = set_cell_size(text, most // 2), set_cell_size(text[::-1], (most - 1) // 2)
     return f"{head.rstrip()}…{tail.rstrip()[::-1]}"
 
 
@@ -56,7 +63,6 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[int] = (0,), gap: int = 2) -> str:
     """Columns are set to the right, except those in `left`. Cells must have been through `short`."""
-    # rich takes a while to import, and most commands print no table.
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Table
@@ -73,9 +79,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection
 
 
 def fits(text: str) -> bool:
-    from rich.cells import cell_len
-
-    return max(map(cell_len, text.splitlines())) <= PAGE_WIDTH
+    return max(map(width, text.splitlines())) <= PAGE_WIDTH
 
 
 def page(*sections: str) -> str:

@@ -9,7 +9,7 @@ from mrclassify.bayes.model import Model
 from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians
 from mrclassify.model_file import Trained
 from mrclassify.report.information import information
-from mrclassify.report.layout import PAGE_WIDTH, counted, number, page, percent, reading_order, short, table
+from mrclassify.report.layout import PAGE_WIDTH, counted, number, page, percent, reading_order, short, table, width
 from mrclassify.report.model_csv import class_rows, model_csv
 
 __all__ = ["model_csv", "model_text"]
@@ -18,9 +18,9 @@ MOST_CLASSES = 30  # in the list of priors
 CLASSES_ACROSS = 10
 MOST_ATTRIBUTES = 40
 MOST_CATEGORIES = 20
-CELL_WIDTH = len("100.0%")
 LABEL_WIDTH = 24
-CATEGORY_WIDTH = 44
+CATEGORY_WIDTH = 24  # at the least
+ROOM = PAGE_WIDTH - len("    10,000,000")  # for categories and classes, after the margin and the count of rows
 
 
 def model_text(trained: Trained) -> str:
@@ -33,7 +33,7 @@ def model_text(trained: Trained) -> str:
         _headline(trained),
         _priors(model),
         _legend(model, across) if telling else "",
-        *(_attribute(model, place, bits[place], across) for place in telling[:MOST_ATTRIBUTES]),
+        *(_attribute(trained, place, bits[place], across) for place in telling[:MOST_ATTRIBUTES]),
         f"Left out: {counted(rest, 'less telling attribute')}; --csv has them all." if rest > 0 else "",
     )
 
@@ -69,10 +69,13 @@ def _classes_across(model: Model) -> list[int]:
     """As many of the largest classes as fit beside the categories."""
     for count in range(CLASSES_ACROSS, 1, -1):
         classes = _largest_classes(model, count)
-        widths = (max(len(short(model.labels[place], LABEL_WIDTH)), CELL_WIDTH) + 2 for place in classes)
-        if sum(widths) <= PAGE_WIDTH - LABEL_WIDTH - CELL_WIDTH - 10:
+        if _width_of(model, classes) <= ROOM - CATEGORY_WIDTH:
             break
     return classes
+
+
+def _width_of(model: Model, classes: Sequence[int]) -> int:
+    return sum(max(width(short(model.labels[place], LABEL_WIDTH)), len("100.0%")) + 2 for place in classes)
 
 
 def _legend(model: Model, across: Sequence[int]) -> str:
@@ -87,41 +90,50 @@ def _legend(model: Model, across: Sequence[int]) -> str:
     return "\n".join(lines)
 
 
-def _attribute(model: Model, place: int, bits: float, across: Sequence[int]) -> str:
+def _attribute(trained: Trained, place: int, bits: float, across: Sequence[int]) -> str:
+    model, dated = trained.model, trained.schema.attributes[place].kind == "date"
     conditional = model.tables[place]
     title = f"{short(model.names[place], 60)}: {bits:.3f} bits"
     if isinstance(conditional, Gaussians):
-        return title + _curves(conditional, model, across)
-    return title + _categories(conditional, model, across)
+        return title + _curves(conditional, model, across, dated)
+    return title + _categories(conditional, model, across, dated)
 
 
-def _curves(conditional: Gaussians, model: Model, across: Sequence[int]) -> str:
+def _curves(conditional: Gaussians, model: Model, across: Sequence[int], dated: bool) -> str:
     curves = conditional.curves(model.labels)
     if curves is None:
         return "; it does not vary, so it is not used"
     means, deviations = curves
-    # Enough digits to tell the means apart, which for timestamps is many.
-    digits = 4 + max(math.ceil(math.log10(max(np.abs(means).max() / deviations.max(), 1))), 0)
-    rows = [(short(model.labels[at]), f"{means[at]:.{min(digits, 17)}g}", f"{deviations[at]:.4g}") for at in across]
-    return "\n" + table(("class", "mean", "deviation"), rows)
+    decimals = 2 - math.floor(math.log10(deviations.max()))  # three digits of the widest curve
+    spell = (f"{{:,.{max(decimals, 0)}f}}" if abs(decimals) < 10 else "{:.6g}").format
+    rows = [(short(model.labels[at]), (_date if dated else spell)(means[at]), spell(deviations[at])) for at in across]
+    return "\n" + table(("class", "mean", "deviation, seconds" if dated else "deviation"), rows)
 
 
-def _categories(conditional: Categories, model: Model, across: Sequence[int]) -> str:
+def _date(seconds: float) -> str:
+    return str(np.datetime64(math.floor(seconds), "s")).removesuffix("T00:00:00").replace("T", " ")
+
+
+def _categories(conditional: Categories, model: Model, across: Sequence[int], dated: bool) -> str:
     names, cells = conditional.names, conditional.counts
     if not names:
         return "; every cell is missing, so it is not used"
     totals = np.bincount(cells.categories.codes, cells.counts, len(names)).astype(np.int64)
     commonest = np.argsort(-totals, kind="stable")[:MOST_CATEGORIES].tolist()
-    binned = isinstance(conditional, Bins)
-    shown = sorted(commonest) if binned else reading_order(names, commonest)
+    if isinstance(conditional, Bins):
+        kind, kinds, shown = "bin", "bins", sorted(commonest)
+        edges = ["", *map(_date, conditional.cuts.tolist()), ""] if dated else []
+        titles = [f"{edges[place]}..{edges[place + 1]}" if dated else names[place] for place in shown]
+    else:
+        kind, kinds, shown = "category", "categories", reading_order(names, commonest)
+        titles = [short(names[place], ROOM - _width_of(model, across)) for place in shown]
     labels = [model.labels[place] for place in across]
     rising = np.sort(across)
     columns = np.vstack([shares[:, shown] for _, _, shares in class_rows(conditional, model, rising)])
     shares = columns[np.searchsorted(rising, across)].T.tolist()
     rows = [
-        (short(names[place], CATEGORY_WIDTH), f"{totals[place]:,}", *map(percent, row))
-        for place, row in zip(shown, shares, strict=True)
+        (title, f"{totals[place]:,}", *map(percent, row))
+        for title, place, row in zip(titles, shown, shares, strict=True)
     ]
-    kind, kinds = ("bin", "bins") if binned else ("category", "categories")
     cut = f"; the {len(shown)} commonest of {len(names):,} {kinds} (--csv has them all)" * (len(shown) < len(names))
     return f"{cut}\n{table((kind, 'rows', *(short(label, LABEL_WIDTH) for label in labels)), rows)}"

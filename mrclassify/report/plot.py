@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -22,13 +22,16 @@ if TYPE_CHECKING:
 
 # The formats, each with the metadata that would differ from run to run.
 FORMATS: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+FONT = "DejaVu Sans"
 BLUE, ORANGE, GREY = "#1f66ad", "#d9730d", "#666666"
 STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
+    "figure.constrained_layout.h_pad": 0.1,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.w_pad": 0.1,
     "grid.color": "#e8e8e8",
     "legend.frameon": False,
     "savefig.dpi": 150,
@@ -53,22 +56,38 @@ def check_plot(path: str | PurePath) -> None:
 def plot(evaluation: Evaluation, path: str | PurePath) -> bytes:
     """The picture, in the format that the path's suffix names."""
     side = 4.6 + 0.14 * min(len(evaluation.best.labels), MOST_CLASSES)
-    with canvas(5.6 + side, side) as figure:
-        left, right = figure.subfigures(1, 2, width_ratios=(5.6, side))
-        _draw_sweep(left.subplots(), evaluation)
-        _draw_matrix(right.subplots(), evaluation)
+    with canvas(5.6 + side, side, "".join([evaluation.majority, *evaluation.best.labels])) as figure:
+        halves = figure.add_gridspec(1, 2, width_ratios=(5.6, side))
+        _draw_sweep(figure.add_subfigure(halves[0]).subplots(), evaluation)
+        _draw_matrix(figure.add_subfigure(halves[1]).subplots(), evaluation)
         return rendered(figure, path)
 
 
 @contextmanager
-def canvas(width: float, height: float) -> Iterator[Figure]:
-    """A figure of so many inches, in our style whatever the user's matplotlibrc says."""
+def canvas(width: float, height: float, text: str = "") -> Iterator[Figure]:
+    """A figure of so many inches, in our style whatever the user's matplotlibrc says, with fonts for `text`."""
     from matplotlib import style
     from matplotlib.figure import Figure
 
-    with style.context(["default", STYLE]), warnings.catch_warnings():
+    with style.context(["default", STYLE, {"font.family": _fonts_for(text)}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield Figure((width, height))
+
+
+def _fonts_for(text: str) -> list[str]:
+    """Matplotlib's own font, then installed ones for any characters that it lacks."""
+    from matplotlib.font_manager import fontManager, get_font
+
+    upright = (font for font in fontManager.ttflist if font.style == "normal" and font.weight == 400)
+    # The Last Resort font claims every character, and draws each as a box.
+    fonts = sorted((font.name != FONT, font.name, font.fname) for font in upright if "Last Resort" not in font.name)
+    chosen, lacking = [FONT], {ord(letter) for letter in text if not letter.isascii() and letter.isprintable()}
+    for _, name, file in fonts:
+        with suppress(OSError, RuntimeError):  # a font may have gone since Matplotlib listed it
+            if lacking and (covered := lacking & get_font(file).get_charmap().keys()):
+                chosen.append(name)
+                lacking -= covered
+    return list(dict.fromkeys([*chosen, "sans-serif"]))
 
 
 def rendered(figure: Figure, path: str | PurePath) -> bytes:
@@ -85,15 +104,13 @@ def draw_accuracy(
     axes: Axes, places: Sequence[float], accuracy: Sequence[float], intervals: Sequence[Sequence[float]], **line: Any
 ) -> None:
     """A curve in its band of intervals, on an axis of percentages."""
-    from matplotlib.ticker import PercentFormatter
-
     low, high = np.transpose(intervals)
     (curve,) = axes.plot(places, accuracy, marker="o" if len(places) <= MOST_MARKERS else "", markersize=4, **line)
     if len(places) > 1:
         axes.fill_between(places, low, high, color=curve.get_color(), alpha=0.14, linewidth=0)
     else:
         axes.vlines(places, low, high, color=curve.get_color(), alpha=0.25, linewidth=12)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
     axes.set_ylabel("accuracy, with its 95% interval")
     axes.grid(axis="y")
     axes.set_axisbelow(True)
@@ -158,7 +175,7 @@ def _draw_matrix(axes: Axes, evaluation: Evaluation) -> None:
         colour = "white" if shares[row, column] > 0.4 else "black"
         axes.text(column, row, counts[row, column], color=colour, size=size, ha="center", va="center", in_layout=False)
 
-    slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     crowded = max(map(len, names)) * len(names) > 36 + 1.5 * len(names)
     axes.set_xticks(range(len(names)), names, **(slanted if crowded else {}))
     axes.set_yticks(range(len(names)), names)
