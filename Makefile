@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 DEMO := build/demo
+# An installed package has its bytecode, and starts sooner for it.
+COMPILE := $(BIN)/python -m compileall -q mrclassify jobs mappers reducers
 
 .PHONY: help setup demo test test-install lint bench bench-wide bench-scale clean
 
@@ -11,6 +13,7 @@ help:  ## List these targets
 $(READY): setup.cfg
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(COMPILE)
 	touch $@
 
 $(READY)-to-bench: $(READY)
@@ -41,13 +44,16 @@ lint: $(READY)  ## Check style, types and the layers of imports
 	$(BIN)/lint-imports
 
 bench: $(READY)-to-bench  ## Time the commands and estimators beside their peers
+	$(COMPILE)
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.search
 
 bench-wide: $(READY)-to-bench  ## Time every feature on unusual tables, beside pandas and scikit-learn
+	$(COMPILE)
 	$(BIN)/python -m benchmarks.wide
 
 bench-scale: $(READY)-to-bench  ## Show time and memory as the rows grow tenfold; needs 20 GB of disk
+	$(COMPILE)
 	$(BIN)/python -m benchmarks.scale
 
 clean:  ## Remove the demo's and the benchmarks' files

@@ -79,7 +79,7 @@ def test_counts_are_a_counters():
 def test_a_histogram_drops_the_fewest_bits_that_it_can():
     column = np.random.default_rng(0).lognormal(0, 4, 30_000)
 
-    histogram = Histogram.of(Text.of(["a"] * len(column)), column)
+    histogram = Histogram.merge([Histogram.of(Text.of(["a"] * len(column)), column)])
 
     def distinct(dropped):
         return len(set((column.view(np.int64) >> dropped).tolist()))

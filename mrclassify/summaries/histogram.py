@@ -45,7 +45,7 @@ class Histogram:
 
     @classmethod
     def of(cls, labels: Text, column: NDArray[np.number]) -> Self:
-        """Count rows, passing over NaN."""
+        """Count rows, passing over NaN. It is `merge` that settles how many bits go."""
         codes, classes = labels.codes, len(labels.values)
         if column.dtype.kind in "iu" and len(column):
             low = int(column.min())
@@ -56,18 +56,23 @@ class Histogram:
                 keys -= low
                 keys, counts = add_up(keys, span * classes)
                 return cls(Text(labels.values, keys // span), (keys % span + low).astype(np.float64), counts)
-        values = np.add(column, 0.0, dtype=np.float64)
-        if (gaps := np.isnan(values)).any():
-            values, codes = values[~gaps], codes[~gaps]
-        dropped = bits_to_drop(np.unique(values[: 4 * MOST_VALUES]))  # the whole column needs at least as many
-        bits = truncated(values, dropped).view(np.int64)
-        label_mask = (1 << (classes - 1).bit_length()) - 1
-        if np.bitwise_or.reduce(bits) & label_mask:
-            return cls._bounded(Text(labels.values, codes), bits.view(np.float64), None, dropped)
-        # The label fits in bits that are all zero, so one plain sort counts the pairs.
-        pairs, counts = np.unique(bits | codes, return_counts=True)
-        values = (pairs & ~label_mask).view(np.float64)
-        return cls._bounded(Text(labels.values, pairs & label_mask), values, counts, dropped)
+        values = np.asarray(column, np.float64)
+        if np.isnan(values.sum()):
+            filled = ~np.isnan(values)
+            values, codes = values[filled], codes[filled]
+        dropped = bits_to_drop(np.unique(values[: 3 * MOST_VALUES] + 0.0))  # the whole column needs at least as many
+        bits, label_mask = values.view(np.int64), (1 << (classes - 1).bit_length()) - 1
+        if label_mask >> dropped and np.bitwise_or.reduce(bits) >> dropped << dropped & label_mask:
+            return cls._bounded(Text(labels.values, codes), truncated(values + 0.0, dropped), None, dropped)
+        # The label fits in bits that are not needed, so one plain sort counts the pairs; in half the time, if
+        # all that is needed fits in half the bits.
+        shift = 32 if dropped >= 32 + label_mask.bit_length() else 0
+        pairs = (bits >> 32).astype(np.int32) if shift else bits.copy()
+        pairs &= -1 << (dropped - shift)
+        pairs |= codes
+        pairs, counts = np.unique(pairs, return_counts=True)
+        values = ((pairs & ~label_mask).astype(np.int64) << shift).view(np.float64) + 0.0
+        return cls(Text(labels.values, pairs & label_mask), values, counts, dropped)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
