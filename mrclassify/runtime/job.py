@@ -4,6 +4,7 @@ import logging
 import signal
 import sys
 import threading
+from argparse import SUPPRESS
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -60,8 +61,10 @@ class Job(MRJob):
 
     def configure_args(self) -> None:
         super().configure_args()
-        self.mrjob_actions = adapt_parser(self.arg_parser, f"mrclassify {self.COMMAND}", self.ARGUMENTS)
-        self.add_file_arg("--orders", help="==SUPPRESS==")
+        self.mrjob_actions = adapt_parser(
+            self.arg_parser, f"mrclassify {self.COMMAND}", self.ARGUMENTS, self.WRITES_PARTS
+        )
+        self.add_file_arg("--orders", help=SUPPRESS)
         for add in self.OPTIONS:
             add(self.arg_parser)
 

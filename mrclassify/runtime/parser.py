@@ -8,7 +8,7 @@ from mrclassify.options import whole
 RUNNER_NAMES = ("local", "inline", "hadoop", "emr")
 
 
-def adapt_parser(parser: ArgumentParser, command: str, arguments: str) -> list[Action]:
+def adapt_parser(parser: ArgumentParser, command: str, arguments: str, writes_parts: bool) -> list[Action]:
     """Replace some of mrjob's options with ours. Returns those that remain mrjob's."""
     theirs = list(parser._actions)
     parser.prog, parser.usage = command, f"%(prog)s {arguments} [options]"
@@ -20,7 +20,8 @@ def adapt_parser(parser: ArgumentParser, command: str, arguments: str) -> list[A
         add(switch, type=_refused, nargs="?", const="", dest="refused", help=SUPPRESS)
     parser.set_defaults(output_dir=None, step_output_dir=None, cat_output=None)
 
-    add("-o", "--output", metavar="PATH", help="write to this file, which is replaced only on success")
+    folder = "; PATH/ is a new folder of part files" * writes_parts
+    add("-o", "--output", metavar="PATH", help=f"write to this file, which is replaced only on success{folder}")
     add("-r", "--runner", choices=RUNNER_NAMES, default="local", help="where to run (default: local)")
     add("--num-cores", type=whole, metavar="N", help="local workers (default: one a core)")
     add("--stock", action="store_true", help="with -r local, use mrjob's own slower runner")
