@@ -1,73 +1,106 @@
-"""Choosing a sketch for a table, by trying some on a sample."""
+"""Choosing the axes on which to sketch a table, by trying some on a sample."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from math import sqrt
 
 import numpy as np
 
-from mrclassify.knn.distance import Distance, Reals
+from mrclassify.knn.cells import Cell, Cut
+from mrclassify.knn.costs import Costs
+from mrclassify.knn.distance import Reals
 from mrclassify.knn.points import Points
-from mrclassify.knn.scan import Costs, Scanner
-from mrclassify.knn.sketch import Sketch, clipped_gaps
+from mrclassify.knn.sketch import Projection, View, clipped_gaps
 from mrclassify.knn.tile import Tile
 
-_WIDTHS = (8, 16, 32, 64, 96, 128, 192, 256, 320)
+_WIDTHS = (8, 16, 32, 64, 128, 192, 256)
+_MOST_CELLS = 40_000_000  # in the widest sketch of all the rows
 _SAMPLE_ROWS = 2048
 _TRIAL_QUERIES = 48
-_SCANNED = 0.3  # a guess at the share of the rows that a tree leaves to be scanned
+_LEAF_ROWS = 600
+_SKETCHES_SCANNED = 0.3  # a guess at the share of the rows that a tree of sketches leaves to be scanned
 
 
-def may_repay_a_sketch(scanner: Scanner, queries: int) -> bool:
-    """Whether scanning for so many queries would cost well more than choosing a sketch and making it."""
-    rows, costs = len(scanner.rows), scanner.costs
-    columns = len(scanner.distance.scale)
-    to_sketch = Costs.of(columns, 0, 2).scan(rows + 8 * _SAMPLE_ROWS, min(columns // 2, _WIDTHS[-1]))
-    # With narrow rows, an estimate costs too little beside a measure for any sketch to win.
-    return costs.pair > 1.2 and _SCANNED * costs.scan(rows, queries) > max(to_sketch, 1e8) and columns >= 2 * _WIDTHS[0]
-
-
-def best_sketch(scanner: Scanner, queries: Points) -> Sketch | None:
-    """The sketch that promises the quickest search, or None if the rows themselves do."""
-    rows, distance = scanner.rows, scanner.distance
-    trial_rows, trial_queries = rows.sample(_SAMPLE_ROWS, seed=1), queries.sample(_TRIAL_QUERIES)
-    # The fewer the rows, the lower the rank that stands for k; a sketch lets in rows in proportion to that rank.
-    thinning = sqrt(len(rows) / len(trial_rows))
-    rank = min(max(round(scanner.k / thinning), 2), len(trial_rows))
-    reach = np.sort(_rough_distances(trial_rows, trial_queries, distance), axis=0)[rank - 1]
-    best, least = None, _SCANNED * len(rows) * scanner.costs.pair * 0.8
-    for sketch in candidate_sketches(rows, distance):
-        costs = Costs.of(sketch.axes.shape[1], rows.categories.shape[1], distance.power)
-        floors = _rough_distances(sketch.of(trial_rows), sketch.of(trial_queries), sketch.distance)
-        let_in = np.count_nonzero(~(floors > reach)) / len(reach) / rank * scanner.k * thinning
-        cost = _SCANNED * len(rows) * costs.pair + let_in * scanner.costs.measure
-        if cost < least:
-            best, least = sketch, cost
-    return best
-
-
-def _rough_distances(rows: Points, queries: Points, distance: Distance) -> Reals:
-    """(rows, queries)."""
-    tile = Tile(rows, np.arange(len(rows)), distance, len(rows), np.float32)
-    return tile.estimates(queries, np.arange(len(queries))).all()
-
-
-def candidate_sketches(rows: Points, distance: Distance) -> Iterator[Sketch]:
-    """Narrowest first."""
-    sample = rows.sample(_SAMPLE_ROWS)
-    widths = [width for width in _WIDTHS if width <= min(sample.numbers.shape) / 2]
+def may_repay_sketches(rows: View, asked: int, scanned: float = 1) -> bool:
+    """Whether so many queries, each scanning this share of the rows, would cost well more than sketching them."""
+    widths, costs = _widths(rows), Costs.of(rows)
     if not widths:
-        return
-    origin = np.sort(sample.numbers[:32], axis=0)[min(len(sample), 32) // 2]  # a median, in the rows' own type
-    gaps = clipped_gaps(sample, origin, distance)
+        return False
+    to_sketch = (len(rows.points) + 10 * _SAMPLE_ROWS) * (costs.row + 0.018 * rows.points.columns * widths[-1])
+    return scanned * costs.scan(len(rows.points), asked) > 2 * to_sketch + 2e8
+
+
+def best_projection(rows: View, queries: Points, asked: int, k: int) -> Projection | None:
+    """The one that promises the quickest search, or None if the rows themselves do."""
+    count, costs = len(rows.points), Costs.of(rows)
+    trial_rows = View(rows.points.sample(_SAMPLE_ROWS, seed=1), rows.distance)
+    trial_queries = View(queries.sample(_TRIAL_QUERIES), rows.distance)
+    thinning = count / len(trial_rows.points)
+    rank = min(max(round(k / thinning), 1), len(trial_rows.points))  # what stands for k in the sample
+    reach = np.sort(_rough_distances(trial_rows, trial_queries), axis=0)[rank - 1]
+    scanned = _share_scanned(trial_rows, trial_queries.points, reach, max(_LEAF_ROWS / thinning, 48))
+    if not may_repay_sketches(rows, asked, scanned):
+        return None
+
+    def price(sketches: View, query_sketches: View) -> float:
+        # The sample's reach is too long, so its count is scaled up by less than the thinning.
+        let_in = (~(_rough_distances(sketches, query_sketches) > reach)).sum(axis=0) * sqrt(thinning * k / rank)
+        # Those rows are measured one by one, or else the tiles that they lie in are scanned in full.
+        in_their_tiles = np.minimum(2 * np.sqrt(let_in * count), count)
+        afterwards = np.minimum(let_in * costs.measure, in_their_tiles * costs.pair).mean()
+        return min(scanned, _SKETCHES_SCANNED) * count * Costs.of(sketches).pair + float(afterwards)
+
+    candidates = every_width(rows)
+    prices = [*map(price, candidates.sketch(trial_rows), candidates.sketch(trial_queries))]
+    if min(prices) > 0.6 * scanned * count * costs.pair:
+        return None
+    best = candidates.axes[int(np.argmin(prices))]
+    # A far narrower sketch goes first, and turns most queries away from most tiles.
+    narrower = [axes for axes in candidates.axes if 16 <= axes.shape[1] <= best.shape[1] / 4]
+    return Projection(candidates.origin, [*narrower[-1:], best])
+
+
+def every_width(rows: View) -> Projection:
+    """Axes for each width worth trying, of which there must be one."""
+    widths, sample = _widths(rows), rows.points.sample(_SAMPLE_ROWS)
+    few = np.sort(sample.numbers[:32], axis=0)
+    origin = few[len(few) // 2]  # a median, in the rows' own type
+    gaps, _ = clipped_gaps(sample, origin, rows.distance)
     gaps -= gaps.mean(axis=0)
     gaps /= np.abs(gaps).max() or 1
-    if distance.power == 2:
-        components = _principal_components(gaps, widths[-1])
-        yield from (Sketch(distance, origin, np.ascontiguousarray(components[:, :width])) for width in widths)
-    else:
-        yield from (Sketch(distance, origin, _column_groups(gaps, width)) for width in widths)
+    if rows.distance.power == 1:
+        return Projection(origin, [_column_groups(gaps, width) for width in widths])
+    components = _principal_components(gaps, widths[-1])
+    return Projection(origin, [components[:, :width].copy() for width in widths])
+
+
+def _widths(rows: View) -> list[int]:
+    count = len(rows.points)
+    return [
+        width for width in _WIDTHS if 2 * width <= min(count, len(rows.distance.scale)) and count * width <= _MOST_CELLS
+    ]
+
+
+def _rough_distances(rows: View, queries: View) -> Reals:
+    """(rows, queries)."""
+    tile = Tile(rows.points, np.arange(len(rows.points)), rows.distance, 1, np.float32)
+    return tile.estimates(queries.points, np.arange(len(queries.points))).all()
+
+
+def _share_scanned(rows: View, queries: Points, reach: Reals, leaf_rows: float) -> float:
+    """The share of all pairs that a tree with such leaves could not rule out."""
+    pairs, everyone = 0, np.arange(len(queries))
+    cells = [Cell(np.arange(len(rows.points)))]
+    while cells:
+        cell = cells.pop()
+        floors = sum(cell.floor_terms(c, queries.column(c, everyone), rows.distance) for c in cell.extents)
+        near = np.count_nonzero(floors <= reach)
+        if near and len(cell.rows) > leaf_rows:
+            cut = Cut.through(cell, rows.points, rows.distance)
+            cells += [cut.below, cut.above]
+        else:
+            pairs += int(near) * len(cell.rows)
+    return pairs / len(queries) / len(rows.points)
 
 
 def _principal_components(gaps: Reals, width: int) -> Reals:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import Distance, row_sums
@@ -35,7 +36,7 @@ class Directions(Points):
     def of(cls, points: Points, scale: Floats, *, are_queries: bool) -> Self:
         lengths = np.empty(len(points))
         for chunk in chunks(len(points), len(scale)):
-            lengths[chunk] = _lengths(np.multiply(points.numbers[chunk], scale, dtype=np.float64, order="C"))
+            lengths[chunk] = _lengths(_scaled(points.numbers[chunk], scale))
         return cls(points.numbers, points.categories[:, :0], scale, lengths, len(scale) + are_queries)
 
     @property
@@ -44,9 +45,8 @@ class Directions(Points):
 
     def take(self, rows: Ints | slice) -> Points:
         taken, lengths = super().take(rows), self.lengths[rows]
-        units = np.zeros((len(taken), self.columns))
-        units[:, :-2] = taken.numbers
-        units *= np.append(self.scale, [0, 0])
+        units = np.empty((len(taken), self.columns))
+        units[:, :-2], units[:, -2:] = _scaled(taken.numbers, self.scale), 0
         units /= lengths[:, None]
         units[:, self.blank_axis] = np.isinf(lengths)
         return Points(units, taken.categories)
@@ -57,9 +57,15 @@ class Directions(Points):
         return super().column(column, rows) * self.scale[column] / self.lengths[rows]
 
 
-def _lengths(vectors: Floats) -> Floats:
-    norms = row_sums(np.square(vectors))
+def _scaled(numbers: NDArray, scale: Floats) -> NDArray:
+    return numbers if (scale == 1).all() else np.multiply(numbers, scale, dtype=np.float64)
+
+
+def _lengths(vectors: NDArray) -> Floats:
+    norms = row_sums(np.square(vectors, dtype=np.float64, order="C"))
     lengths = np.sqrt(norms)
     extreme = np.flatnonzero((norms < _TINY_NORM) | np.isinf(norms))
-    lengths[extreme] = np.hypot.reduce(vectors[extreme], axis=1, initial=0)  # slow, but it squares nothing
+    lengths[extreme] = np.hypot.reduce(
+        vectors[extreme], axis=1, dtype=np.float64, initial=0
+    )  # slow, but it squares nothing
     return np.where(lengths > 0, lengths, np.inf)

@@ -54,8 +54,10 @@ class Distance:
 
     def norms(self, gaps: Reals) -> Floats:
         """(points,): the sums of the terms, added in whatever order is fastest."""
+        if self.power == 2 and gaps.shape[1] > 64:
+            return np.vecdot(gaps, gaps).astype(np.float64)
         terms = np.square(gaps) if self.power == 2 else np.abs(gaps)
-        return (terms @ np.ones(gaps.shape[1], gaps.dtype)).astype(np.float64, copy=False)
+        return (terms @ np.ones(gaps.shape[1], gaps.dtype)).astype(np.float64)
 
     @cached_property
     def _is_scaled(self) -> bool:

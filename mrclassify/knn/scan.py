@@ -1,66 +1,102 @@
-"""Passing tiles of rows through a shortlist, and what that costs."""
+"""Scanning some rows for some queries: through ever wider sketches, if there are any, and then in full."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from mrclassify.block import Ints
-from mrclassify.knn.distance import Distance, Precision
+from mrclassify.block import Floats, Ints
+from mrclassify.knn.costs import Costs
+from mrclassify.knn.distance import Precision
 from mrclassify.knn.points import Points, chunks
 from mrclassify.knn.shortlist import Shortlist
-from mrclassify.knn.tile import Tile
+from mrclassify.knn.sketch import Projection, View
+from mrclassify.knn.tile import Estimates, Tile
 
 _MOST_SCORES = 1 << 20
-_MOST_CELLS = 1 << 19
+_MOST_CELLS = 1 << 22
 _MOST_ROWS = 1 << 13
+
+Tiles = dict[int, Tile]  # the same rows in each view that has been needed so far
 
 
 @dataclass(frozen=True)
-class Costs:
-    """Rough nanoseconds on one core. They only steer between exact methods, and only their ratios matter."""
+class Batch:
+    """Queries on their way through a search."""
 
-    pair: float  # to estimate one distance
-    query: float  # to bring one query to one tile
-    row: float  # to put one row in a tile
-    measure: float  # to shortlist one pair and find its exact distance
-    tree: float = 150  # to take one row down to its leaf
-    cell: float = 200_000  # for Python to make and to visit one cell of a tree
+    views: list[View]
+    shortlist: Shortlist
 
-    @classmethod
-    def of(cls, numeric: int, categorical: int, power: int) -> Self:
-        columns = numeric + categorical
-        pair = 0.12 + numeric * (0.018 if power == 2 else 0.25) + categorical * 0.08
-        return cls(pair, query=50 + 1.5 * columns, row=20 + 2 * columns, measure=100 + 1.2 * columns)
+    def __len__(self) -> int:
+        return len(self.shortlist.reach)
 
-    def scan(self, rows: int, queries: int) -> float:
-        return queries * (rows * self.pair + self.query)
+    def reach(self, view: int, queries: Ints) -> Floats:
+        return self.views[view].highest_floors(queries, self.shortlist.reach[queries])
 
 
 class Scanner:
-    def __init__(self, rows: Points, distance: Distance, k: int) -> None:
-        self.rows, self.distance, self.k = rows, distance, k
-        categorical = rows.categories.shape[1]
-        self.costs = Costs.of(rows.columns - categorical, categorical, distance.power)
-        self.largest_tile = max(min(_MOST_CELLS // max(rows.columns, 1), _MOST_ROWS), 512, 4 * k)
+    def __init__(self, rows: View, k: int, projection: Projection | None) -> None:
+        self.k, self.projection = k, projection
+        self.views = self._views(rows)
+        self._full = len(self.views) - 1  # the view that is no sketch
+        self.costs = Costs.of(self.views[max(self._full - 1, 0)])  # of the view in which most work is done
+        self.largest_tile = max(min(_MOST_CELLS // max(rows.points.columns, 1), _MOST_ROWS), 4 * k)
 
-    def tile(self, rows: Ints, precision: Precision = np.float32) -> Tile:
-        """rows: their numbers, in rising order."""
-        adjacent = rows[-1] - rows[0] == len(rows) - 1
-        points = self.rows.take(slice(rows[0], rows[-1] + 1) if adjacent else rows)
-        return Tile(points, rows, self.distance, self.k, precision)
+    def batch(self, queries: Points, shortlist: Shortlist) -> Batch:
+        return Batch(self._views(View(queries, self.views[-1].distance)), shortlist)
 
-    def scan(self, tile: Tile, queries: Points, active: Ints, shortlist: Shortlist) -> Tile:
-        """Sift the pairs of the tile's rows and the active queries. Returns the tile, or a finer one that served."""
-        for chunk in chunks(len(active), len(tile.rows) + queries.columns, _MOST_SCORES):
-            points = queries.take(active[chunk])
-            while not shortlist.sift(tile.estimates(points, active[chunk])):
-                tile = self.tile(tile.rows, np.float64)
-        return tile
-
-    def search(self, queries: Points, shortlist: Shortlist) -> None:
+    def search(self, batch: Batch) -> None:
         """Scan every row, and keep nothing for later."""
-        for chunk in chunks(len(self.rows), 1, self.largest_tile):
-            self.scan(self.tile(np.arange(chunk.start, chunk.stop)), queries, np.arange(len(queries)), shortlist)
+        rows = self.views[-1].points
+        # For a few queries, making the tiles is most of the work, and goes fastest within the cache.
+        size = min(max((1 << 17) // max(rows.columns, 1), 8 * len(batch), 4 * self.k), self.largest_tile)
+        for chunk in chunks(len(rows), 1, size):
+            self.scan(np.arange(chunk.start, chunk.stop), {}, batch, np.arange(len(batch)))
+
+    def scan(self, rows: Ints, tiles: Tiles, batch: Batch, active: Ints) -> None:
+        """Offer the shortlist each pair of these rows and queries that may be within reach. Fills in `tiles`."""
+        if self._full and np.isfinite(batch.shortlist.reach[active[0]]):  # sketches need a reach to go by
+            for view in range(self._full - 1):
+                active = self._turn_away(view, rows, tiles, batch, active)
+            active = self._measure_scattered(self._full - 1, rows, tiles, batch, active)
+        for estimates in self._estimates(self._full, rows, tiles, batch, active):
+            if not batch.shortlist.sift(estimates):
+                finer = tiles[self._full] = self._tile(self._full, rows, np.float64)
+                batch.shortlist.sift(finer.estimates(batch.views[-1].points, estimates.queries))
+
+    def _turn_away(self, view: int, rows: Ints, tiles: Tiles, batch: Batch, active: Ints) -> Ints:
+        """The queries that have some row within reach, going by this sketch."""
+        left = [active[:0]]
+        for estimates in self._estimates(view, rows, tiles, batch, active):
+            left.append(estimates.queries[estimates.any_within(batch.reach(view, estimates.queries))])
+        return np.concatenate(left)
+
+    def _measure_scattered(self, view: int, rows: Ints, tiles: Tiles, batch: Batch, active: Ints) -> Ints:
+        """Measure the pairs that this sketch lets in. Returns the queries with so many that a full tile is quicker."""
+        costs, left = Costs.of(self.views[-1]), [active[:0]]
+        for estimates in self._estimates(view, rows, tiles, batch, active):
+            reach = batch.reach(view, estimates.queries)
+            places = estimates.stacks_within(reach)
+            if self._full in tiles or 2 * len(places) * costs.measure > len(rows) * costs.row:
+                owners = places % len(reach)
+                too_many = min(costs.scan(len(rows), 1) / costs.measure, estimates.stacks / 2)
+                crowded = np.bincount(owners, minlength=len(reach)) > too_many
+                places = places[~crowded[owners]]
+                left.append(estimates.queries[crowded])
+            batch.shortlist.measure(estimates.pairs(places, reach))
+        return np.concatenate(left)
+
+    def _estimates(self, view: int, rows: Ints, tiles: Tiles, batch: Batch, active: Ints) -> Iterator[Estimates]:
+        queries = batch.views[view].points
+        for chunk in chunks(len(active), len(rows) + queries.columns, _MOST_SCORES):
+            if view not in tiles:
+                tiles[view] = self._tile(view, rows, np.float32)
+            yield tiles[view].estimates(queries, active[chunk])
+
+    def _tile(self, view: int, rows: Ints, precision: Precision) -> Tile:
+        return Tile(self.views[view].points, rows, self.views[view].distance, self.k, precision)
+
+    def _views(self, full: View) -> list[View]:
+        return [*self.projection.sketch(full), full] if self.projection else [full]

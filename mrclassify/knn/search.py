@@ -7,45 +7,47 @@ could matter, with the same arithmetic, so the choice among them cannot change t
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints, Text
-from mrclassify.knn.axes import best_sketch, may_repay_a_sketch
+from mrclassify.knn.axes import best_projection, may_repay_sketches
 from mrclassify.knn.duplicates import Copies, chance_of_a_copy
+from mrclassify.knn.kdtree import KdTree, may_repay_a_kd_tree, suits_a_kd_tree
 from mrclassify.knn.points import Points, chunks
 from mrclassify.knn.scan import Scanner
 from mrclassify.knn.shard import Shard
 from mrclassify.knn.shortlist import MOST_PAIRS, Shortlist
-from mrclassify.knn.sketch import Sketch, SketchShortlist
+from mrclassify.knn.sketch import Projection
 from mrclassify.knn.tree import Tree
 from mrclassify.summaries.neighbours import Neighbours
 
 METRICS = ("euclidean", "manhattan", "cosine")
+
+Kind = Literal["scan", "tiles", "scipy"]
 
 _BATCH_CELLS = 1 << 23
 _FEW_QUERIES = 256  # up to this many are not worth a thread, or a look for copies
 
 
 class Method:
-    """One way to search a shard: its rows or their sketches, scanned in full or through a tree."""
+    """One way to search a shard: a plain scan, a tree of tiles with or without sketches, or SciPy's tree."""
 
-    def __init__(self, shard: Shard, k: int, *, tree: bool, sketch: Sketch | None = None) -> None:
-        self.shard, self.k, self.sketch = shard, k, sketch
-        rows, distance = (sketch.of(shard.rows), sketch.distance) if sketch else (shard.rows, shard.distance)
-        self.scanner = Scanner(rows, distance, k)
-        self.tree = Tree(self.scanner) if tree else None
+    @np.errstate(all="ignore")
+    def __init__(self, shard: Shard, k: int, kind: Kind, projection: Projection | None = None) -> None:
+        self.shard, self.k, self.kind = shard, k, kind
+        self.scanner = Scanner(shard.rows, k, projection)
+        self._finder = (
+            self.scanner if kind == "scan" else Tree(self.scanner) if kind == "tiles" else KdTree(shard.rows, k)
+        )
 
-    @np.errstate(all="ignore")  # tiles and trees look out for overflow themselves
+    @np.errstate(all="ignore")  # each method looks out for overflow itself
     def nearest(self, queries: Points) -> Neighbours:
         queries = self.shard.comparable(queries)
-        if self.sketch:
-            shortlist: Shortlist = SketchShortlist(self.shard, queries, self.k, self.sketch)
-            queries = self.sketch.of(queries)
-        else:
-            shortlist = Shortlist(self.shard, queries, self.k)
+        shortlist = Shortlist(self.shard, queries, self.k)
         if len(queries):
-            (self.tree or self.scanner).search(queries, shortlist)
+            self._finder.search(self.scanner.batch(queries, shortlist))
         return shortlist.neighbours()
 
 
@@ -60,7 +62,7 @@ class Index:
         self._scale, self._metric, self._threads = np.asarray(scale, np.float64), metric, threads
         self._method: Method | None = None
         self._asked = self._calls = 0
-        self._tried_sketches = False
+        self._tried: set[str] = set()
 
     @np.errstate(all="ignore")
     def nearest(self, queries: Points, k: int) -> Neighbours:
@@ -79,18 +81,26 @@ class Index:
         return _in_threads(method, queries.take(copies.firsts), self._threads).take(copies.groups)
 
     def _choose(self, queries: Points, k: int) -> Method:
+        """Move on from the method in use, if a better one would by now have paid for itself. Each is tried once."""
         method = self._method
         if method is None or method.k != k:
-            method, self._tried_sketches = Method(self._shard(self._rows), k, tree=False), False
+            method, self._tried = Method(self._shard(self._rows), k, "scan"), set()
         if not (len(queries) and len(self._rows) and self._rows.columns):
             return method
-        if not method.tree and self._scans_cost_more_than_a_tree(method):
+        if method.kind == "scan" and self._scans_cost_more_than_a_tree(method):
             has_copies = self._chance_of_a_copy * len(self._rows) > 2
-            method = Method(self._shard(self._rows.in_row_order(), has_copies), k, tree=True)
-        if not self._tried_sketches and may_repay_a_sketch(method.scanner, self._asked):
-            self._tried_sketches = True
-            if sketch := best_sketch(method.scanner, method.shard.comparable(queries.sample(_FEW_QUERIES))):
-                method = Method(method.shard, k, tree=True, sketch=sketch)
+            method = Method(self._shard(self._rows.in_row_order(), has_copies), k, "tiles")
+        shard = method.shard
+        if method.kind == "tiles" and "scipy" not in self._tried and may_repay_a_kd_tree(shard.rows, self._asked):
+            self._tried.add("scipy")
+            if suits_a_kd_tree(shard.rows, shard.comparable(queries.sample(_FEW_QUERIES)), k):
+                method = Method(shard, k, "scipy")
+        if method.kind == "tiles" and "sketches" not in self._tried and may_repay_sketches(shard.rows, self._asked):
+            self._tried.add("sketches")
+            if projection := best_projection(
+                shard.rows, shard.comparable(queries.sample(_FEW_QUERIES)), self._asked, k
+            ):
+                method = Method(shard, k, "tiles", projection)
         return method
 
     def _scans_cost_more_than_a_tree(self, method: Method) -> bool:

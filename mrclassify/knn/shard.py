@@ -9,6 +9,7 @@ from mrclassify.knn.cosine import Directions, between_directions
 from mrclassify.knn.distance import Distance
 from mrclassify.knn.duplicates import Copies
 from mrclassify.knn.points import Points
+from mrclassify.knn.sketch import View
 from mrclassify.summaries.neighbours import NamedRows, Neighbours, in_text_order, sort_keys, spans, starts_of
 
 
@@ -22,16 +23,16 @@ class Shard:
             firsts, self._counts = copies.firsts, copies.counts
             rows, labels, ids = rows.take(firsts), labels[firsts], ids and _group_by_group(ids, copies)
         if metric == "cosine":
-            rows, self.distance = Directions.of(rows, scale, are_queries=False), between_directions(len(scale))
+            rows, distance = Directions.of(rows, scale, are_queries=False), between_directions(len(scale))
         else:
-            self.distance = Distance(scale, 1 if metric == "manhattan" else 2)
-        self.rows, self._labels, self._ids = rows, labels, ids
+            distance = Distance(scale, 1 if metric == "manhattan" else 2)
+        self.rows, self._labels, self._ids = View(rows, distance), labels, ids
         self._id_starts = starts_of(self._counts if ids else self._counts[:0])
 
     def comparable(self, queries: Points) -> Points:
         """The queries in the form that the rows have."""
-        if isinstance(self.rows, Directions):
-            return Directions.of(queries, self.rows.scale, are_queries=True).take(slice(None))
+        if isinstance(self.rows.points, Directions):
+            return Directions.of(queries, self.rows.points.scale, are_queries=True).take(slice(None))
         return queries
 
     def neighbours(self, k: int, queries: int, query_numbers: Ints, row_numbers: Ints, distances: Floats) -> Neighbours:

@@ -27,75 +27,71 @@ _NO_PAIRS = Pairs(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), np.em
 
 
 class Shortlist:
-    CROWD = 2  # so many times k pairs for each query make it worth drawing in the reach
-
     def __init__(self, shard: Shard, queries: Points, k: int) -> None:
         self.reach = np.full(len(queries), np.inf)
         self._shard, self._queries, self._k = shard, queries, k
         self._pairs, self._fresh = [_NO_PAIRS], 0
         self._found: list[Neighbours] = []
 
+    def limit(self, queries: Ints, ceilings: Floats) -> None:
+        """Note that each of these distinct queries has k rows within its ceiling."""
+        widened = ceilings * (1 + _MARGIN) + (2 * self._shard.rows.distance.negligible + _UNDERFLOW)
+        self.reach[queries] = np.minimum(self.reach[queries], widened)
+
     def sift(self, estimates: Estimates) -> bool:
         """Keep the pairs within reach, or return False if the estimates are too vague to be of use."""
         reach = self.reach[estimates.queries]
-        places = estimates.stacks_within(reach)
-        if len(places) > self.CROWD * self._k * len(reach) or np.isinf(reach[0]):
-            self._draw_in_by_tile(estimates)
+        places = estimates.stacks_within(reach) if np.isfinite(reach[0]) else None
+        if places is None or len(places) > 2 * self._k * len(reach):
+            self.limit(estimates.queries, estimates.kth_ceilings(self._k))
             reach = self.reach[estimates.queries]
             places = estimates.stacks_within(reach)
             if estimates.are_vague(places, reach):
                 return False
         if len(places):
-            self._pairs.append(self._pairs_within(estimates, places, reach))
-            self._fresh += len(self._pairs[-1])
-            if self._fresh > min(self.CROWD * self._k * len(self.reach) // 2, MOST_PAIRS):
-                self.tighten()
+            self._offer(estimates.pairs(places, reach))
         return True
+
+    def measure(self, pairs: Pairs) -> None:
+        """Keep the pairs within reach, going by their exact distances, as their own bounds are loose."""
+        distances = self._distances(pairs.queries, pairs.rows)
+        self._offer(self._within_reach(Pairs(pairs.queries, pairs.rows, distances, distances)))
+
+    def accept(self, queries: Ints, rows: Ints) -> None:
+        """Measure and count these (pairs,) at once."""
+        found = self._shard.neighbours(self._k, len(self.reach), queries, rows, self._distances(queries, rows))
+        self._found = [Neighbours.merge([*self._found, found])]
 
     def tighten(self) -> None:
         """Draw in each query's reach, and drop the pairs beyond it."""
-        if self._fresh:
-            pairs = Pairs.join(self._pairs)
-            self._draw_in(pairs)
-            self._pairs, self._fresh = [pairs.take((pairs.floors <= self.reach[pairs.queries]).nonzero()[0])], 0
-            if len(self._pairs[0]) > MOST_PAIRS:
-                self._count()
+        if not self._fresh:
+            return
+        pairs = Pairs.join(self._pairs)
+        sizes = np.bincount(pairs.queries)
+        keys = sort_keys(pairs.queries, np.abs(pairs.ceilings))
+        keys.sort()
+        self.limit(*split_keys(keys[starts_of(sizes)[sizes >= self._k] + (self._k - 1)]))
+        pairs = self._within_reach(pairs)
+        if len(pairs) > MOST_PAIRS:
+            self.accept(pairs.queries, pairs.rows)
+            pairs = _NO_PAIRS
+        self._pairs, self._fresh = [pairs], 0
 
     def neighbours(self) -> Neighbours:
         self.tighten()
-        self._count()
+        pairs = self._pairs[0]
+        if len(pairs) or not self._found:
+            self.accept(pairs.queries, pairs.rows)
         return self._found[0]
 
-    def _count(self) -> None:
-        (pairs,) = self._pairs
-        found = self._shard.neighbours(self._k, len(self.reach), pairs.queries, pairs.rows, self._distances(pairs))
-        self._pairs, self._found = [_NO_PAIRS], [Neighbours.merge([*self._found, found])]
+    def _offer(self, pairs: Pairs) -> None:
+        self._pairs.append(pairs)
+        self._fresh += len(pairs)
+        if 2 * self._fresh > self._k * len(self.reach):
+            self.tighten()
 
-    def _pairs_within(self, estimates: Estimates, places: Ints, reach: Floats) -> Pairs:
-        return estimates.pairs(places, reach)
+    def _within_reach(self, pairs: Pairs) -> Pairs:
+        return pairs.take((pairs.floors <= self.reach[pairs.queries]).nonzero()[0])
 
-    def _distances(self, pairs: Pairs) -> Floats:
-        return self._shard.distance.between(self._shard.rows, pairs.rows, self._queries, pairs.queries)
-
-    def _draw_in_by_tile(self, estimates: Estimates) -> None:
-        self._limit(estimates.queries, estimates.kth_ceilings(self._k))
-
-    def _draw_in(self, pairs: Pairs) -> None:
-        self._limit(*kth_least(pairs.queries, pairs.ceilings, self._k))
-
-    def _limit(self, queries: Ints, ceilings: Floats) -> None:
-        """Note that each of these distinct queries has k rows within its ceiling."""
-        widened = ceilings * (1 + _MARGIN) + (2 * self._shard.distance.negligible + _UNDERFLOW)
-        self.reach[queries] = np.minimum(self.reach[queries], self._highest_floors(queries, widened))
-
-    def _highest_floors(self, queries: Ints, distances: Floats) -> Floats:
-        """The highest floor that a row can have if it is this near."""
-        return distances
-
-
-def kth_least(queries: Ints, distances: Floats, k: int) -> tuple[Ints, Floats]:
-    """The queries that have k pairs, and the k-th least distance of each, rounded as for ties."""
-    sizes = np.bincount(queries)
-    keys = sort_keys(queries, np.abs(distances))
-    keys.sort()
-    return split_keys(keys[starts_of(sizes)[sizes >= k] + (k - 1)])
+    def _distances(self, queries: Ints, rows: Ints) -> Floats:
+        return self._shard.rows.distance.between(self._shard.rows.points, rows, self._queries, queries)

@@ -65,6 +65,14 @@ class Estimates:
         self._scores = scores.reshape(tile.layers, -1)  # (layers, stacks * queries)
         self._least = self._scores.min(axis=0).reshape(-1, len(queries))  # (stacks, queries)
 
+    @property
+    def stacks(self) -> int:
+        return len(self._least)
+
+    def any_within(self, reach: Floats) -> NDArray[np.bool_]:
+        """(queries,): whether each has a floor within its reach."""
+        return self._least.min(axis=0) <= self._limits(reach)
+
     def all(self) -> Floats:
         """(rows, queries)."""
         return self._scores.reshape(-1, len(self.queries))[: len(self._rows)] + self._bases
@@ -110,8 +118,9 @@ class Estimates:
 class Tile:
     """Some rows, made ready. Columns in which they all agree go into the bases, and cost nothing per pair."""
 
-    def __init__(self, points: Points, rows: Ints, distance: Distance, k: int, precision: Precision) -> None:
-        """points: the rows themselves. rows: their numbers in the shard."""
+    def __init__(self, shard: Points, rows: Ints, distance: Distance, k: int, precision: Precision) -> None:
+        """Of the rows with these numbers in the shard, which are in rising order."""
+        points = shard.take(slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows)
         self.rows, self.precision, self._distance = rows, precision, distance
         self.layers = min(max(isqrt(len(rows) // k), 1), _MOST_LAYERS)
         self.error = (3 * points.columns + 24) * float(np.finfo(precision).eps) / 2
@@ -120,13 +129,17 @@ class Tile:
         gaps = distance.gaps(points.numbers, self._origin, precision)
         norms = distance.norms(gaps)
         self._safe_norm = float(np.finfo(precision).max) / 16 - norms.max()
-        self._varying = np.ones(len(rows), precision) @ np.abs(gaps) != 0
+        self._varying = _varying_columns(gaps)
         gaps = self._narrowed(gaps)
         # The last column is the row's own part of the score.
-        self._table = np.zeros((len(rows) + -len(rows) % self.layers, gaps.shape[1] + 1), precision)
-        self._table[: len(rows), :-1] = gaps
-        self._table[len(rows) :, -1] = np.inf
-        self._table[: len(rows), -1] = norms if distance.power == 2 else -_sums(gaps)
+        self._table = np.empty((len(rows) + -len(rows) % self.layers, gaps.shape[1] + 1), precision)
+        table, padding = self._table[: len(rows)], self._table[len(rows) :]
+        if distance.power == 2:
+            np.multiply(gaps, -2, out=table[:, :-1])
+            table[:, -1] = norms
+        else:
+            table[:, :-1], table[:, -1] = gaps, -_sums(gaps)
+        padding[:, :-1], padding[:, -1] = 0, np.inf
         self._shared = (points.categories == points.categories[0]).all(axis=0)
         self._shared_codes = points.categories[0, self._shared]
         self._codes = points.categories[:, ~self._shared]
@@ -135,8 +148,9 @@ class Tile:
     def nbytes(self) -> int:
         return self._table.nbytes + self._codes.nbytes
 
-    def estimates(self, points: Points, queries: Ints) -> Estimates:
-        """points: the queries themselves. queries: their numbers in the batch."""
+    def estimates(self, batch: Points, queries: Ints) -> Estimates:
+        """For the queries with these numbers in the batch."""
+        points = batch.take(queries)
         gaps = self._distance.gaps(points.numbers, self._origin, self.precision)
         norms = self._distance.norms(gaps)
         scores, bases = (self._euclidean if self._distance.power == 2 else self._manhattan)(gaps, norms)
@@ -153,14 +167,14 @@ class Tile:
         return Estimates(self, queries, scores, bases, slacks)
 
     def _narrowed(self, gaps: Reals) -> Reals:
-        return gaps if self._varying.all() else gaps[:, self._varying]
+        return gaps if self._varying.all() else gaps.compress(self._varying, axis=1)
 
     def _euclidean(self, gaps: Reals, norms: Floats) -> tuple[Reals, Floats]:
         factors = np.empty((len(gaps), self._table.shape[1]), self.precision)
-        factors[:, :-1] = self._narrowed(gaps)
-        factors[:, -1] = -0.5
-        factors *= -2
-        return self._table @ factors.T, norms.copy()
+        factors[:, :-1], factors[:, -1] = self._narrowed(gaps), 1
+        # NumPy keeps a product over one column away from BLAS, and is slow at it.
+        scores = self._table @ factors.T if factors.shape[1] > 1 else self._table.repeat(len(gaps), axis=1)
+        return scores, norms.copy()
 
     def _manhattan(self, gaps: Reals, norms: Floats) -> tuple[Reals, Floats]:
         # A maximum takes one pass, where a difference and its size take two.
@@ -169,6 +183,13 @@ class Tile:
         scores *= 2
         scores += self._table[:, -1:]
         return scores, self._distance.norms(gaps[:, ~self._varying]) - _sums(varying)
+
+
+def _varying_columns(gaps: Reals) -> NDArray[np.bool_]:
+    """(columns,). If a glance shows that nearly all vary, picking those out would cost more than it saves."""
+    if np.count_nonzero(gaps[:: len(gaps) // 16 + 1].any(axis=0)) >= 0.85 * gaps.shape[1]:
+        return np.ones(gaps.shape[1], bool)
+    return np.ones(len(gaps), gaps.dtype) @ np.abs(gaps) != 0
 
 
 def _sums(gaps: Reals) -> Reals:

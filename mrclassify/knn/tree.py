@@ -6,10 +6,7 @@ import numpy as np
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.cells import Cell, Cut
-from mrclassify.knn.points import Points
-from mrclassify.knn.scan import Scanner
-from mrclassify.knn.shortlist import Shortlist
-from mrclassify.knn.tile import Tile
+from mrclassify.knn.scan import Batch, Scanner, Tiles
 
 KEPT_BYTES = 192 << 20  # tiles beyond this are made afresh for each batch of queries
 
@@ -20,39 +17,39 @@ class Tree:
     """Threads may search it at the same time: a cut, once recorded, never changes."""
 
     def __init__(self, scanner: Scanner) -> None:
-        self._scanner = scanner
-        self._root = Cell(np.arange(len(scanner.rows), dtype=np.int32))
+        self._scanner, self._rows = scanner, scanner.views[0]
+        self._root = Cell(np.arange(len(self._rows.points), dtype=np.int32))
         self._cuts: dict[Cell, Cut] = {}
-        self._tiles: dict[Cell, Tile] = {}
+        self._tiles: dict[Cell, Tiles] = {}
         self._kept_bytes = 0
 
-    def search(self, queries: Points, shortlist: Shortlist) -> None:
-        homes = self._search_homes(queries, shortlist)
-        shortlist.tighten()
-        self._search_beyond(homes, queries, shortlist)
+    def search(self, batch: Batch) -> None:
+        homes = self._search_homes(batch)
+        batch.shortlist.tighten()
+        self._search_beyond(homes, batch)
 
-    def _search_homes(self, queries: Points, shortlist: Shortlist) -> dict[Cell, Ints]:
+    def _search_homes(self, batch: Batch) -> dict[Cell, Ints]:
         """Scan the leaf that each query falls in, for a first reach. Returns the queries of each such leaf."""
         homes, fewest = {}, 2 * self._scanner.k
-        stack: list[tuple[Cell, Ints]] = [(self._root, np.arange(len(queries)))]
+        stack: list[tuple[Cell, Ints]] = [(self._root, np.arange(len(batch)))]
         while stack:
             cell, active = stack.pop()
             if not self._is_inner(cell) and not self._is_busy(cell, active):
                 homes[cell] = active
-                self._scan(cell, queries, active, shortlist)
+                self._scan(cell, batch, active)
                 continue
             cut = self._cuts.get(cell) or self._record(cell, self._cut(cell))
             if min(len(cut.below.rows), len(cut.above.rows)) < fewest:  # too few to give a reach
                 stack.append((max(cut.below, cut.above, key=lambda half: len(half.rows)), active))
                 continue
-            low = queries.column(cut.column, active) <= cut.middle
+            low = batch.views[0].points.column(cut.column, active) <= cut.middle
             stack += [visit for visit in ((cut.below, active[low]), (cut.above, active[~low])) if len(visit[1])]
         return homes
 
-    def _search_beyond(self, homes: dict[Cell, Ints], queries: Points, shortlist: Shortlist) -> None:
+    def _search_beyond(self, homes: dict[Cell, Ints], batch: Batch) -> None:
         """Scan every other leaf that is within a query's reach."""
-        away = np.ones(len(queries), bool)
-        stack: list[_Visit] = [(self._root, np.arange(len(queries)), np.zeros(len(queries)))]
+        away = np.ones(len(batch), bool)
+        stack: list[_Visit] = [(self._root, np.arange(len(batch)), np.zeros(len(batch)))]
         while stack:
             cell, active, floors = stack.pop()
             if cell in homes:
@@ -62,20 +59,20 @@ class Tree:
                 active, floors = active[others], floors[others]
             if not len(active):
                 continue
-            if halves := self._halves((cell, active, floors), queries, shortlist.reach):
+            if halves := self._halves((cell, active, floors), batch):
                 stack += halves
             else:
-                self._scan(cell, queries, active, shortlist)
+                self._scan(cell, batch, active)
 
-    def _halves(self, visit: _Visit, queries: Points, reach: Floats) -> list[_Visit]:
+    def _halves(self, visit: _Visit, batch: Batch) -> list[_Visit]:
         """The visits to the cell's halves, or none if it is better scanned whole."""
         cell, active, floors = visit
-        costs, distance = self._scanner.costs, self._scanner.distance
+        costs, distance = self._scanner.costs, self._rows.distance
         is_inner = self._is_inner(cell)
         if not is_inner and not self._is_busy(cell, active):
             return []
         cut = self._cuts.get(cell) or (self._record(cell, self._cut(cell)) if is_inner else self._cut(cell))
-        values, reach = queries.column(cut.column, active), reach[active]
+        values, reach = batch.views[0].points.column(cut.column, active), batch.reach(0, active)
         if cut.column in cell.extents:
             floors = floors - cell.floor_terms(cut.column, values, distance)
         halves: list[_Visit] = []
@@ -99,17 +96,21 @@ class Tree:
         return len(cell.rows) >= 8 * self._scanner.k and work > 2 * costs.query and work * len(active) > 4 * costs.cell
 
     def _cut(self, cell: Cell) -> Cut:
-        return Cut.through(cell, self._scanner.rows, self._scanner.distance)
+        return Cut.through(cell, self._rows.points, self._rows.distance)
 
     def _record(self, cell: Cell, cut: Cut) -> Cut:
         """The cell's cut from now on: this one, unless another thread was first."""
-        if tile := self._tiles.pop(cell, None):
-            self._kept_bytes -= tile.nbytes
+        self._kept_bytes -= _bytes(self._tiles.pop(cell, {}))
         return self._cuts.setdefault(cell, cut)
 
-    def _scan(self, cell: Cell, queries: Points, active: Ints, shortlist: Shortlist) -> None:
-        kept = self._tiles.get(cell)
-        tile = self._scanner.scan(kept or self._scanner.tile(cell.rows), queries, active, shortlist)
-        if tile is not kept and self._kept_bytes < KEPT_BYTES:
-            self._tiles[cell] = tile
-            self._kept_bytes += tile.nbytes
+    def _scan(self, cell: Cell, batch: Batch, active: Ints) -> None:
+        kept = self._tiles.get(cell, {})
+        tiles = kept.copy()
+        self._scanner.scan(cell.rows, tiles, batch, active)
+        if tiles != kept and self._kept_bytes < KEPT_BYTES:
+            self._tiles[cell] = tiles
+            self._kept_bytes += _bytes(tiles) - _bytes(kept)
+
+
+def _bytes(tiles: Tiles) -> int:
+    return sum(tile.nbytes for tile in tiles.values())

@@ -8,7 +8,7 @@ import numpy as np
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import lengths
-from mrclassify.summaries.neighbours import TIE_BITS, Neighbours, changes, starts_of
+from mrclassify.summaries.neighbours import TIE_BITS, Neighbours, changes, stable_order, starts_of
 
 WEIGHTS = ("uniform", "distance")
 
@@ -34,19 +34,18 @@ def sweep(neighbours: Neighbours, ks: Sequence[int], weights: str, metric: str) 
 
 
 class _Ballot:
-    """The candidates: the labels among each query's neighbours, so that absent classes cost nothing.
-
-    A query's candidates are in the order that breaks ties: the one with the nearer row first, then by label.
-    """
+    """The candidates: the labels among each query's neighbours, so that absent classes cost nothing."""
 
     def __init__(self, neighbours: Neighbours, weights: str, metric: str) -> None:
         owners = neighbours.owners
-        _, firsts, pairs = np.unique(owners << 32 | neighbours.labels, return_index=True, return_inverse=True)
-        is_first = np.zeros(len(owners), bool)
-        is_first[firsts] = True
-        self.owners, self.labels = owners[is_first], neighbours.labels[is_first]  # (candidates,)
-        self._starts = np.flatnonzero(changes(self.owners))
-        self._choices = (np.cumsum(is_first) - 1)[firsts[pairs]]  # (entries,): the candidate that each votes for
+        pairs = owners * (int(neighbours.labels.max(initial=0)) + 1) + neighbours.labels
+        order = stable_order(pairs)
+        begins = changes(pairs[order])
+        self._firsts = order[np.flatnonzero(begins)]  # (candidates,): the nearest entry of each
+        self.owners, self.labels = owners[self._firsts], neighbours.labels[self._firsts]
+        self._choices = np.empty_like(order)  # (entries,): the candidate that each votes for
+        self._choices[order] = np.cumsum(begins) - 1
+        self._entry_labels = np.append(neighbours.labels, -1)  # the last is for a query without entries
         self._nearer, tied = neighbours.ranks()
         self._as_near = self._nearer + tied
         self._votes_per_place = neighbours.counts / tied
@@ -66,13 +65,13 @@ class _Ballot:
             yield totals
 
     def winners(self, totals: Floats) -> Ints:
-        enough = np.zeros(self._queries)
-        enough[self.owners[self._starts]] = np.maximum.reduceat(totals, self._starts) * (1 - self._tolerance)
-        leaders = np.flatnonzero(totals >= enough[self.owners])
-        first = leaders[changes(self.owners[leaders])]
-        winners = np.full(self._queries, -1)
-        winners[self.owners[first]] = self.labels[first]
-        return winners
+        """Entries are in order of distance and label, so a tie goes to the leader whose first entry comes first."""
+        most = np.zeros(self._queries)
+        np.maximum.at(most, self.owners, totals)
+        leaders = np.flatnonzero(totals >= (most * (1 - self._tolerance))[self.owners])
+        entries = np.full(self._queries, len(self._choices))
+        np.minimum.at(entries, self.owners[leaders], self._firsts[leaders])
+        return self._entry_labels[entries].astype(np.intp)
 
 
 def _closeness(neighbours: Neighbours, metric: str) -> Floats:

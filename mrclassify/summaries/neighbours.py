@@ -50,6 +50,14 @@ def changes(values: NDArray) -> NDArray[np.bool_]:
     return begins
 
 
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of integers that are not negative, made from a plain sort, which is several times faster."""
+    bits = len(keys).bit_length()
+    dropped = max(int(keys.max(initial=0)).bit_length() + bits - 63, 0)  # to make room for each key's place
+    order = np.sort(keys >> dropped << bits | np.arange(len(keys))) & ((1 << bits) - 1)
+    return order[np.argsort(keys[order], kind="stable")] if dropped else order
+
+
 def in_text_order(ids: Text) -> Text:
     """The same text, with codes that sort as it does. A missing id becomes an empty one."""
     values = sorted({"", *ids.values})
@@ -62,11 +70,6 @@ def _owners(sizes: Ints) -> Ints:
 
 def _entries(sizes: Ints, queries: Ints | slice) -> Ints:
     return spans(starts_of(sizes)[queries], sizes[queries])
-
-
-def _count_before(begins: NDArray[np.bool_], totals: Ints) -> Ints:
-    """A running total, held at the value it had where each run began."""
-    return np.maximum.accumulate(totals * begins)
 
 
 def _sizes(owners: Ints, queries: int) -> Ints:
@@ -127,17 +130,22 @@ class Neighbours:
     @classmethod
     def of(cls, k: int, queries: int, keys: Ints, labels: Ints, counts: Ints, named: NamedRows | None = None) -> Self:
         """From (pairs,) arrays in any order; `keys` come from `sort_keys`."""
-        order = np.argsort(keys)
-        near = _rows_nearer(keys[order], counts[order]) < k
-        order = order[near]
-        keys = keys[order]
-        # Numbering the distances makes room for the label in one integer, which sorts faster than two do.
-        cells = np.cumsum(changes(keys)) << 32 | labels[order]
-        by_label = np.argsort(cells, kind="stable")
-        order, firsts = order[by_label], np.flatnonzero(changes(cells[by_label]))
-        owners, distances = split_keys(keys[firsts])
-        totals = np.add.reduceat(counts[order], firsts, dtype=np.int64)
-        return cls(k, _sizes(owners, queries), distances, labels[order[firsts]].astype(np.int32), totals, named)
+        if (keys[1:] < keys[:-1]).any():
+            order = stable_order(keys)
+            keys, labels, counts = keys[order], labels[order], counts[order]
+        sizes = _sizes(keys >> _DISTANCE_BITS, queries)
+        if sizes.max(initial=0) > k or counts.max(initial=0) > 1:
+            near = np.flatnonzero(_rows_nearer(sizes, changes(keys), counts) < k)
+            keys, labels, counts = keys[near], labels[near], counts[near]
+        begins = changes(keys)
+        if not begins.all():
+            # Numbering the distances makes room for the label in one integer, which sorts faster than two do.
+            cells = np.cumsum(begins) * (int(labels.max()) + 1) + labels
+            order = stable_order(cells)
+            firsts = np.flatnonzero(changes(cells[order]))
+            keys, labels, counts = keys[firsts], labels[order[firsts]], _run_totals(counts[order], firsts)
+        owners, distances = split_keys(keys)
+        return cls(k, _sizes(owners, queries), distances, labels.astype(np.int32), counts.astype(np.int64), named)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
@@ -184,10 +192,12 @@ class Neighbours:
 
     def ranks(self) -> tuple[Ints, Ints]:
         """(entries,) twice: how many of the query's rows are nearer, and how many are exactly as near."""
-        keys = self.keys
-        begins = changes(keys)
-        tied = np.add.reduceat(self.counts, np.flatnonzero(begins))
-        return _rows_nearer(keys, self.counts), tied[np.cumsum(begins) - 1]
+        begins = changes(self.distances)
+        begins[starts_of(self.sizes)[self.sizes > 0]] = True
+        nearer = _rows_nearer(self.sizes, begins, self.counts)
+        if begins.all():
+            return nearer, self.counts
+        return nearer, _run_totals(self.counts, np.flatnonzero(begins))[np.cumsum(begins) - 1]
 
     def take(self, queries: Ints | slice) -> Self:
         entries = _entries(self.sizes, queries)
@@ -207,7 +217,13 @@ class Neighbours:
         return self.of(self.k - 1, len(self), self.keys[left], self.labels[left], counts[left])
 
 
-def _rows_nearer(keys: Ints, counts: Ints) -> Ints:
-    """For each of the sorted keys, how many rows are nearer to the same query."""
-    totals = starts_of(counts)
-    return _count_before(changes(keys), totals) - _count_before(changes(keys >> _DISTANCE_BITS), totals)
+def _rows_nearer(sizes: Ints, begins: NDArray[np.bool_], counts: Ints) -> Ints:
+    """(entries,): how many rows are nearer to the same query. `begins` marks the first entry at each distance."""
+    before = np.append(0, np.cumsum(counts, dtype=np.int64))
+    nearer = before[:-1] if begins.all() else np.maximum.accumulate(before[:-1] * begins)
+    return nearer - before[starts_of(sizes)].repeat(sizes)
+
+
+def _run_totals(counts: Ints, firsts: Ints) -> Ints:
+    # On short runs this is several times faster than reduceat.
+    return np.diff(starts_of(counts)[firsts], append=counts.sum(dtype=np.int64))

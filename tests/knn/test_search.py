@@ -7,9 +7,10 @@ import pytest
 
 from mrclassify.block import Text
 from mrclassify.knn import shortlist, tree
-from mrclassify.knn.axes import candidate_sketches
+from mrclassify.knn.axes import every_width
 from mrclassify.knn.search import METRICS, Index, Method
 from mrclassify.knn.shard import Shard
+from mrclassify.knn.sketch import Projection
 from mrclassify.summaries.neighbours import Neighbours
 from tests.knn.reference import distance_table, entries, nearest, points
 
@@ -62,10 +63,15 @@ TABLES = {
 def every_method(rows, labels, scale, metric, k, ids=None):
     """Their tiles are tiny and their cuts free, so that a small table meets all that a large one does."""
     plain, gathered = (Shard(rows, labels, scale, metric, ids, gather_copies=gather) for gather in (False, True))
-    sketches = list(candidate_sketches(plain.rows, plain.distance))
-    ways = [(plain, False, None, 64), (plain, True, None, 40), (gathered, True, None, 1000)]
-    for shard, has_tree, sketch, largest_tile in ways + [(gathered, True, sketch, 100) for sketch in sketches]:
-        method = Method(shard, k, tree=has_tree, sketch=sketch)
+    ways = [(plain, "scan", None, 64), (plain, "tiles", None, 40), (gathered, "tiles", None, 1000)]
+    if not rows.categories.size:
+        ways += [(plain, "scipy", None, 0), (gathered, "scipy", None, 0)]
+    if len(scale) >= 16:
+        one = every_width(plain.rows)
+        two = Projection(one.origin, [one.axes[0][:, :2], one.axes[0]])
+        ways += [(gathered, "tiles", one, 100), (plain, "tiles", two, 50)]
+    for shard, kind, projection, largest_tile in ways:
+        method = Method(shard, k, kind, projection)
         method.scanner.largest_tile = largest_tile
         method.scanner.costs = replace(method.scanner.costs, query=5, row=0, cell=20)
         yield method
@@ -180,14 +186,16 @@ def test_an_index_answers_alike_as_it_grows_in_threads_and_after_pickling(metric
     assert index.nearest(queries.take(slice(20)), 7).sizes.tolist() == [7] * 20
 
 
-@pytest.mark.parametrize(("make", "is_sketched"), [(smooth, True), (np.random.Generator.standard_normal, False)])
-def test_tables_of_one_shape_get_the_method_that_suits_their_values(make, is_sketched):
-    table = make(np.random.default_rng(0), (14_000, 400)).astype(np.float32)
+@pytest.mark.parametrize(("dimensions", "is_sketched"), [(20, True), (400, False)])
+def test_tables_of_one_shape_get_the_method_that_suits_their_values(dimensions, is_sketched):
+    random = np.random.default_rng(0)
+    axes = np.linalg.qr(random.normal(size=(400, dimensions)))[0].T
+    table = (random.normal(size=(14_000, dimensions)) @ axes).astype(np.float32)
     index = Index(points(table[:10_000]), np.zeros(10_000, int), np.ones(400), "euclidean")
 
-    index.nearest(points(table[9000:]), 1)
+    index.nearest(points(table[8000:]), 1)
 
-    assert (index._method.sketch is not None) == is_sketched
+    assert bool(index._method.scanner.projection) == is_sketched
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -1,0 +1,29 @@
+"""What each step of a search costs. The figures only steer between exact methods, and only their ratios matter."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+from mrclassify.knn.sketch import View
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Rough nanoseconds on one core."""
+
+    pair: float  # to estimate one distance in a tile
+    query: float  # to bring one query to one tile
+    row: float  # to put one row in a tile
+    measure: float  # to find one exact distance, and to shortlist the pair
+    tree: float = 150  # to take one row down to its leaf
+    cell: float = 200_000  # for Python to make and to visit one cell of a tree
+
+    @classmethod
+    def of(cls, view: View) -> Self:
+        numeric, columns = len(view.distance.scale), view.points.columns
+        pair = 0.12 + numeric * (0.018 if view.distance.power == 2 else 0.25) + (columns - numeric) * 0.08
+        return cls(pair, query=50 + 1.5 * columns, row=20 + 1.5 * columns, measure=100 + 1.2 * columns)
+
+    def scan(self, rows: int, queries: int) -> float:
+        return queries * (rows * self.pair + self.query)

@@ -1,0 +1,114 @@
+"""SciPy's k-d tree, for rows that spread in so few dimensions that its tiny leaves beat tiles.
+
+It holds each point's gaps g from an origin, every cell within two roundings. With lengths |.| in the metric's own
+norm, a row at length r from a query q has |g| <= |q| + r, so its length in the tree errs by at most
+2**-52 (2 |q| + r). The part with |q| is the *slack*. The part with r and SciPy's own rounding are a small share of
+the length, which the shortlist allows for. _UNDERFLOW covers squares too small for float64.
+"""
+
+from __future__ import annotations
+
+import sys
+from time import thread_time
+from typing import Any
+
+import numpy as np
+
+from mrclassify.block import Floats, Ints
+from mrclassify.knn.distance import Reals
+from mrclassify.knn.points import Points, chunks
+from mrclassify.knn.scan import Batch
+from mrclassify.knn.shortlist import MOST_PAIRS
+from mrclassify.knn.sketch import View
+from mrclassify.summaries.neighbours import stable_order
+
+_SAFE_NORM = 2.0**1018
+_UNDERFLOW = 2.0**-500
+_MOST_CELLS = 1 << 24  # the tree keeps a float64 copy of the rows
+_SLOWEST = 22  # tiles win if a query takes longer than planting this many rows does
+_TRIAL_ROWS = 2048
+_TRIAL_QUERIES = 96
+
+
+class KdTree:
+    def __init__(self, rows: View, k: int) -> None:
+        self._distance, self._k = rows.distance, k
+        points = rows.points.take(slice(None))
+        self._origin = points.numbers[len(points) // 2]
+        gaps = self._distance.gaps(points.numbers, self._origin)
+        self._rows = _grid_order(gaps)
+        self._tree = _planted(gaps.take(self._rows, axis=0))
+
+    def search(self, batch: Batch) -> None:
+        gaps = self._distance.gaps(batch.views[-1].points.numbers, self._origin)
+        norms = self._distance.norms(gaps)
+        slacks = 2.0**-50 * norms ** (1 / self._distance.power) + _UNDERFLOW
+        unsafe = ~(norms < _SAFE_NORM)
+        gaps[unsafe], slacks[unsafe] = 0, np.inf
+        # One row more than k shows whether the k-th is tied. Where it may be, ask again for more.
+        active, count = np.arange(len(batch)), self._k + 1
+        while len(active):
+            shares = (active[chunk] for chunk in chunks(len(active), count, MOST_PAIRS))
+            active = np.concatenate([self._settle(batch, some, gaps[some], slacks[some], count) for some in shares])
+            count *= 3
+
+    def _settle(self, batch: Batch, queries: Ints, gaps: Reals, slacks: Floats, count: int) -> Ints:
+        """Shortlist the rows of each query for which the nearest `count` are enough. Returns the other queries."""
+        count, power = min(count, self._tree.n), self._distance.power
+        lengths, rows = self._query(gaps, count)
+        if count >= self._k:
+            batch.shortlist.limit(queries, (lengths[:, self._k - 1] + slacks) ** power)
+        within = lengths <= (batch.shortlist.reach[queries] ** (1 / power) + slacks)[:, None]
+        unsettled = within[:, -1] & (count < self._tree.n)
+        within[unsettled] = False
+        pairs = within.ravel().nonzero()[0]
+        batch.shortlist.accept(queries[pairs // count], self._rows[rows.take(pairs)])
+        return queries[unsettled]
+
+    def _query(self, gaps: Reals, count: int) -> tuple[Floats, Ints]:
+        """(queries, count) twice: lengths, nearest first, and rows."""
+        order = _grid_order(gaps)
+        lengths, rows = np.empty((len(gaps), count)), np.empty((len(gaps), count), np.intp)
+        found = self._tree.query(gaps.take(order, axis=0), range(1, count + 1), p=self._distance.power)
+        lengths[order], rows[order] = found
+        return lengths, rows
+
+
+def may_repay_a_kd_tree(rows: View, asked: int) -> bool:
+    """Whether so many queries, if they suit it, would repay planting the tree and perhaps importing SciPy."""
+    points = rows.points
+    if points.categories.size or points.columns > 32 or not 256 <= len(points) <= _MOST_CELLS // points.columns:
+        return False
+    return 2000 * asked > 50 * len(points) + (1e6 if "scipy.spatial" in sys.modules else 3e8)  # nanoseconds
+
+
+def suits_a_kd_tree(rows: View, queries: Points, k: int) -> bool:
+    """Whether a small tree, on a sample, answers some of the queries quickly."""
+    points, distance = rows.points, rows.distance
+    sample = points.sample(_TRIAL_ROWS).numbers
+    gaps, query_gaps = (distance.gaps(each, sample[0]) for each in (sample, queries.sample(_TRIAL_QUERIES).numbers))
+    start = thread_time()
+    tree = _planted(gaps)
+    planted = thread_time()
+    allowance = _SLOWEST * (planted - start) / len(gaps) * len(query_gaps)
+    for some in np.array_split(query_gaps, 3):
+        tree.query(some, k + 1, p=distance.power)
+        if thread_time() - planted > allowance:
+            return False
+    return True
+
+
+def _grid_order(gaps: Reals) -> Ints:
+    """An order that keeps near points together, in which a tree is both planted and searched faster."""
+    sample = gaps[:: len(gaps) // 64 + 1]
+    low, spans = sample.min(axis=0), np.ptp(sample, axis=0)
+    cells = np.zeros(len(gaps), np.int64)
+    for column in np.argsort(-spans)[:3]:
+        cells = cells * 64 + ((gaps[:, column] - low[column]) * (64 / spans[column])).astype(np.int64).clip(0, 63)
+    return stable_order(cells)
+
+
+def _planted(gaps: Reals) -> Any:
+    from scipy.spatial import cKDTree  # takes 0.3 s
+
+    return cKDTree(gaps, leafsize=24, balanced_tree=False)
