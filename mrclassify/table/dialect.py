@@ -57,9 +57,18 @@ class Grid:
         return self._widths[self.width] / max(self._widths.total(), 1)
 
     @cached_property
+    def _last_cells(self) -> list[tuple[str, int]]:
+        return [(cell, forms.rough(quotes.unquoted(cell))) for row in self.raw[-10:] for cell in row[:50]]
+
+    @property
     def share_of_numbers(self) -> float:
-        cells = [quotes.unquoted(cell) for row in self.raw[-10:] for cell in row[:50]]
-        return list(map(forms.rough, cells)).count(forms.WHOLE) / max(len(cells), 1)
+        return [form for _, form in self._last_cells].count(forms.WHOLE) / max(len(self._last_cells), 1)
+
+    @property
+    def loose_marks(self) -> int:
+        """How many would-be delimiters it leaves that are in neither quotes nor numbers."""
+        words = "".join(cell for cell, form in self._last_cells if form == forms.WORD and not _is_quoted(cell))
+        return sum(map(words.count, DELIMITERS))
 
     @property
     def quotes_text(self) -> bool:
@@ -83,13 +92,9 @@ def grids(head: Head, hints: Hints) -> Iterator[Grid]:
     cut = [Grid.of(head, delimiter) for delimiter in DELIMITERS if delimiter in head.text]
     ranked = [grid for grid in cut if grid.width > 1]
     if len(ranked) > 1:
-        ranked.sort(
-            key=lambda grid: (-grid.agreement, -grid.share_of_numbers, 0 if grid.share_of_numbers else -grid.width)
-        )
-    if not (ranked and ranked[0].agreement == 1 and ranked[0].share_of_numbers == 1) and re.search("[ \t]", head.text):
-        spaced = Grid.of(head, " ")
-        if spaced.width > 1:
-            ranked.insert(0 if not ranked or _beats(spaced, ranked[0]) else len(ranked), spaced)
+        ranked.sort(key=lambda grid: (-grid.agreement, grid.loose_marks, -grid.share_of_numbers))
+    if re.search("[ \t]", head.text) and (spaced := Grid.of(head, " ")).width > 1:
+        ranked.insert(0 if not ranked or _beats(spaced, ranked[0]) else len(ranked), spaced)
     yield from ranked
     yield _one_column(head, hints)
 
@@ -100,9 +105,14 @@ def _beats(spaced: Grid, best: Grid) -> bool:
         return spaced.agreement > best.agreement and spaced.width >= best.width
     if spaced.agreement < best.agreement:
         return False
-    return best.agreement < 0.5 or (
-        spaced.width > best.width - 2 and spaced.share_of_numbers > best.share_of_numbers + 0.25
-    )
+    wider, more_numbers = spaced.width > best.width, spaced.share_of_numbers > best.share_of_numbers
+    if spaced.agreement > best.agreement and (best.agreement < 0.5 or (wider and more_numbers)):
+        return True
+    return (wider or more_numbers) and not spaced.loose_marks
+
+
+def _is_quoted(cell: str) -> bool:
+    return bool(re.fullmatch(quotes.QUOTED, cell.strip()))
 
 
 def _one_column(head: Head, hints: Hints) -> Grid:

@@ -27,6 +27,7 @@ _SIGNATURES = {
 
 @dataclass(frozen=True)
 class Head:
+    data: bytes
     text: str  # whole lines, ending in LF
     whole: bool  # the file has no more
     splittable: bool  # its lines end in the byte LF
@@ -49,7 +50,11 @@ class Head:
         splittable = plain and lines.count("\n") <= 2 * text.count("\n") + 1
         if not whole and "\n" not in lines:
             raise too_long(name)
-        return cls(lines.removesuffix("\n") + "\n" if whole else lines[: lines.rindex("\n") + 1], whole, splittable)
+        lines = lines.removesuffix("\n") + "\n" if whole else lines[: lines.rindex("\n") + 1]
+        return cls(data, lines, whole, splittable)
+
+    def bytes_in(self, lines: int) -> int:
+        return sum(map(len, self.data.splitlines(keepends=True)[:lines]))
 
     def rows(self, delimiter: str) -> str:
         """The text with each row on one line, short of any row that goes on below it."""

@@ -1,5 +1,6 @@
 """Where a file's table begins, and whether its first row names the columns."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,18 +26,18 @@ class Top:
     @classmethod
     def guess(cls, grid: Grid, header: bool | None, known: Sequence[str] = (), surely: bool = False) -> Self:
         """`known` are names that the user gave. With `surely`, a header needs more than words that do not recur."""
-        places = filled_places(grid)
-        full = grid.width - _spare(grid, grid.rows[places[-1] :] if len(places) < 3 else grid.rows[places[2] :])
-        dense = next(
-            (at for at in places if len(grid.rows[at]) == grid.width and _filled(grid.rows[at]) * 2 > full), None
-        )
-        candidates = places[:1] if dense is None else [place for place in places if place <= dense]
-        named = [at for at in candidates if set(map(folded, known)) & set(map(folded, grid.rows[at]))] if known else []
-        fitting = [(at, cells) for at in candidates if (cells := fitted(grid, at)) and len(cells) == grid.width]
-        for place, cells in [] if header is False else reversed(fitting):
-            # Lines as full as rows are passed over only for a clear header.
-            doubtful = surely or any(_filled(row) > max(full // 2, 1) for row in grid.rows[:place])
-            if place in named or _is_header(cells, grid.rows[place + 1 :], doubtful):
+        places, rows = filled_places(grid), grid.rows
+        full = grid.width - _spare(rows, grid.width)
+        # A title leaves cells empty. So may the first cell of a header.
+        last = next((at for at in places if len(rows[at]) == grid.width and all(rows[at][1:full])), places[-1])
+        fitting = [(at, cells) for at in places if at <= last and len(cells := fitted(grid, at)) == grid.width]
+        for place, cells in reversed(fitting) if header is not False else ():
+            # Lines that might be rows are passed over only for a clear header.
+            doubtful = surely or any(_might_be_row(row, full) for row in rows[:place])
+            below = [row for row in rows[place + 1 :] if len(row) == len(cells) and row != cells]
+            if (known and not set(map(folded, known)).isdisjoint(map(folded, cells))) or _is_header(
+                cells, below, doubtful
+            ):
                 return cls(grid, place, cells)
         if header and fitting:
             return cls(grid, *next((item for item in fitting if _filled(item[1]) > 1), fitting[0]))
@@ -59,7 +60,7 @@ class Top:
     @property
     def spare(self) -> int:
         """How many of the last columns have neither names nor cells."""
-        return min(_spare(self.grid, [*self.rows, self.header or []], self.width), self.width - 1)
+        return min(_spare([*self.rows, self.header or []], self.width), self.width - 1)
 
     @property
     def layout(self) -> Layout:
@@ -95,14 +96,16 @@ def _filled(row: list[str]) -> int:
     return len(row) - row.count("")
 
 
-def _spare(grid: Grid, rows: list[list[str]], width: int | None = None) -> int:
-    width = width or grid.width
+def _might_be_row(row: list[str], width: int) -> bool:
+    return _filled(row) > max(width // 2, 1) or (len(row) >= width and forms.WHOLE in map(forms.rough, row))
+
+
+def _spare(rows: list[list[str]], width: int) -> int:
     rows = [row for row in rows if len(row) == width]
     return next((spare for spare in range(width) if any(row[-1 - spare] for row in rows)), 0)
 
 
-def _is_header(cells: list[str], below: list[list[str]], surely: bool) -> bool:
-    rows = [row for row in below if len(row) == len(cells) and row != cells]
+def _is_header(cells: list[str], rows: list[list[str]], surely: bool) -> bool:
     kinds = list(map(forms.rough, cells))
     above_numbers = above_categories = recurring = 0
     for cell, kind, column in zip(cells, kinds, zip(*rows, strict=True), strict=False):
@@ -119,7 +122,8 @@ def _is_header(cells: list[str], below: list[list[str]], surely: bool) -> bool:
     numbers = [cell for cell, kind in zip(cells, kinds, strict=True) if kind == forms.WHOLE]
     if numbers:
         counting = len(numbers) > 2 and numbers == list(map(str, range(len(numbers))))
-        return not recurring and (above_numbers > 0 or counting)
+        years = len(numbers) > 1 and all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers)
+        return not recurring and (above_numbers > 0 or counting or (years and above_categories > 0))
     if above_numbers:
         return above_numbers + above_categories >= recurring
     return not surely and forms.WORD in kinds and (not recurring or above_categories > recurring)

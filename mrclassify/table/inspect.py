@@ -135,7 +135,7 @@ def table_from_inspection(data: Any, labelled: bool = True) -> Table:
         layout = Layout(file["width"], file["delimiter"], tuple(file["titles"]), file["header"], file["quotes_text"])
         places = tuple(column["position"] - 1 for column in data["columns"])
         hints = Hints(decimal=file["decimal"] or None, encoding=file["encoding"], bad_rows=data["bad_rows"])
-        "".join([*layout.titles, layout.header or "", layout.delimiter]).encode("utf-8")
+        "".join([*layout.titles, "" if layout.header is None else layout.header, layout.delimiter]).encode("utf-8")
         sound = [
             type(layout.width) is int and layout.width <= limits.COLUMNS,
             len(layout.delimiter.encode()) == 1 and layout.delimiter not in '"\r\n\0',

@@ -66,8 +66,8 @@ def _clean(data: bytes, name: str, encoding: str) -> bytes:
 
 def below_top(runs: Iterator[bytes], layout: Layout, start: int) -> Iterator[bytes]:
     """Drop the titles and the header. They are known by their text, as Hadoop's offsets are only nominal."""
-    top = [f"{line}\n".encode() for line in (*layout.titles, layout.header) if line is not None]
-    left = len(top) if start == 0 or (layout.titles and start <= 4 * sum(map(len, top))) else 0
+    top = layout.top
+    left = len(top) if start == 0 or (layout.titles and start < layout.rows_start) else 0
     for data in runs:
         place = 0
         while left and place < len(data):

@@ -72,8 +72,9 @@ class Lines:
         """The same rows as Arrow wants them: one delimiter between cells, and no space before a quote."""
         delimiter, data = self.layout.delimiter, self.data
         if delimiter == " " and self.has_quotes:
-            cell = f"[ \t]*((?:{quotes.QUOTED}|[^ \t\n])[^ \t\n]*)[ \t]*"
-            data = uncut(pc.replace_substring_regex(self.each, cell, r"\1 "))[0].replace(b" \n", b"\n")
+            cell = f"((?:{quotes.QUOTED}|[^ \t\n])[^ \t\n]*)[ \t]*"
+            spaced_once = pc.replace_substring_regex(pc.ascii_ltrim(self.each, " \t"), cell, r"\1 ")
+            data = uncut(spaced_once)[0].replace(b" \n", b"\n")
         elif delimiter == " ":
             spaced = np.frombuffer(b"\n" + data.replace(b"\t", b" "), np.uint8)
             surplus = (spaced[1:] == ord(" ")) & ((spaced[:-1] == ord(" ")) | (spaced[:-1] == NEWLINE))

@@ -163,7 +163,9 @@ def _look(source: Source, hints: Hints, size: int, expected: Expected | None) ->
         columns = expected.by_width(top.width, top.spare, source.name)
     sample = head.rows(top.grid.delimiter)
     lines = "rows" if head.splittable and head.text.startswith(sample) else "tangled"
-    return _Look(source, replace(file, layout=top.layout, lines=lines), columns, bool(top.header), top.spare, sample)
+    layout = top.layout
+    layout = replace(layout, rows_start=head.bytes_in(len(layout.top)))
+    return _Look(source, replace(file, layout=layout, lines=lines), columns, bool(top.header), top.spare, sample)
 
 
 def _check_width(width: int, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from mrclassify import limits
@@ -35,5 +36,6 @@ def rewrite(table: Table, number: int, path: Path | str) -> Table:
             copy.write(join_rows(rest, file.layout.delimiter, 0)[0])
         except UnicodeError as error:
             raise undecodable(file.name, file.encoding, error) from error
-    size = os.path.getsize(path)
-    return table.with_file(number, uri=str(path), size=size, compressed=False, encoding="utf-8", lines="rewritten")
+    layout = replace(file.layout, rows_start=sum(map(len, file.layout.top)))
+    copied = {"uri": str(path), "size": os.path.getsize(path), "compressed": False, "encoding": "utf-8"}
+    return table.with_file(number, layout=layout, lines="rewritten", **copied)

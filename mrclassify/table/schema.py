@@ -72,6 +72,6 @@ class Schema:
         flags = [self.named, self.na_is_missing, *(a.day_first for a in self.attributes if a.day_first is not None)]
         if not all(type(flag) is bool for flag in flags):
             raise ValueError("true or false is expected")
-        if not all(attribute.kind in KINDS for attribute in self.attributes):
-            raise ValueError("a column is of an unknown kind")
+        if not self.attributes or not all(attribute.kind in KINDS for attribute in self.attributes):
+            raise ValueError("there are no attributes, or one is of an unknown kind")
         dates.spellings(self.date_format)

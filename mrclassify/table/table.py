@@ -21,6 +21,12 @@ class Layout:
     titles: tuple[str, ...] = ()  # the lines above the table
     header: str | None = None  # the line itself
     quotes_text: bool = False  # as R does, which makes a bare NA missing
+    rows_start: int = 0  # the byte after the titles and the header
+
+    @property
+    def top(self) -> list[bytes]:
+        """The titles and the header, as clean lines."""
+        return [f"{line}\n".encode() for line in (*self.titles, self.header) if line is not None]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,16 @@
+import pytest
+
+from mrclassify.table import plan
+from tests.table.reading import Desk
+
+
+@pytest.fixture
+def desk(tmp_path):
+    return Desk(tmp_path)
+
+
+@pytest.fixture
+def small_sample(monkeypatch):
+    """Makes the 600th row of a table a late one."""
+    monkeypatch.setattr(plan, "SAMPLE_BYTES", 1024)
+    monkeypatch.setattr(plan, "GLANCE_BYTES", 256)
