@@ -282,9 +282,10 @@ def test_kinds_are_guessed_as_the_commands_guess_them_unless_overruled():
     with pytest.warns(UserWarning, match='"id" seems to name the rows'):
         guessed = NaiveBayes().fit(X, [0, 1]).feature_kinds_
     told = NaiveBayes(categorical=[1], numeric="all").fit(X, [0, 1]).feature_kinds_
+    masked = NaiveBayes(categorical=X.columns == "rooms", numeric="all").fit(X, [0, 1]).feature_kinds_
 
     assert guessed == {"rooms": "numeric", "zip": "categorical", "flag": "categorical", "size": "categorical"}
-    assert told == dict.fromkeys(X, "numeric") | {"rooms": "categorical"}
+    assert masked == told == dict.fromkeys(X, "numeric") | {"rooms": "categorical"}
 
 
 def test_a_gap_does_not_change_an_integer_category():

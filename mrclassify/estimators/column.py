@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Collection
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Real
 from typing import Any
 
@@ -19,6 +18,7 @@ from mrclassify.table.evidence import FEW
 from mrclassify.table.schema import Attribute, Schema
 from mrclassify.table.wording import quoted
 
+FEW_CELLS = 256
 SECOND = np.timedelta64(1, "s")
 # What a column's type says of all its cells, by NumPy's letter for the type.
 FORM_OF_TYPE = dict.fromkeys("iuf", forms.WHOLE) | dict.fromkeys("Mm", forms.DATE) | {"b": forms.WORD}
@@ -41,8 +41,9 @@ class Column:
         return self._examined(spelt(self._distinct[0]))
 
     def _examined(self, texts: list[str]) -> Cells:
+        examine = _examine_few if len(texts) <= FEW_CELLS else _examine
         # The empty cell at the end is the one that the code MISSING, -1, picks.
-        return Cells.of(strings([*texts, ""]), self._schema, False)
+        return examine((*texts, ""), self._schema.missing, self._schema.date_format)
 
     def forms(self) -> dict[int, tuple[int, list[str]]]:
         """The forms that its cells take, each with its count and a few cells: what its kind is judged on."""
@@ -83,8 +84,14 @@ class Column:
 
 def missing_numbers(schema: Schema) -> Floats:
     """The numbers among a model's --missing tokens, such as -999."""
-    tokens = Cells.of(strings(schema.missing), replace(schema, missing=()), False)
-    return tokens.numbers(np.ones(len(schema.missing), bool), ".")
+    return _examine(schema.missing, (), None).numbers(np.ones(len(schema.missing), bool), ".")
+
+
+def _examine(texts: tuple[str, ...], missing: tuple[str, ...], date_format: str | None) -> Cells:
+    return Cells.of(strings(texts), Schema("", (), missing=missing, date_format=date_format), False)
+
+
+_examine_few = lru_cache(_examine)  # the columns of a wide table mostly share a few values, such as 0 and 1
 
 
 def _unboxed(data: Any) -> Any:
@@ -95,7 +102,10 @@ def _unboxed(data: Any) -> Any:
     types = set(map(type, cells)) - {type(None)}
     if bool in types or not all(issubclass(kind, Real) for kind in types):
         return data
-    floats = cells.astype(np.float64)
+    try:
+        floats = cells.astype(np.float64)
+    except OverflowError:
+        return data
     return data if np.fmax.reduce(np.abs(floats)) >= 2**53 else floats  # a long code would lose digits
 
 

@@ -16,7 +16,7 @@ NARROW_SPAN = 1 << 16
 
 def distinct(column: Any) -> tuple[list[Any], Ints]:
     """The values that occur in a Series or an array, and each row's place among them; MISSING for pandas' gaps."""
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu":
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu" and len(column):
         return _distinct_integers(np.ascontiguousarray(column))
     if column.dtype.kind == "f" and isinstance(column, np.ndarray):
         values, codes = np.unique(column, return_inverse=True)

@@ -66,7 +66,15 @@ class Frame:
 
     def column(self, place: int) -> Any:
         """A pandas Series, or an array (rows,)."""
-        return self._by_position[:, place]
+        return self._columns[place]
+
+    @cached_property
+    def _columns(self) -> Any:
+        if isinstance(self.cells, np.ndarray):
+            return self.cells.T
+        if self.plain.all() and len(set(self.cells.dtypes)) == 1:
+            return self.cells.to_numpy().T
+        return [column for _, column in self.cells.items()]
 
     def numbers(self, places: list[int]) -> np.ndarray:
         """(rows, places) of plain columns, with no copy if they are all the columns, in order, and of one type."""

@@ -41,7 +41,7 @@ class KNeighbors(Classifier):
     weights : {"uniform", "distance"}
     metric : {"euclidean", "manhattan", "cosine"}
         Two different categories add 1. Cosine takes numeric columns only.
-    categorical, numeric : "all", or a list of column names or positions from 0
+    categorical, numeric : "all", a list of column names or positions from 0, or a boolean mask
         These overrule the guess at each column's kind.
     n_jobs : int or None
         Threads for the search; -1 is one for each core.

@@ -38,7 +38,7 @@ class NaiveBayes(Classifier):
         What is added to each count; 0 is no smoothing.
     numeric_model : {"bins", "gaussian"}
         Whether a numeric column is cut into bins by entropy, or has a normal curve for each class.
-    categorical, numeric : "all", or a list of column names or positions from 0
+    categorical, numeric : "all", a list of column names or positions from 0, or a boolean mask
         These overrule the guess at each column's kind.
 
     Examples

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from numbers import Integral
 
 import numpy as np
@@ -143,7 +144,11 @@ def _chosen(schema: Schema, categorical: Choice, numeric: Choice) -> dict[str, l
     for parameter, choice in (("categorical", categorical), ("numeric", numeric)):
         if isinstance(choice, str) and choice == "all" and not rest:
             rest, choice = parameter, None
-        listing = [] if choice is None else [choice] if isinstance(choice, str | Integral) else choice
+        listing: Sequence[object] = (
+            [] if choice is None else [choice] if isinstance(choice, str | Integral) else list(choice)
+        )
+        if len(listing) == len(columns) and all(isinstance(item, bool | np.bool_) for item in listing):
+            listing = list(compress(columns, listing))
         chosen[parameter] = [named(column, parameter) for column in listing]
     for name in sorted({*chosen["categorical"]} & {*chosen["numeric"]}):
         raise UserError(f"{quoted(name)} is in both categorical= and numeric=; choose one")
