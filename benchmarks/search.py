@@ -1,6 +1,7 @@
 """Time the neighbour search against FAISS, scikit-learn and SciPy: `python -m benchmarks.search`.
 
 Both sides index the rows, find 5 neighbours for each query and vote, on one thread. Times are CPU seconds.
+Tables are z-scored beforehand, for both sides. A ratio above 1 means that mrclassify is faster.
 """
 
 from __future__ import annotations
@@ -20,9 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets
 from benchmarks.datasets import Dataset
-from mrclassify.knn.points import Points
-from mrclassify.knn.search import Index
-from mrclassify.knn.vote import vote
+from mrclassify.estimators import KNeighbors
 
 K = 5
 TRIAL_QUERIES = 400
@@ -44,12 +43,11 @@ class Result(NamedTuple):
 
 
 def ours(data: Dataset) -> np.ndarray:
-    rows, queries = (Points(numbers, np.empty((len(numbers), 0), np.int32)) for numbers in (data.rows, data.queries))
-    neighbours = Index(rows, data.labels, np.ones(data.rows.shape[1]), "euclidean").nearest(queries, K)
-    return vote(neighbours, K, data.labels.max() + 1, "uniform", "euclidean")[0]
+    return KNeighbors(n_neighbors=K, scale="none").fit(data.rows, data.labels).predict(data.queries)
 
 
 def faiss_flat(rows: np.ndarray) -> Search:
+    faiss.cvar.distance_compute_blas_threshold = 20  # by default, it forgoes matrix products for small batches
     index = faiss.IndexFlatL2(rows.shape[1])
     index.add(rows.astype(np.float32, copy=False))
     return lambda queries: index.search(queries.astype(np.float32, copy=False), K)[1]

@@ -16,12 +16,11 @@ from mrclassify.knn.tile import Tile
 _WIDTHS = (8, 16, 32, 64, 128, 192, 256)
 _MOST_CELLS = 40_000_000  # in the widest sketch of all the rows
 _SAMPLE_ROWS = 2048
-_TRIAL_QUERIES = 48
 _LEAF_ROWS = 600
 _SKETCHES_SCANNED = 0.3  # a guess at the share of the rows that a tree of sketches leaves to be scanned
 
 
-def may_repay_sketches(rows: View, asked: int, scanned: float = 1) -> bool:
+def _may_repay(rows: View, asked: int, scanned: float = 1) -> bool:
     """Whether so many queries, each scanning this share of the rows, would cost well more than sketching them."""
     widths, costs = _widths(rows), Costs.of(rows)
     if not widths:
@@ -31,15 +30,17 @@ def may_repay_sketches(rows: View, asked: int, scanned: float = 1) -> bool:
 
 
 def best_projection(rows: View, queries: Points, asked: int, k: int) -> Projection | None:
-    """The one that promises the quickest search, or None if the rows themselves do."""
+    """The one that promises the quickest search, going by these few queries, or None if the rows themselves do."""
+    if not _may_repay(rows, asked):
+        return None
     count, costs = len(rows.points), Costs.of(rows)
     trial_rows = View(rows.points.sample(_SAMPLE_ROWS, seed=1), rows.distance)
-    trial_queries = View(queries.sample(_TRIAL_QUERIES), rows.distance)
+    trial_queries = View(queries, rows.distance)
     thinning = count / len(trial_rows.points)
     rank = min(max(round(k / thinning), 1), len(trial_rows.points))  # what stands for k in the sample
     reach = np.sort(_rough_distances(trial_rows, trial_queries), axis=0)[rank - 1]
     scanned = _share_scanned(trial_rows, trial_queries.points, reach, max(_LEAF_ROWS / thinning, 48))
-    if not may_repay_sketches(rows, asked, scanned):
+    if not _may_repay(rows, asked, scanned):
         return None
 
     def price(sketches: View, query_sketches: View) -> float:

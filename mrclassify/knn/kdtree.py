@@ -9,12 +9,14 @@ the length, which the shortlist allows for. _UNDERFLOW covers squares too small 
 from __future__ import annotations
 
 import sys
+from math import sqrt
 from time import thread_time
 from typing import Any
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints
+from mrclassify.knn.costs import Costs
 from mrclassify.knn.distance import Reals
 from mrclassify.knn.points import Points, chunks
 from mrclassify.knn.scan import Batch
@@ -25,9 +27,8 @@ from mrclassify.summaries.neighbours import stable_order
 _SAFE_NORM = 2.0**1018
 _UNDERFLOW = 2.0**-500
 _MOST_CELLS = 1 << 24  # the tree keeps a float64 copy of the rows
-_SLOWEST = 22  # tiles win if a query takes longer than planting this many rows does
+_MOST_COLUMNS = 32  # and reads all the columns of each row that it meets, one at a time
 _TRIAL_ROWS = 2048
-_TRIAL_QUERIES = 96
 
 
 class KdTree:
@@ -74,24 +75,31 @@ class KdTree:
         return lengths, rows
 
 
-def may_repay_a_kd_tree(rows: View, asked: int) -> bool:
+def _may_repay(rows: View, asked: int) -> bool:
     """Whether so many queries, if they suit it, would repay planting the tree and perhaps importing SciPy."""
     points = rows.points
-    if points.categories.size or points.columns > 32 or not 256 <= len(points) <= _MOST_CELLS // points.columns:
+    if points.categories.size or points.columns > _MOST_COLUMNS or len(points) * points.columns > _MOST_CELLS:
         return False
-    return 2000 * asked > 50 * len(points) + (1e6 if "scipy.spatial" in sys.modules else 3e8)  # nanoseconds
+    # In nanoseconds: what it saves on a query, against what it loses on a row and in getting ready.
+    return 2000 * asked > 50 * len(points) + (1e6 if "scipy.spatial" in sys.modules else 3e8)
 
 
-def suits_a_kd_tree(rows: View, queries: Points, k: int) -> bool:
-    """Whether a small tree, on a sample, answers some of the queries quickly."""
+def suits_a_kd_tree(rows: View, queries: Points, asked: int, k: int) -> bool:
+    """Whether so many queries could repay the tree, and a small one on a sample answers these few quickly."""
+    if not _may_repay(rows, asked):
+        return False
     points, distance = rows.points, rows.distance
     sample = points.sample(_TRIAL_ROWS).numbers
-    gaps, query_gaps = (distance.gaps(each, sample[0]) for each in (sample, queries.sample(_TRIAL_QUERIES).numbers))
+    gaps = distance.gaps(sample, sample[0])
+    query_gaps = np.nan_to_num(distance.gaps(queries.numbers, sample[0]))
+    _planted(gaps[:1])  # so that the import is not timed
     start = thread_time()
     tree = _planted(gaps)
     planted = thread_time()
-    allowance = _SLOWEST * (planted - start) / len(gaps) * len(query_gaps)
-    for some in np.array_split(query_gaps, 3):
+    # The time to plant a row is the yardstick, as it goes with the machine. Tiles match a query of about 20 times
+    # that, or more where their pairs cost more.
+    allowance = 50 * sqrt(Costs.of(rows).pair) * (planted - start) / len(gaps) * len(query_gaps)
+    for some in np.array_split(query_gaps, 2):
         tree.query(some, k + 1, p=distance.power)
         if thread_time() - planted > allowance:
             return False

@@ -12,9 +12,9 @@ from typing import Literal
 import numpy as np
 
 from mrclassify.block import Floats, Ints, Text
-from mrclassify.knn.axes import best_projection, may_repay_sketches
+from mrclassify.knn.axes import best_projection
 from mrclassify.knn.duplicates import Copies, chance_of_a_copy
-from mrclassify.knn.kdtree import KdTree, may_repay_a_kd_tree, suits_a_kd_tree
+from mrclassify.knn.kdtree import KdTree, suits_a_kd_tree
 from mrclassify.knn.points import Points, chunks
 from mrclassify.knn.scan import Scanner
 from mrclassify.knn.shard import Shard
@@ -28,6 +28,7 @@ METRICS = ("euclidean", "manhattan", "cosine")
 Kind = Literal["scan", "tiles", "scipy"]
 
 _BATCH_CELLS = 1 << 23
+_TRIAL_QUERIES = 48
 _FEW_QUERIES = 256  # up to this many are not worth a thread, or a look for copies
 
 
@@ -38,9 +39,9 @@ class Method:
     def __init__(self, shard: Shard, k: int, kind: Kind, projection: Projection | None = None) -> None:
         self.shard, self.k, self.kind = shard, k, kind
         self.scanner = Scanner(shard.rows, k, projection)
-        self._finder = (
-            self.scanner if kind == "scan" else Tree(self.scanner) if kind == "tiles" else KdTree(shard.rows, k)
-        )
+        self._finder: Scanner | Tree | KdTree = self.scanner
+        if kind != "scan":
+            self._finder = Tree(self.scanner) if kind == "tiles" else KdTree(shard.rows, k)
 
     @np.errstate(all="ignore")  # each method looks out for overflow itself
     def nearest(self, queries: Points) -> Neighbours:
@@ -61,8 +62,7 @@ class Index:
         self._rows, self._labels, self._ids = rows, labels, ids
         self._scale, self._metric, self._threads = np.asarray(scale, np.float64), metric, threads
         self._method: Method | None = None
-        self._asked = self._calls = 0
-        self._tried: set[str] = set()
+        self._asked = self._calls = self._next_trial = 0
 
     @np.errstate(all="ignore")
     def nearest(self, queries: Points, k: int) -> Neighbours:
@@ -81,27 +81,27 @@ class Index:
         return _in_threads(method, queries.take(copies.firsts), self._threads).take(copies.groups)
 
     def _choose(self, queries: Points, k: int) -> Method:
-        """Move on from the method in use, if a better one would by now have paid for itself. Each is tried once."""
+        """Move on from the method in use, if a better one would by now have paid for itself."""
         method = self._method
         if method is None or method.k != k:
-            method, self._tried = Method(self._shard(self._rows), k, "scan"), set()
+            method, self._next_trial = Method(self._shard(self._rows), k, "scan"), 0
         if not (len(queries) and len(self._rows) and self._rows.columns):
             return method
         if method.kind == "scan" and self._scans_cost_more_than_a_tree(method):
             has_copies = self._chance_of_a_copy * len(self._rows) > 2
             method = Method(self._shard(self._rows.in_row_order(), has_copies), k, "tiles")
-        shard = method.shard
-        if method.kind == "tiles" and "scipy" not in self._tried and may_repay_a_kd_tree(shard.rows, self._asked):
-            self._tried.add("scipy")
-            if suits_a_kd_tree(shard.rows, shard.comparable(queries.sample(_FEW_QUERIES)), k):
-                method = Method(shard, k, "scipy")
-        if method.kind == "tiles" and "sketches" not in self._tried and may_repay_sketches(shard.rows, self._asked):
-            self._tried.add("sketches")
-            if projection := best_projection(
-                shard.rows, shard.comparable(queries.sample(_FEW_QUERIES)), self._asked, k
-            ):
-                method = Method(shard, k, "tiles", projection)
+        if method.kind == "tiles" and not method.scanner.projection and self._asked >= self._next_trial:
+            self._next_trial = 3 * self._asked
+            return self._winner_of_trials(method.shard, queries, k) or method
         return method
+
+    def _winner_of_trials(self, shard: Shard, queries: Points, k: int) -> Method | None:
+        """A method that does better than plain tiles on some of these queries, if there is one."""
+        some = shard.comparable(queries.sample(_TRIAL_QUERIES))
+        if suits_a_kd_tree(shard.rows, some, self._asked, k):
+            return Method(shard, k, "scipy")
+        projection = best_projection(shard.rows, some, self._asked, k)
+        return Method(shard, k, "tiles", projection) if projection else None
 
     def _scans_cost_more_than_a_tree(self, method: Method) -> bool:
         costs = method.scanner.costs

@@ -31,10 +31,12 @@ class Tree:
     def _search_homes(self, batch: Batch) -> dict[Cell, Ints]:
         """Scan the leaf that each query falls in, for a first reach. Returns the queries of each such leaf."""
         homes, fewest = {}, 2 * self._scanner.k
+        # In many dimensions most queries go on to visit most leaves, so each cut costs them all one more visit.
+        visits = len(batch) * self._scanner.costs.query * min(self._rows.points.columns / 100, 1) ** 2
         stack: list[tuple[Cell, Ints]] = [(self._root, np.arange(len(batch)))]
         while stack:
             cell, active = stack.pop()
-            if not self._is_inner(cell) and not self._is_busy(cell, active):
+            if not self._is_inner(cell) and not self._is_busy(cell, active, visits):
                 homes[cell] = active
                 self._scan(cell, batch, active)
                 continue
@@ -89,11 +91,12 @@ class Tree:
     def _is_inner(self, cell: Cell) -> bool:
         return cell in self._cuts or len(cell.rows) > self._scanner.largest_tile
 
-    def _is_busy(self, cell: Cell, active: Ints) -> bool:
+    def _is_busy(self, cell: Cell, active: Ints, extra_cost: float = 0) -> bool:
         """Whether the cell has rows to spare, and so much work to do that a cut might pay."""
         costs = self._scanner.costs
         work = len(cell.rows) * costs.pair  # for each query
-        return len(cell.rows) >= 8 * self._scanner.k and work > 2 * costs.query and work * len(active) > 4 * costs.cell
+        has_spare_rows = len(cell.rows) >= 8 * self._scanner.k and work > 2 * costs.query
+        return has_spare_rows and work * len(active) > 4 * costs.cell + extra_cost
 
     def _cut(self, cell: Cell) -> Cut:
         return Cut.through(cell, self._rows.points, self._rows.distance)
