@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Ints
 
+Mask = NDArray[np.bool_]
+
+DISTINCT = pa.dictionary(pa.int32(), pa.string())  # a column as its distinct cells and a code for each row
 _DTYPES = {pa.from_numpy_dtype(np.dtype(code)): np.dtype(code) for code in "bhiqBHIQefd"}
 
 
@@ -45,6 +48,6 @@ def uncut(texts: pa.Array) -> tuple[bytes, Ints]:
     return bytes(memoryview(data or b"")[offsets[0] : offsets[-1]]), offsets - offsets[0]
 
 
-def _bits(buffer: pa.Buffer | None, array: pa.Array) -> NDArray[np.bool_]:
+def _bits(buffer: pa.Buffer | None, array: pa.Array) -> Mask:
     bits = np.unpackbits(np.frombuffer(buffer or b"", np.uint8), count=array.offset + len(array), bitorder="little")
     return bits[array.offset :].view(bool)

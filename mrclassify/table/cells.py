@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from mrclassify import block
 from mrclassify.block import Floats, Ints, Text, look_up, numbered
 from mrclassify.table import dates, forms
-from mrclassify.table.arrays import cut, from_numpy, strings, to_numpy, uncut
+from mrclassify.table.arrays import Mask, cut, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.quotes import LINE_BREAK
 from mrclassify.table.schema import Schema
 
@@ -37,12 +37,12 @@ class Cells:
         found[to_numpy(pc.is_in(texts, strings([*forms.MISSING_TOKENS, *schema.missing])))] = forms.MISSING
         return cls(texts, found, seconds)
 
-    def among(self, wanted: list[int]) -> NDArray[np.bool_]:
+    def among(self, wanted: list[int]) -> Mask:
         table = np.zeros(len(forms.ALL), bool)
         table[wanted] = True
         return table[self.forms]
 
-    def numbers(self, wanted: NDArray[np.bool_], decimal: str) -> Floats:
+    def numbers(self, wanted: Mask, decimal: str) -> Floats:
         """The wanted cells that are numbers under this decimal mark, or under either if it is "". Others are NaN."""
         excluded = {".": [forms.COMMA], ",": [forms.POINT], "": forms.MARKED}[decimal]
         readable = wanted & self.among([form for form in forms.NUMBERS if form not in excluded])
@@ -62,7 +62,7 @@ class Cells:
         return self.seconds[int(day_first), span]
 
 
-def as_text(texts: pa.Array, codes: Ints, missing: NDArray[np.bool_]) -> Text:
+def as_text(texts: pa.Array, codes: Ints, missing: Mask) -> Text:
     """The column whose rows hold these trimmed cells, of which some count as missing."""
     values = listed(texts)
     if not missing.any() and len(set(values)) == len(values):

@@ -1,11 +1,9 @@
-"""Arrow columns to a block, and to the census of it. Text and Parquet meet here."""
+"""A batch to a block, and to the census of it. Text and Parquet meet here."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,36 +12,13 @@ from numpy.typing import NDArray
 from mrclassify import limits
 from mrclassify.block import Block, Floats, Ints, Text
 from mrclassify.table import forms
-from mrclassify.table.arrays import cut, from_numpy, strings, to_numpy
+from mrclassify.table.arrays import DISTINCT, Mask, cut, from_numpy, strings, to_numpy
+from mrclassify.table.batches import Batch
 from mrclassify.table.cells import Cells, as_text, listed, trimmed
 from mrclassify.table.census import BAD_ROWS_SHOWN, Census
 from mrclassify.table.evidence import EXAMPLE_LENGTH, FEW, Evidence
-from mrclassify.table.parse import DISTINCT
 from mrclassify.table.table import Table
 from mrclassify.table.wording import quoted
-
-Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Some rows as parsed. Columns go by their places in `Table.columns`."""
-
-    texts: Mapping[int, pa.Array]  # dictionary-encoded, unless only ids; a null stands for a bare NA
-    converted: Sequence[int]  # the other columns, in the schema's order
-    numbers: NDArray[np.number]  # (rows, converted)
-    na_is_quoted: bool  # so the text NA is not bare
-    blank: Callable[[], Mask]  # finds the rows with no cell filled, slowly
-
-    @classmethod
-    def of(cls, columns: Mapping[int, pa.Array], na_is_quoted: bool, blank: Callable[[], Mask]) -> Self:
-        texts = {column: array for column, array in columns.items() if array.type in (DISTINCT, pa.string())}
-        converted = [column for column in columns if column not in texts]
-        arrays, rows = [columns[column] for column in converted], len(next(iter(columns.values())))
-        if len({array.type for array in arrays}) > 1 or any(array.null_count for array in arrays):
-            arrays = [array.cast(pa.float64(), safe=False) for array in arrays]
-        numbers = to_numpy(pa.concat_arrays(arrays)) if arrays else np.empty(0)
-        return cls(texts, converted, numbers.reshape(len(arrays), rows).T, na_is_quoted, blank)
 
 
 class Conversion:
@@ -224,9 +199,9 @@ def _narrowed(numbers: NDArray[np.number]) -> NDArray[np.number] | None:
     if numbers.dtype.kind == "f":
         return None
     low, high = int(numbers.min()), int(numbers.max())
-    for limit in map(np.iinfo, ("uint8", "int16", "int32")):
-        if limit.min <= low and high <= limit.max:
-            return numbers.astype(limit.dtype, copy=False)
+    for dtype in ("uint8", "int16", "int32"):
+        if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
+            return numbers.astype(dtype, copy=False)
     return None
 
 

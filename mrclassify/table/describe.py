@@ -1,11 +1,14 @@
 """What a user is told about a table once it has been read."""
 
 import re
+import shlex
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
-from mrclassify.table import forms, names
+from mrclassify.table import forms
 from mrclassify.table.census import Census
 from mrclassify.table.evidence import FEW, Evidence
 from mrclassify.table.kinds import Verdict, verdicts
@@ -15,6 +18,7 @@ from mrclassify.table.wording import counted, listed, quoted
 
 MOST_OF_A_KIND = 3  # warnings
 
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[-+(]?[^\w\s]{0,2} ?\d[\d.,' ]*(?:[^\w\s]|[^\W\d]{1,3})?\)?")
 
 
@@ -27,6 +31,7 @@ def describe(table: Table, census: Census) -> list[str]:
     facts += [f"{census.unlabelled:,} skipped for having no label"] if census.unlabelled else []
     facts += [f"{census.bad:,} skipped as bad"] if census.bad else []
     facts += [f"{counted(census.missing, 'cell')} missing"] if census.missing else []
+    facts += ["no header"] if table.files[0].format == "text" and table.files[0].layout.header is None else []
     others = f" and {counted(len(table.files) - 1, 'more file')}" if len(table.files) > 1 else ""
     lines = [f"{table.files[0].name}{others}: {', '.join(facts)}"]
     if purpose:
@@ -40,7 +45,7 @@ def describe(table: Table, census: Census) -> list[str]:
 
 def warnings(table: Table, census: Census) -> list[str]:
     found = list(_about_columns(table, census)) if table.purpose == "training" else []
-    if table.purpose in ("training", "update"):
+    if table.learnt_from:
         found += _about_labels(census.labels)
     titled = [(file.name, titles) for file in table.files if (titles := _worded(file.layout.titles))]
     for name, titles in titled[:MOST_OF_A_KIND]:
@@ -70,6 +75,14 @@ def _about_columns(table: Table, census: Census) -> Iterator[str]:
     doubts = [(name, _doubt(evidence, column, found[name])) for column, name in enumerate(table.columns)]
     for name, doubt in [item for item in doubts if item[1]][:MOST_OF_A_KIND]:
         yield f"read {quoted(name)} as categories, as it holds {doubt}; if it is a measurement, mend such cells"
+    yield from islice(_about_categories(table, evidence), MOST_OF_A_KIND)
+
+
+def _about_categories(table: Table, evidence: Evidence) -> Iterator[str]:
+    for name in (table.schema.attributes[place].name for place in table.schema.categorical):
+        cells = evidence.cells(table.numbers[name], [forms.WORD])
+        for group in _alike(cells)[:1] if len(cells) <= FEW else ():
+            yield f"in {quoted(name)}, {listed(group)} look alike, but are separate categories"
 
 
 def _doubt(evidence: Evidence, column: int, verdict: Verdict) -> str | None:
@@ -86,19 +99,24 @@ def _doubt(evidence: Evidence, column: int, verdict: Verdict) -> str | None:
     return None
 
 
-def _about_labels(labels: Iterable[str]) -> list[str]:
-    alike = defaultdict(list)
-    for label in labels:
-        alike[_gist(label)].append(label)
-    groups = [group for group in alike.values() if len(group) > 1]
-    found = [f"the labels {listed(group)} look alike, but are separate classes" for group in groups[:MOST_OF_A_KIND]]
-    if gaps := [label for label in labels if forms.rough(label) == forms.MISSING]:
-        found.append(f"the label {quoted(gaps[0])} is a class; if it means that there is none, add --missing {gaps[0]}")
+def _about_labels(labels: dict[str, int]) -> list[str]:
+    groups = _alike(labels)[:MOST_OF_A_KIND]
+    found = [f"the labels {listed(group)} look alike, but are separate classes" for group in groups]
+    for label, rows in labels.items():
+        if forms.rough(label) == forms.MISSING or (rows == 1 and _TOTAL.fullmatch(label)):
+            found.append(f"the label {quoted(label)} is a class; to skip its rows, add --missing {shlex.quote(label)}")
     return found
 
 
-def _gist(label: str) -> str | float:
-    if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", label):
-        return float(label)
-    # Classes may well be single letters in both cases.
-    return " ".join(names.folded(label).rstrip(".").split()) if len(label) > 1 else label
+def _alike(texts: Iterable[str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for text in sorted(texts):
+        groups[_gist(text)].append(text)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _gist(text: str) -> str | float:
+    if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", text):
+        return float(text)
+    # Single letters may well differ by case alone.
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split()) if len(text) > 1 else text

@@ -7,7 +7,7 @@ from typing import BinaryIO, Self
 
 from mrclassify import limits
 from mrclassify.errors import UserError
-from mrclassify.table.lines import BOM, too_long, undecodable
+from mrclassify.table.lines import BOM, END_OF_FILE, too_long, undecodable
 from mrclassify.table.quotes import join_rows
 
 FEWEST_LINES = 8
@@ -46,7 +46,7 @@ class Head:
             text.encode()  # some codecs let half a character through
         except UnicodeError as error:
             raise undecodable(name, encoding, error) from error
-        lines = text.replace("\r\n", "\n").replace("\r", "\n")
+        lines = text.replace(END_OF_FILE, "").replace("\r\n", "\n").replace("\r", "\n")
         splittable = plain and lines.count("\n") <= 2 * text.count("\n") + 1
         if not whole and "\n" not in lines:
             raise too_long(name)

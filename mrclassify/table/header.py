@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Self
 
 from mrclassify.table import forms
@@ -31,16 +31,13 @@ class Top:
         # A title leaves cells empty. So may the first cell of a header.
         last = next((at for at in places if len(rows[at]) == grid.width and all(rows[at][1:full])), places[-1])
         fitting = [(at, cells) for at in places if at <= last and len(cells := fitted(grid, at)) == grid.width]
-        for place, cells in reversed(fitting) if header is not False else ():
-            # Lines that might be rows are passed over only for a clear header.
-            doubtful = surely or any(_might_be_row(row, full) for row in rows[:place])
-            below = [row for row in rows[place + 1 :] if len(row) == len(cells) and row != cells]
-            if (known and not set(map(folded, known)).isdisjoint(map(folded, cells))) or _is_header(
-                cells, below, doubtful
-            ):
+        if header is not False:
+            names = set(map(folded, known))
+            named = (item for item in fitting if names and not names.isdisjoint(map(folded, item[1])))
+            likely = (item for item in reversed(fitting) if _heads(item[1], item[0], rows, full, surely))
+            asked = sorted(fitting, key=lambda item: _filled(item[1]) * 2 <= full) if header else []
+            for place, cells in chain(named, likely, asked):
                 return cls(grid, place, cells)
-        if header and fitting:
-            return cls(grid, *next((item for item in fitting if _filled(item[1]) > 1), fitting[0]))
         titles = 0
         for place in places:
             row = grid.rows[place]
@@ -96,6 +93,12 @@ def _filled(row: list[str]) -> int:
     return len(row) - row.count("")
 
 
+def _heads(cells: list[str], place: int, rows: list[list[str]], width: int, surely: bool) -> bool:
+    below = [row for row in rows[place + 1 :] if len(row) == len(cells) and row != cells]
+    # Lines that might be rows are passed over only for a clear header.
+    return _is_header(cells, below, surely or any(_might_be_row(row, width) for row in rows[:place]))
+
+
 def _might_be_row(row: list[str], width: int) -> bool:
     return _filled(row) > max(width // 2, 1) or (len(row) >= width and forms.WHOLE in map(forms.rough, row))
 
@@ -116,7 +119,7 @@ def _is_header(cells: list[str], rows: list[list[str]], surely: bool) -> bool:
         if cell in distinct:
             recurring += 1
         elif first.count(forms.WHOLE) > first.count(forms.WORD):
-            above_numbers += not (cell[0].isdigit() and forms.WHOLE in kinds)  # 12kg beside numbers is a slip
+            above_numbers += not cell[0].isdigit()  # 12kg is a slip, not a name
         else:
             above_categories += len(distinct) < len(column)
     numbers = [cell for cell, kind in zip(cells, kinds, strict=True) if kind == forms.WHOLE]

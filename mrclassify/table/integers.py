@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrclassify.block import Ints
-from mrclassify.table.arrays import cut, from_numpy
+from mrclassify.table.arrays import Mask, cut, from_numpy
 from mrclassify.table.parse import CACHED_BYTES, NEWLINE, Lines
 
 
@@ -54,7 +54,7 @@ def _pieces(data: bytes) -> Iterator[NDArray[np.uint8]]:
         start = end
 
 
-def _running_values(piece: NDArray[np.uint8], is_end: NDArray[np.bool_]) -> tuple[Ints, NDArray[np.bool_]]:
+def _running_values(piece: NDArray[np.uint8], is_end: Mask) -> tuple[Ints, Mask]:
     """For each byte: the number that ends just before it, and whether it spoils its cell as a number."""
     digits = piece - np.uint8(ord("0"))
     is_digit = digits < 10

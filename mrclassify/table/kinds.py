@@ -58,7 +58,7 @@ def judged_schema(table: Table) -> Schema:
         # Until some cell is found, empty columns stand in, so that no job meets a table without attributes.
         attributes=tuple(attributes or (Attribute(name, "categorical") for name in having("empty"))),
         columns=tuple(name for name in table.columns if found[name].role != "spare"),
-        ids=tuple(name for name in table.id_names),
+        ids=table.id_names,
         empty=having("empty"),
     )
 

@@ -12,6 +12,7 @@ from mrclassify.table import forms, quotes
 from mrclassify.table.table import Layout
 
 BOM = "\ufeff"
+END_OF_FILE = "\x1a"  # as DOS marks it
 
 
 class UnreadableText(UserError):
@@ -56,6 +57,7 @@ def _clean(data: bytes, name: str, encoding: str) -> bytes:
             data = text.replace(BOM, "").encode() if encoding != "utf-8" or BOM in text else data
         except UnicodeError as error:
             raise undecodable(name, encoding, error) from error
+    data = data.replace(END_OF_FILE.encode(), b"") if END_OF_FILE.encode() in data else data
     if b"\r" not in data:
         return data
     characters = np.frombuffer(data, np.uint8)

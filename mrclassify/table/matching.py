@@ -65,20 +65,21 @@ class Expected:
 
     def _naming(self, grid: Grid, fewest: int, hints: Hints) -> Top | None:
         """The reading in which a header names so many of the required columns."""
-        if hints.header is False:
-            return None
-        for place in filled_places(grid):
+        full_rows = 0
+        for place in filled_places(grid) if hints.header is not False else ():
             cells = fitted(grid, place)
             found = names.places(self.required, names.distinct(cells))
-            below = [row for row in grid.rows[place + 1 :] if len(row) == len(cells) and row != cells]
-            if len(found) < len(self.required):  # a value or a number may chance to be a column's name
+            if len(found) < len(self.required) or full_rows:  # a cell may chance to be a column's name
+                below = [row for row in grid.rows[place + 1 :] if len(row) == len(cells) and row != cells]
                 words = {name: at for name, at in found.items() if forms.rough(cells[at]) == forms.WORD}
                 found = {name: at for name, at in words.items() if all(row[at] != cells[at] for row in below)}
-            suits = len(cells) == grid.width or (len(cells) > 1 and not any(map(any, grid.rows[place + 1 :])))
-            if len(found) >= fewest and any(cells[at] for at in found.values()) and (suits or len(cells) > 1):
+            if len(found) >= fewest and any(cells[at] for at in found.values()) and len(cells) >= min(grid.width, 2):
                 return Top(grid, place, cells)
-            if len(cells) == grid.width and (all(cells) or forms.WHOLE in map(forms.rough, cells)) and len(cells) > 2:
-                return None  # the rows have begun
+            if len(cells) == grid.width and all(cells):
+                # One full line of words may group the columns. After that the rows have begun.
+                full_rows += 1
+                if full_rows > 1 or fewest < len(self.required) or forms.WHOLE in map(forms.rough, cells):
+                    break
         return None
 
 

@@ -7,13 +7,10 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from mrclassify.errors import UserError
-from mrclassify.table.arrays import from_numpy, strings, to_numpy
+from mrclassify.table.arrays import DISTINCT, Mask, from_numpy, strings, to_numpy
 from mrclassify.table.wording import quoted
-
-CELLS_AT_ONCE = 1 << 20
 
 
 def is_parquet(file: BinaryIO) -> bool:
@@ -31,9 +28,9 @@ def outline(file: BinaryIO, name: str) -> tuple[list[str], tuple[int, ...]]:
 
 
 def batches(
-    file: BinaryIO | str, name: str, groups: range, places: Sequence[int], cells: int = CELLS_AT_ONCE
+    file: BinaryIO | str, name: str, groups: range, places: Sequence[int], rows: int
 ) -> Iterator[tuple[int, list[pa.Array]]]:
-    """The columns at some places, about so many cells at a time, each time with the number of the row group."""
+    """The columns at some places, so many rows at a time, each time with the number of the row group."""
     with _opened(file, name) as parquet:
         metadata, schema = parquet.metadata, parquet.schema_arrow
     fields = [schema.field(place) for place in places]
@@ -45,7 +42,7 @@ def batches(
     texts = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
     with _opened(file, name, metadata=metadata, read_dictionary=texts, buffer_size=1 << 16) as parquet:
         for group in groups:
-            for batch in parquet.iter_batches(max(cells // len(names), 64), [group], names, use_threads=False):
+            for batch in parquet.iter_batches(rows, [group], names, use_threads=False):
                 if batch.num_rows:
                     yield group, batch.select(names).columns
 
@@ -79,11 +76,14 @@ def as_text(column: pa.Array, name: str) -> pa.DictionaryArray:
     """Distinct cells and a code for each row. A null is an empty cell."""
     try:
         encoded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
-        values, codes = encoded.dictionary, encoded.indices.cast(pa.int32())
-        texts = values.cast(pa.string())
+        values, codes = encoded.dictionary, encoded.indices
+        texts = values if values.type == pa.string() else values.cast(pa.string())
         texts.validate(full=True)
     except pa.ArrowException as error:
         raise UserError(f"{name}: a column of {column.type} is not text; leave it out with --ignore") from error
+    if encoded.type == DISTINCT and not codes.null_count:
+        return encoded
+    codes = codes.cast(pa.int32())
     if pa.types.is_floating(values.type):  # 1.0 and an empty cell, where Arrow prints 1 and nan
         texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, r"^-?\d+$", r"\0.0"), "^nan$", "")
     if codes.null_count:
@@ -92,10 +92,10 @@ def as_text(column: pa.Array, name: str) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(codes, texts)
 
 
-def unfilled(columns: Iterable[pa.Array]) -> NDArray[np.bool_]:
+def unfilled(columns: Iterable[pa.Array]) -> Mask:
     """The rows in which none of these columns, of numbers or of text, is filled."""
 
-    def filled(column: pa.Array) -> NDArray[np.bool_]:
+    def filled(column: pa.Array) -> Mask:
         if pa.types.is_dictionary(column.type):
             return to_numpy(pc.binary_length(pc.utf8_trim_whitespace(column.dictionary)).take(column.indices)) > 0
         return ~np.isnan(to_numpy(column))

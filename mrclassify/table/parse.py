@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from mrclassify.table import quotes
-from mrclassify.table.arrays import cut, from_numpy, strings, to_numpy, uncut
+from mrclassify.table.arrays import Mask, cut, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.table import Layout
 from mrclassify.table.wording import counted, quoted
 
-DISTINCT = pa.dictionary(pa.int32(), pa.string())
 NEWLINE = ord("\n")
 CACHED_BYTES = 1 << 17  # NumPy is fastest on pieces that stay in the cache
 
@@ -44,9 +43,9 @@ class Lines:
         return self.has_quotes and b"NA" in self.data and b'"NA"' in self.data
 
     @property
-    def blank(self) -> NDArray[np.bool_]:
+    def blank(self) -> Mask:
         """The lines in which no cell is filled."""
-        return _matching(self.each, rf'^(?:[ \t\x1a{quotes.marks(self.layout.delimiter)}]|" *")*\n$')
+        return _matching(self.each, rf'^(?:[ \t{quotes.marks(self.layout.delimiter)}]|" *")*\n$')
 
     @cached_property
     def may_hold_codes(self) -> bool:
@@ -88,7 +87,7 @@ class Lines:
         return f"(^|[{quotes.marks(self.layout.delimiter)}])"
 
     @cached_property
-    def unclosed(self) -> NDArray[np.bool_]:
+    def unclosed(self) -> Mask:
         """The lines that end inside quotes."""
         if not self.has_quotes:
             return np.zeros(len(self.each), bool)
@@ -144,5 +143,5 @@ class Lines:
         return columns
 
 
-def _matching(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+def _matching(texts: pa.Array, pattern: str) -> Mask:
     return to_numpy(pc.match_substring_regex(texts, pattern))

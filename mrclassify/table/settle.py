@@ -48,7 +48,7 @@ def revised(table: Table, census: Census) -> Table:
     table, before = replace(table, evidence=census.evidence.recalling(table.evidence)), table
     if table.purpose == "training":
         table = replace(table, schema=judged_schema(table))
-    if table.purpose in ("training", "update") and not table.schema.na_is_missing and _shows_na_is_missing(table):
+    if table.learnt_from and not table.schema.na_is_missing and _shows_na_is_missing(table):
         table = replace(table, schema=replace(table.schema, na_is_missing=True))
     attributes = tuple(_with_day_order(table, attribute) for attribute in table.schema.attributes)
     table = replace(table, schema=replace(table.schema, attributes=attributes))
@@ -113,8 +113,8 @@ def check_target(table: Table, census: Census) -> None:
     guessed = table.purpose == "training" and not table.hints.target
     if guessed and [forms.rough(label) for label in census.labels].count(forms.WHOLE) > FEW:
         raise UserError(
-            f"{table.files[0].name}: {quoted(table.schema.target)} holds more than {FEW} different numbers, so it looks "
-            "like a measurement; name the column of classes with --target, even if it is this one"
+            f"{table.files[0].name}: {quoted(table.schema.target)} holds more than {FEW} different numbers, so it "
+            "looks like a measurement; name the column of classes with --target, even if it is this one"
         )
     if len(census.labels) > limits.CLASSES:
         raise UserError(too_many_classes(table))
@@ -160,7 +160,7 @@ def _check_marks(table: Table, number: int, file: TableFile) -> None:
 
 
 def _check_rows(table: Table, census: Census) -> None:
-    if table.purpose not in ("training", "update"):
+    if not table.learnt_from:
         return
     name, schema = table.files[0].name, table.schema
     if not census.rows:

@@ -62,6 +62,10 @@ class Table:
     def labelled(self) -> bool:
         return self.purpose != "scoring"
 
+    @property
+    def learnt_from(self) -> bool:
+        return self.purpose in ("training", "update")
+
     @cached_property
     def numbers(self) -> dict[str, int]:
         """Each column's place in `columns`."""
@@ -76,7 +80,7 @@ class Table:
     def examined(self) -> dict[int, None]:
         """The columns whose cells are looked at, in order. Those left out as empty are watched."""
         schema, spare = self.schema, self.columns[len(self.columns) - self.spare :]
-        watched = [*schema.empty, *spare] if self.purpose in ("training", "update") else []
+        watched = [*schema.empty, *spare] if self.learnt_from else []
         wanted = [*schema.names, schema.target if self.labelled else None, self.group, *watched]
         return dict.fromkeys(self.numbers[name] for name in wanted if name in self.numbers)
 

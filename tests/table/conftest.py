@@ -1,6 +1,6 @@
 import pytest
 
-from mrclassify.table import plan
+from mrclassify.table import look, plan
 from tests.table.reading import Desk
 
 
@@ -13,4 +13,4 @@ def desk(tmp_path):
 def small_sample(monkeypatch):
     """Makes the 600th row of a table a late one."""
     monkeypatch.setattr(plan, "SAMPLE_BYTES", 1024)
-    monkeypatch.setattr(plan, "GLANCE_BYTES", 256)
+    monkeypatch.setattr(look, "GLANCE_BYTES", 256)

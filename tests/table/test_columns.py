@@ -163,7 +163,7 @@ def test_rows_without_a_label_are_no_evidence(desk):
     assert (reading.rows, reading.census.unlabelled) == ([(1, "A"), (2, "B")], 2)
 
 
-@pytest.mark.parametrize("labels", [("Yes", "yes"), ("yes", "yes."), ("1", "1.0"), ("NA",)])
+@pytest.mark.parametrize("labels", [("Yes", "yes"), ("yes", "yes."), ("1", "1.0"), ("NA",), ("Total",)])
 def test_suspicious_labels_are_named(desk, labels):
     warnings = desk.train("x,y\n" + "".join(f"1,{label}\n" for label in labels), target="y").warnings
     assert all(f'"{label}"' in warnings for label in labels)
@@ -176,8 +176,14 @@ def test_measurements_read_as_categories_get_a_warning(desk, cells):
     assert 'read "x" as categories' in desk.train(table(cells)).warnings
 
 
+def test_categories_that_look_alike_get_a_warning(desk):
+    assert '"TRUE", "true" look alike' in desk.train(table(["true", "false", "TRUE"])).warnings
+
+
 def test_an_update_keeps_the_kinds_of_its_model(desk):
     schema = desk.train("c,n,spare,y\nu,1,,A\n").table.schema
     assert desk.train("y,n,c,spare\nB,007,5,\n", like=schema).rows == [("5", 7, "B")]
+    with pytest.raises(UserError, match='not trained with --categorical "n"'):
+        desk.train("c,n,spare,y\nu,1,,A\n", like=schema, categorical=("2",))
     with pytest.raises(UserError, match='values in "spare"'):
         desk.train("c,n,spare,y\nu,1,9,A\n", like=schema)

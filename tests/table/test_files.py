@@ -48,6 +48,7 @@ def test_the_table_is_found_without_options(desk, text, cuts):
         ("u,u,A\nu,v,B\nv,u,A\n", 3),
         ("a,b,y\nu,u,y\nu,v,n\nv,u,y\n", 3),
         ("5more,low,A\n2,low,B\n3,high,A\n4,low,B\n", 4),
+        ("12kg,A\n1,A\n2,B\n", 3),
         ("0,1\n5,0\n7,1\n", 3),
         ("?,u,A\n1,u,A\n2,v,B\n", 3),
         ("town,2019,2020,y\nu,5,6,A\nv,7,8,A\n", 2),
@@ -75,6 +76,11 @@ def test_a_header_in_a_later_hadoop_split_is_dropped(desk):
     blocks = list(reader.blocks(io.BytesIO(b"x,y\n1,A\n"), 15))
 
     assert [block.numbers.tolist() for block in blocks] == [[[1]]]
+
+
+def test_a_blank_row_just_below_the_titles_is_kept_under_any_split(desk):
+    reading = desk.score("x,y\n1,A\n", "Harvest\n\nx\n\n1\n\n2\n", cuts=40)
+    assert reading.rows == [(None,), (1,), (None,), (2,)]
 
 
 def test_each_file_of_a_folder_has_its_own_dialect(desk):

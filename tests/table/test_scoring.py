@@ -15,6 +15,8 @@ TRAINING = "class,age,plan\nA,20,gold\nB,70,basic\n"
         "age,plan\n7,gold\n",
         "note; PLAN ;y;Age\nhello;gold;;007\n",
         "Monday's rows\n\nage\tplan\n7\tgold\n",
+        "about,about\nage,plan\n7,gold\n",
+        'age plan\n7 "gold"\n   ',
         "7,gold\n",
         "?,7,gold\n",
         "7 gold",
