@@ -17,19 +17,23 @@ from mrclassify.table.schema import Schema
 
 CLASSES = "classes"
 
-BATCH_BYTES = 16 << 20  # a histogram of fewer rows is hardly smaller than they are
-BATCH_ROWS = 10_000
 MOST_CELLS = 3 << 20  # beyond this, counts are sent on rather than held
 
 
 def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterator[Record]:
     """When cross-validating, each value is a pair: the fold, and its summary."""
     piles: defaultdict[int | None, Pile[Tally]] = defaultdict(Pile)
-    for batch in batches(blocks, BATCH_BYTES) if schema.numeric else batches(blocks, BATCH_ROWS, len):
+    for batch in batches(blocks, _batch_rows(schema), len):
         piles[batch[0].fold].add(Tally.of(Block.join(batch), schema.numeric, numeric_model))
         if sum(pile.merged_cells for pile in piles.values()) > MOST_CELLS:
             yield from _emptied(piles, schema)
     yield from _emptied(piles, schema)
+
+
+def _batch_rows(schema: Schema) -> int:
+    """Enough rows to repay the cost of each column, within 100 MB. A histogram of few rows is no smaller than they."""
+    wanted = max(10_000, 2_000_000 // len(schema.attributes) if schema.numeric else 0)
+    return min(wanted, (100 << 20) // (8 * len(schema.attributes)))
 
 
 def _emptied(piles: dict[int | None, Pile[Tally]], schema: Schema) -> Iterator[Record]:

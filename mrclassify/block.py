@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from typing import Self
 
 import numpy as np
@@ -42,20 +43,26 @@ class Text:
     def join(cls, parts: Sequence[Self]) -> Self:
         if all(part.values == parts[0].values for part in parts):
             return cls(parts[0].values, np.concatenate([part.codes for part in parts]))
-        values = list(dict.fromkeys(chain.from_iterable(part.values for part in parts)))
-        numbers = numbered(values)
-        return cls(values, np.concatenate([part.recode(numbers) for part in parts]))
+        numbers: dict[str, int] = defaultdict(count().__next__)  # numbers each value as it is first met
+        codes = [part._renumbered(map(numbers.__getitem__, part.values)) for part in parts]
+        return cls(list(numbers), np.concatenate(codes))
 
     def recode(self, numbers: Mapping[str, int], unseen: int = MISSING) -> Ints:
         """Each row's code in another numbering of the values."""
+        return self._renumbered(map(numbers.get, self.values, repeat(unseen)))
+
+    def _renumbered(self, numbers: Iterable[int]) -> Ints:
         # MISSING is -1, so it picks the entry put last.
-        return np.append(look_up(self.values, numbers, unseen), MISSING).astype(np.int32).take(self.codes)
+        return np.fromiter(chain(numbers, [MISSING]), np.int32, len(self.values) + 1).take(self.codes)
 
     def sorted(self) -> Self:
         """The same column with its values in order, and no unused ones."""
-        used = np.flatnonzero(np.bincount(self.codes[self.codes >= 0]))
-        values = sorted(map(self.values.__getitem__, used.tolist()))
-        return type(self)(values, self.recode(numbered(values)))
+        used = np.zeros(len(self.values) + 1, bool)
+        used[self.codes] = True
+        order = sorted(np.flatnonzero(used[:-1]).tolist(), key=self.values.__getitem__)
+        numbers = np.full(len(used), MISSING, np.int32)
+        numbers[order] = np.arange(len(order))
+        return type(self)(list(map(self.values.__getitem__, order)), numbers.take(self.codes))
 
     def narrowed(self) -> Self:
         return type(self)(self.values, self.codes.astype(np.min_scalar_type(-len(self.values) - 1), copy=False))
@@ -127,10 +134,10 @@ class Block:
 
     def pieces(self, rows: int) -> Iterator[Self]:
         """Cut into equal pieces of at most so many rows, whose positions keep them in order."""
-        count = -(-len(self) // max(rows, 1))
-        for piece in range(count):
-            start, stop = len(self) * piece // count, len(self) * (piece + 1) // count
-            part = self if count == 1 else self.take(slice(start, stop))
+        total = -(-len(self) // max(rows, 1))
+        for piece in range(total):
+            start, stop = len(self) * piece // total, len(self) * (piece + 1) // total
+            part = self if total == 1 else self.take(slice(start, stop))
             yield replace(part, position=(*self.position, start))
 
     def records(self, most_rows: int = RECORD_BYTES) -> Iterator[Self]:

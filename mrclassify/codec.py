@@ -162,7 +162,8 @@ def to_lines(key: str, value: Any) -> bytes:
         names = list(map(json.dumps, value.categories.values))
         categories, end = map(names.__getitem__, value.categories.codes.tolist()), "\n"
     else:
-        categories, end = map(repr, value.values.tolist()), f"\t{value.dropped}\n"
+        names = list(map(repr, value.values.tolist()))
+        categories, end = map(names.__getitem__, value.places.tolist()), f"\t{value.dropped}\n"
     cells = zip(value.labels.codes.tolist(), categories, value.counts.tolist(), strict=True)
     return "".join([f"{starts[label]}{category}]\t{count}{end}" for label, category, count in cells]).encode()
 
@@ -185,7 +186,8 @@ def _counted(texts: list[bytes]) -> Counts | Histogram:
     keys, counts, *dropped = zip(*cells, strict=True)
     labels, _, categories = zip(*keys, strict=True)
     if dropped:
-        return Histogram(_text(labels), np.array(categories, np.float64), np.array(counts, np.int64), max(dropped[0]))
+        values, places = np.unique(np.array(categories, np.float64), return_inverse=True)
+        return Histogram(_text(labels), values, places, np.array(counts, np.int64), max(dropped[0]))
     return Counts(_text(labels), _text(categories), np.array(counts, np.int64))
 
 

@@ -1,5 +1,6 @@
 """A trained Naive Bayes model as one JSON file of raw counts. docs/model-format.md describes it."""
 
+import base64
 import json
 import math
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from mrclassify.bayes.model import Model
-from mrclassify.bayes.tables import Bins, Conditional, Summary, table_of
+from mrclassify.bayes.tables import Bins, Categories, Conditional, Summary, table_of
 from mrclassify.bayes.tally import NUMERIC_MODELS, Tally, check_categories
 from mrclassify.block import Ints, Text, numbered
 from mrclassify.errors import UserError
@@ -23,6 +24,7 @@ from mrclassify.table.schema import Schema
 FORMAT = "mrclassify naive bayes"
 VERSION = 1
 SPARSE = 8  # a label with cells for fewer than one category in so many lists only those
+PACKED = ("values", "labels", "places", "counts")
 DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
@@ -82,22 +84,31 @@ def _attribute(name: str, summary: Summary, table: Conditional, sizes: dict[str,
             for (label, count), total, squares in zip(filled.items(), moments.sums, moments.squares, strict=True)
         }
     else:
-        if isinstance(summary, Counts):
-            entry["categories"], places = summary.categories.values, summary.categories.codes
-            width = len(summary.categories.values)
+        assert isinstance(table, Categories)
+        cells = table.counts
+        if isinstance(table, Bins):
+            entry["cuts"] = table.cuts.tolist()
         else:
-            assert isinstance(table, Bins)
-            values, places = np.unique(summary.values, return_inverse=True)
-            entry |= {"dropped_bits": summary.dropped, "cuts": table.cuts.tolist(), "values": values.tolist()}
-            width = len(values)
-        entry["counts"] = dict(_rows(summary.labels, places, summary.counts, width))
-        totals = np.bincount(summary.labels.codes, summary.counts).astype(np.int64)
-        filled = dict(zip(summary.labels.values, totals.tolist(), strict=True))
+            entry["categories"] = table.names
+        entry["counts"] = dict(_rows(cells))
+        totals = np.bincount(cells.labels.codes, cells.counts).astype(np.int64)
+        filled = dict(zip(cells.labels.values, totals.tolist(), strict=True))
     missing = ((label, size - filled.get(label, 0)) for label, size in sizes.items())
-    return entry | {"missing": {label: count for label, count in missing if count}}
+    entry["missing"] = {label: count for label, count in missing if count}
+    if isinstance(summary, Histogram):
+        arrays = summary.values, summary.labels.codes, summary.places, summary.counts
+        entry["histogram"] = {"dropped_bits": summary.dropped, **dict(zip(PACKED, map(_packed, arrays), strict=True))}
+    return entry
 
 
-def _rows(labels: Text, places: Ints, counts: Ints, width: int) -> Iterator[tuple[str, Any]]:
+def _packed(array: np.ndarray) -> str:
+    """A wide table's histograms hold millions of numbers, which as JSON would take longer than training does."""
+    kind = array.dtype.newbyteorder("<")
+    return f"{kind.name} {base64.b64encode(array.astype(kind).tobytes()).decode()}"
+
+
+def _rows(cells: Counts) -> Iterator[tuple[str, Any]]:
+    labels, places, counts, width = cells.labels, cells.categories.codes, cells.counts, len(cells.categories.values)
     edges = np.searchsorted(labels.codes, np.arange(len(labels.values) + 1)).tolist()
     for label, (start, stop) in zip(labels.values, pairwise(edges), strict=True):
         if (stop - start) * SPARSE < width:
@@ -149,7 +160,7 @@ def _trained(data: dict[str, Any]) -> Trained:
         agree = entry["name"] == attribute.name and np.array_equal(cells + missing, sizes)
         _check(agree, f'the counts of "{attribute.name}"')
         summaries.append(summary)
-        tables.append(Bins.of(summary, _rising(entry["cuts"])) if isinstance(summary, Histogram) else table_of(summary))
+        tables.append(_bins(entry, summary) if isinstance(summary, Histogram) else table_of(summary))
     names = tuple(attribute.name for attribute in schema.attributes)
     return Trained(schema, numeric_model, Tally(classes, tuple(summaries)), Model(names, classes, tuple(tables), alpha))
 
@@ -162,10 +173,24 @@ def _counts(entry: dict[str, Any]) -> Counts:
 
 
 def _histogram(entry: dict[str, Any]) -> Histogram:
-    values, dropped = _rising(entry["values"]), entry["dropped_bits"]
+    dropped, labels = entry["histogram"]["dropped_bits"], sorted(entry["counts"])
+    values, *cells = (_unpacked(entry["histogram"][name]) for name in PACKED)
+    codes, places, counts = map(_whole, cells)
     _check(type(dropped) is int and 0 <= dropped < 64, "its dropped bits")
-    labels, places, counts = _cells(entry["counts"], len(values))
-    return Histogram(labels, values[places], counts, dropped)
+    _check(len(codes) == len(places) == len(counts) and (codes < len(labels)).all(), "its histograms")
+    return Histogram(Text(labels, codes), _rising(values), places, counts, dropped)
+
+
+def _unpacked(text: str) -> np.ndarray:
+    kind, _, data = text.partition(" ")
+    _check(kind in ("float64", "int8", "int16", "int32", "int64"), "its histograms")
+    return np.frombuffer(base64.b64decode(data), np.dtype(kind).newbyteorder("<"))
+
+
+def _bins(entry: dict[str, Any], histogram: Histogram) -> Bins:
+    bins = Bins.of(histogram, _rising(entry["cuts"]))
+    _check(dict(_rows(bins.counts)) == entry["counts"], f'the counts of "{entry["name"]}"')
+    return bins
 
 
 def _cells(rows: dict[str, Any], width: int) -> tuple[Text, Ints, Ints]:
@@ -203,7 +228,7 @@ def _units(fraction: str, point: int) -> int:
 
 
 def _whole(numbers: Any) -> Ints:
-    array = np.array(numbers, None if numbers else np.int64)
+    array = np.asarray(numbers, None if len(numbers) else np.int64)
     _check(array.ndim == 1 and array.dtype.kind == "i" and (array >= 0).all(), "its counts")
     return array
 

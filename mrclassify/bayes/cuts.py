@@ -18,10 +18,11 @@ TIED = 1e-13  # costs this close, as a share of the largest, differ by rounding 
 
 def find_cuts(histogram: Histogram) -> Floats:
     """The histogram must be in canonical form."""
-    values, places = np.unique(histogram.values, return_inverse=True)
+    values = histogram.values
     lasts: Ints = np.arange(len(values) - 1)
     if len(values) > FEW_VALUES:
-        lasts = _by_entropy(histogram.labels.codes, places, histogram.counts.astype(np.float64))
+        labels, places = histogram.labels.codes.astype(np.intp), histogram.places.astype(np.intp)
+        lasts = _by_entropy(labels, places, histogram.counts.astype(np.float64))
     return np.array(list(map(_midway, values[lasts].tolist(), values[lasts + 1].tolist())))
 
 

@@ -73,7 +73,7 @@ class Bins(Categories):
     def of(cls, histogram: Histogram, cuts: Floats) -> Self:
         edges = ["", *(repr(cut).removesuffix(".0") for cut in cuts.tolist()), ""]
         names = list(map("{}..{}".format, edges, edges[1:])) if len(histogram) else []
-        bins = Text(names, np.searchsorted(cuts, histogram.values))
+        bins = Text(names, np.searchsorted(cuts, histogram.values).take(histogram.places))
         return cls(Counts.of(histogram.labels, bins, histogram.counts), cuts, histogram.dropped)
 
     def codes(self, column: NDArray[np.number]) -> Ints:  # type: ignore[override]

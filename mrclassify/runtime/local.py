@@ -89,11 +89,13 @@ class LocalRunner(Runner):
 
         def work(places: list[int], path: Path, advance: Advance) -> Spool:
             def reduced() -> Iterator[Record]:
-                for place in places:
-                    for record in task.run_reducer(stage, step, groups[place].records(), shipped):
+                for group in map(groups.__getitem__, places):
+                    # A slow reducer, such as a search, emits about a record for each one that it was sent.
+                    sizes = iter([entry.size for entry in group.entries])
+                    for record in task.run_reducer(stage, step, group.records(), shipped):
                         yield record
-                        advance(0)
-                    advance(groups[place].size)
+                        advance(next(sizes, 0))
+                    advance(sum(sizes))
 
             return Spool.write(reduced(), path)
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints, Text
 from mrclassify.summaries.counts import add_up
+from mrclassify.summaries.neighbours import changes, starts_of
 
 MOST_VALUES = 4096
 
@@ -36,65 +37,84 @@ def bits_to_drop(distinct: Floats) -> int:
 
 @dataclass(frozen=True)
 class Histogram:
-    """One cell for each (label, value) that occurs."""
+    """One cell for each (label, value) that occurs, in narrow types: a wide table has millions of them."""
 
     labels: Text  # (cells,)
-    values: Floats  # (cells,)
+    values: Floats  # in canonical form, distinct and rising
+    places: Ints  # (cells,): in values
     counts: Ints  # (cells,)
     dropped: int = 0
 
     @classmethod
     def of(cls, labels: Text, column: NDArray[np.number]) -> Self:
         """Count rows, passing over NaN. It is `merge` that settles how many bits go."""
-        codes, classes = labels.codes, len(labels.values)
         if column.dtype.kind in "iu" and len(column):
-            low = int(column.min())
-            span = int(column.max()) - low + 1
-            if span <= MOST_VALUES:
-                keys = np.multiply(codes, span, dtype=np.intp)
-                keys += column
-                keys -= low
-                keys, counts = add_up(keys, span * classes)
-                return cls(Text(labels.values, keys // span), (keys % span + low).astype(np.float64), counts)
-        values = np.asarray(column, np.float64)
+            low, high = int(column.min()), int(column.max())
+            if high - low < MOST_VALUES:
+                values = np.arange(low, high + 1, dtype=np.float64)
+                return cls._added_up(labels, values, np.subtract(column, low, dtype=np.intp), None, 0)
+        values, codes = np.asarray(column, np.float64), labels.codes
         if np.isnan(values.sum()):
             filled = ~np.isnan(values)
             values, codes = values[filled], codes[filled]
-        dropped = bits_to_drop(np.unique(values[: 3 * MOST_VALUES] + 0.0))  # the whole column needs at least as many
-        bits, label_mask = values.view(np.int64), (1 << (classes - 1).bit_length()) - 1
+        # The whole column must drop at least as many bits as its top does.
+        dropped = bits_to_drop(np.unique(values[: 3 * MOST_VALUES] + 0.0)) if len(values) > MOST_VALUES else 0
+        bits, label_mask = values.view(np.int64), (1 << (len(labels.values) - 1).bit_length()) - 1
         if label_mask >> dropped and np.bitwise_or.reduce(bits) >> dropped << dropped & label_mask:
-            return cls._bounded(Text(labels.values, codes), truncated(values + 0.0, dropped), None, dropped)
+            values, places = np.unique(truncated(values + 0.0, dropped), return_inverse=True)
+            return cls._added_up(Text(labels.values, codes), values, places, None, dropped)
         # The label fits in bits that are not needed, so one plain sort counts the pairs; in half the time, if
         # all that is needed fits in half the bits.
         shift = 32 if dropped >= 32 + label_mask.bit_length() else 0
         pairs = (bits >> 32).astype(np.int32) if shift else bits.copy()
         pairs &= -1 << (dropped - shift)
         pairs |= codes
-        pairs, counts = np.unique(pairs, return_counts=True)
-        values = ((pairs & ~label_mask).astype(np.int64) << shift).view(np.float64) + 0.0
-        return cls(Text(labels.values, pairs & label_mask), values, counts, dropped)
+        pairs.sort()
+        starts = np.flatnonzero(changes(pairs))
+        counts, codes, bits = (
+            np.diff(starts, append=len(pairs)),
+            pairs[starts] & label_mask,
+            pairs[starts] & ~label_mask,
+        )
+        new = changes(bits)
+        values = (bits[new].astype(np.int64) << shift).view(np.float64) + 0.0
+        return cls(Text(labels.values, codes).narrowed(), values, narrow(np.cumsum(new) - 1), narrow(counts), dropped)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         """The result is in canonical form: sorted by label, then value."""
         if not parts:
-            return cls(Text([], np.empty(0, np.int64)), np.empty(0), np.empty(0, np.int64))
+            return cls._added_up(Text.of([]), np.empty(0), np.empty(0, np.intp), None, 0)
         dropped = max(part.dropped for part in parts)
+        every = truncated(np.concatenate([part.values for part in parts]), dropped)
+        values, moved = np.unique(every, return_inverse=True)
+        if more := bits_to_drop(values):
+            dropped = more
+            values, coarser = np.unique(truncated(values, dropped), return_inverse=True)
+            moved = coarser[moved]
+        starts = starts_of(np.array([len(part.values) for part in parts]))
+        places = np.concatenate([moved[start:].take(part.places) for start, part in zip(starts, parts, strict=True)])
         labels = Text.join([part.labels for part in parts]).sorted()
-        values = truncated(np.concatenate([part.values for part in parts]), dropped)
-        return cls._bounded(labels, values, np.concatenate([part.counts for part in parts]), dropped)
+        return cls._added_up(labels, values, places, np.concatenate([part.counts for part in parts]), dropped)
 
     @classmethod
-    def _bounded(cls, labels: Text, values: Floats, counts: Ints | None, dropped: int) -> Self:
-        distinct, places = np.unique(values, return_inverse=True)
-        if more := bits_to_drop(distinct):
-            dropped = more
-            distinct, coarser = np.unique(truncated(distinct, dropped), return_inverse=True)
-            places = coarser[places]
-        width = max(len(distinct), 1)
-        places += np.multiply(labels.codes, width, dtype=np.intp)
-        keys, counts = add_up(places, width * len(labels.values), counts)
-        return cls(Text(labels.values, keys // width), distinct[keys % width], counts, dropped)
+    def _added_up(cls, labels: Text, values: Floats, places: Ints, counts: Ints | None, dropped: int) -> Self:
+        width = max(len(values), 1)
+        keys, counts = add_up(
+            np.multiply(labels.codes, width, dtype=np.intp) + places, width * len(labels.values), counts
+        )
+        codes = keys // width
+        places = keys - codes * width
+        used = np.zeros(len(values), bool)
+        used[places] = True
+        if not used.all():
+            values, places = values[used], (np.cumsum(used) - 1)[places]
+        return cls(Text(labels.values, codes).narrowed(), values, narrow(places), narrow(counts), dropped)
 
     def __len__(self) -> int:
         return len(self.counts)
+
+
+def narrow(numbers: Ints) -> Ints:
+    """The smallest signed type that holds these numbers, none of them negative."""
+    return numbers.astype(np.min_scalar_type(-int(numbers.max(initial=0)) - 1))
