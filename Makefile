@@ -51,6 +51,7 @@ bench: $(READY)-to-bench  ## Time the commands and estimators beside their peers
 bench-wide: $(READY)-to-bench  ## Time every feature on unusual tables, beside pandas and scikit-learn
 	$(COMPILE)
 	$(BIN)/python -m benchmarks.wide
+	$(BIN)/python -m benchmarks.estimators
 
 bench-scale: $(READY)-to-bench  ## Show time and memory as the rows grow tenfold; needs 20 GB of disk
 	$(COMPILE)

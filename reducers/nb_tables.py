@@ -9,6 +9,9 @@ As a filter it also prints `["yes"]<TAB>rows<TAB>prior` for each class and, for 
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+
+import numpy as np
 
 from mrclassify.bayes.tables import Conditional, Gaussians, Summary, table_of
 from mrclassify.bayes.tally import check_categories
@@ -35,8 +38,9 @@ def _readable(key: str, table: Conditional, alpha: float) -> Iterator[bytes]:
             yield line([label, int(key)], *numbers)
         return
     labels = table.counts.labels.values
-    for label, shares in zip(labels, table.probabilities(labels, alpha), strict=True):
-        for name, count, share in zip(table.names, table.row(label), shares, strict=True):
+    for few, counts, shares in table.rows(labels, alpha, np.arange(len(labels))):
+        cells = product([labels[place] for place in few], table.names)
+        for (label, name), count, share in zip(cells, counts.flat, shares.flat, strict=True):
             if key == CLASSES:
                 yield line([label], count, count / table.counts.counts.sum())
             else:

@@ -1,5 +1,6 @@
 """One attribute's conditional probability table, made from its merged summary."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,6 +15,7 @@ from mrclassify.summaries.histogram import Histogram, truncated
 from mrclassify.summaries.moments import ClassMoments
 
 MANY_CATEGORIES = 100
+CELLS_AT_ONCE = 1 << 16
 VARIANCE_FLOOR = 1e-9  # as a share of the whole column's variance
 
 Summary = Counts | Histogram | ClassMoments
@@ -45,21 +47,19 @@ class Categories:
             added *= width * np.bincount(cells.categories.codes, cells.counts, width) / totals.sum()
         return added, np.add(totals, alpha * width, dtype=np.float64)
 
-    def row(self, label: str) -> Ints:
-        """(categories,): one label's counts."""
-        cells, counts = self.counts, np.zeros(len(self.names), np.int64)
-        if label in cells.labels.values:
-            code = cells.labels.values.index(label)
-            own = slice(*np.searchsorted(cells.labels.codes, [code, code + 1]))
-            counts[cells.categories.codes[own]] = cells.counts[own]
-        return counts
-
-    def probabilities(self, labels: list[str], alpha: float) -> Floats:
-        """(labels, categories). Unsmoothed, a label with no cells finds every category equally likely."""
+    def rows(self, labels: list[str], alpha: float, classes: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """A few of these rising places in `labels` at a time, with their counts and probabilities (few, categories)."""
+        width, cells = len(self.names), self.counts
         added, divisors = self.smoothing(labels, alpha)
-        even = np.full((len(labels), len(added)), 1 / max(len(added), 1))
-        counts = np.reshape([self.row(label) for label in labels], even.shape)
-        return np.divide(counts + added, divisors[:, None], out=even, where=divisors[:, None] > 0)
+        owners = cells.labels.recode(numbered(labels))
+        for few in np.array_split(classes, min(len(classes), 1 + len(classes) * width // CELLS_AT_ONCE)):
+            span = np.arange(*np.searchsorted(owners, np.array([few[0], few[-1] + 1], owners.dtype)))
+            own = span[np.isin(owners[span], few)]
+            counts = np.zeros((len(few), width), np.int64)
+            counts[np.searchsorted(few, owners[own]), cells.categories.codes[own]] = cells.counts[own]
+            # Unsmoothed, a label with no cells finds every category equally likely.
+            even, divisor = np.full(counts.shape, 1 / max(width, 1)), divisors[few, None]
+            yield few, counts, np.divide(counts + added, divisor, out=even, where=divisor > 0)
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,9 @@
 
 import math
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Real
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +20,7 @@ from mrclassify.estimators.frame import Choice
 from mrclassify.estimators.reader import Reader, inputs_of
 from mrclassify.model_file import Trained
 from mrclassify.report.model import model_text
+from mrclassify.runtime.storage import Disk
 from mrclassify.summaries.counts import Counts
 from mrclassify.table.schema import Schema
 
@@ -103,15 +101,8 @@ class NaiveBayes(Classifier):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for the commands. An old file is replaced only once the new one is whole."""
         self._fitted_schema()
-        target = Path(path).resolve()
-        with tempfile.TemporaryDirectory(prefix=".mrclassify-", dir=target.parent) as folder:
-            with open(draft := Path(folder, "draft"), "wb") as file:
-                model_file.save(self._trained, file)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        with Disk().writing(os.fspath(path)) as file:
+            model_file.save(self._trained, file)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

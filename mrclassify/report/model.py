@@ -10,7 +10,7 @@ from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians
 from mrclassify.model_file import Trained
 from mrclassify.report.information import information
 from mrclassify.report.layout import PAGE_WIDTH, counted, number, page, percent, reading_order, short, table, width
-from mrclassify.report.model_csv import class_rows, model_csv
+from mrclassify.report.model_csv import model_csv
 
 __all__ = ["model_csv", "model_text"]
 
@@ -129,7 +129,7 @@ def _categories(conditional: Categories, model: Model, across: Sequence[int], da
         titles = [short(names[place], ROOM - _width_of(model, across)) for place in shown]
     labels = [model.labels[place] for place in across]
     rising = np.sort(across)
-    columns = np.vstack([shares[:, shown] for _, _, shares in class_rows(conditional, model, rising)])
+    columns = np.vstack([shares[:, shown] for _, _, shares in conditional.rows(model.labels, model.alpha, rising)])
     shares = columns[np.searchsorted(rising, across)].T.tolist()
     rows = [
         (title, f"{totals[place]:,}", *map(percent, row))

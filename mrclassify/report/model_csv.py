@@ -8,11 +8,8 @@ from numpy.typing import NDArray
 
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.tables import Bins, Categories, Gaussians
-from mrclassify.block import Floats, Ints, numbered
 from mrclassify.model_file import Trained
 from mrclassify.report.cells import csv_cells
-
-LINES_AT_ONCE = 1 << 16
 
 
 def model_csv(trained: Trained) -> Iterator[bytes]:
@@ -28,24 +25,9 @@ def model_csv(trained: Trained) -> Iterator[bytes]:
             yield from (lines.encode() for lines in _category_lines(table, model, starts))
 
 
-def class_rows(table: Categories, model: Model, classes: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """A few of these rising classes at a time, with their counts and probabilities (classes, categories)."""
-    width, cells = len(table.names), table.counts
-    added, divisors = table.smoothing(model.labels, model.alpha)
-    owners = cells.labels.recode(numbered(model.labels))
-    for some in np.array_split(classes, min(len(classes), 1 + len(classes) * width // LINES_AT_ONCE)):
-        span = np.arange(*np.searchsorted(owners, np.array([some[0], some[-1] + 1], owners.dtype)))
-        own = span[np.isin(owners[span], some)]
-        counts = np.zeros((len(some), width), np.int64)
-        counts[np.searchsorted(some, owners[own]), cells.categories.codes[own]] = cells.counts[own]
-        # Unsmoothed, a label with no cells finds every category equally likely.
-        even, divisor = np.full(counts.shape, 1 / max(width, 1)), divisors[some, None]
-        yield some, counts, np.divide(counts + added, divisor, out=even, where=divisor > 0)
-
-
 def _category_lines(table: Categories, model: Model, starts: NDArray[np.object_]) -> Iterator[str]:
     names = np.array(table.names if isinstance(table, Bins) else csv_cells(table.names), object)
-    for classes, counts, probabilities in class_rows(table, model, np.arange(len(starts))):
+    for classes, counts, probabilities in table.rows(model.labels, model.alpha, np.arange(len(starts))):
         parts = starts[classes, None], names, _spelt(counts, ",{},".format), _spelt(probabilities, _probability)
         yield "".join(np.stack(np.broadcast_arrays(*parts), axis=-1).ravel().tolist())
 

@@ -8,7 +8,7 @@ and the totals are kept as Python integers.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -22,7 +22,7 @@ POINT = 1200  # sums count units of 2**-POINT, which is finer than any float64
 LIMB_BITS = 19
 LIMBS = 4
 CHUNK_ROWS = 1 << (52 - 2 * LIMB_BITS)  # so many products of two limbs add up exactly
-CHUNK_CELLS = 1 << 15  # stays in the processor's cache
+CHUNK_CELLS = 1 << 16  # stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -87,44 +87,68 @@ class Moments:
 
 def _exact_sums(cells: NDArray[np.number], starts: Ints) -> tuple[Ints, Integers, Integers]:
     """cells: (columns, rows); starts: each group's first row. Each result is (columns, groups)."""
-
-    def totals(terms: NDArray[np.number]) -> Integers:
-        return np.add.reduceat(terms, starts, axis=1).astype(np.int64).astype(object)
-
     rest = cells.astype(np.float64, order="C")
     counts = np.tile(np.diff(starts, append=rest.shape[1]), (len(rest), 1))
     if cells.dtype.kind in "iu" and cells.itemsize <= 2:
-        return counts, totals(rest) << POINT, totals(rest * rest) << 2 * POINT
-    if (gaps := np.isnan(rest)).any():
+        return counts, *_totals(rest[None], starts, np.zeros(len(rest), int))
+    if np.isnan(largest := _largest(rest)).any():
+        gaps = np.isnan(rest)
         counts -= np.add.reduceat(gaps, starts, axis=1, dtype=np.int64)
         rest[gaps] = 0
+        largest = _largest(rest)
     sums, squares = np.zeros(counts.shape, object), np.zeros(counts.shape, object)
-    while (largest := np.abs(rest).max(axis=1, keepdims=True)).any():
-        limbs, unit, rest = _limbs(rest, np.frexp(largest)[1])
-        shifts = [LIMB_BITS * place for place in reversed(range(len(limbs)))]
-        products = sum(
-            totals(limbs[i] * limbs[j]) << (shifts[i] + shifts[j] + (i != j))
-            for i, j in combinations_with_replacement(range(len(limbs)), 2)
-        )
-        sums += sum(totals(limb) << shift for limb, shift in zip(limbs, shifts, strict=True)) << (unit + POINT)
-        squares += products << 2 * (unit + POINT)
+    while largest.any():
+        limbs, units, left_out = _limbs(rest, np.frexp(largest)[1])
+        more_sums, more_squares = _totals(limbs, starts, units)
+        sums, squares = sums + more_sums, squares + more_squares
+        if left_out is None:
+            break
+        rest = np.where(left_out, cells, 0).astype(np.float64, copy=False)
+        largest = _largest(rest)
     return counts, sums, squares
 
 
-def _limbs(cells: Floats, exponents: Ints) -> tuple[list[Floats], Integers, Floats]:
+def _largest(cells: Floats) -> Floats:
+    return np.maximum(cells.max(axis=1), -cells.min(axis=1))
+
+
+def _limbs(rest: Floats, exponents: Ints) -> tuple[Floats, Ints, NDArray[np.bool_] | None]:
     """Cut each column, whose values are below 2**exponent, into whole-numbered limbs, highest first.
 
-    Also returns the exponent of the last limb's unit, and the cells too small for these limbs to hold.
+    Returns the limbs (limbs, columns, rows), the exponent of the last one's unit (columns,), and which cells
+    were left out as too fine for them. It spoils `rest`.
     """
     exponents = np.maximum(exponents, -1000)  # keeps the factor below finite
-    rest = cells * np.ldexp(1.0, LIMB_BITS - exponents)
-    fits = np.abs(rest) >= 2.0 ** (53 - LIMB_BITS * (LIMBS - 1)) * (exponents > -1000)
-    rest *= fits
-    limbs = [np.rint(rest)]
-    while (rest := rest - limbs[-1]).any():
+    filled = rest != 0
+    rest *= np.ldexp(1.0, LIMB_BITS - exponents)[:, None]
+    lost = filled & (rest == 0)  # too small to survive being scaled down
+    limbs = np.empty((LIMBS, *rest.shape))
+    for count, limb in enumerate(limbs, 1):
+        rest -= np.rint(rest, out=limb)
+        if count == LIMBS or not (rest[:, :64].any() or rest.any()):
+            break
         rest *= 2.0**LIMB_BITS
-        limbs.append(np.rint(rest))
-    return limbs, (exponents - LIMB_BITS * len(limbs)).astype(object), cells * ~fits
+    left_out = (rest != 0) | lost
+    if not left_out.any():
+        return limbs[:count], exponents - LIMB_BITS * count, None
+    limbs[:, left_out] = 0
+    return limbs[:count], exponents - LIMB_BITS * count, left_out
+
+
+def _totals(limbs: Floats, starts: Ints, units: Ints) -> tuple[Integers, Integers]:
+    """The sums and the sums of squares, (columns, groups), of the numbers that these limbs spell."""
+    groups = np.split(limbs, starts[1:], axis=2)
+    pairs = np.stack([np.vecdot(group[:, None], group) for group in groups], axis=3).astype(np.int64)
+    sums = np.add.reduceat(limbs, starts, axis=2).astype(np.int64).astype(object)
+    products = np.zeros((2 * len(limbs) - 1, *pairs.shape[2:]), np.int64)
+    for place, row in enumerate(pairs):
+        products[place : place + len(limbs)] += row
+    shifts = (units + POINT).astype(object)[:, None]
+    return _spelt(sums) << shifts, _spelt(products.astype(object)) << 2 * shifts
+
+
+def _spelt(digits: Integers) -> Integers:
+    return reduce(lambda total, digit: (total << LIMB_BITS) + digit, digits)
 
 
 @dataclass(frozen=True)
