@@ -178,7 +178,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     old = saved(NaiveBayes().fit([[1]], ["a"]), tmp_path)
     monkeypatch.setattr(os, "fsync", full_disk)
 
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(ValueError, match="No space"):
         saved(NaiveBayes().fit([[2]], ["b"]), tmp_path)
 
     assert [path.read_text() for path in tmp_path.iterdir()] == [old]

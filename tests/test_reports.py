@@ -191,7 +191,7 @@ def test_columns_that_say_nothing_are_shown_as_unused():
 
 
 def test_csv_has_every_cell_of_scikit_learns_tables(monkeypatch):
-    monkeypatch.setattr("mrclassify.report.model_csv.LINES_AT_ONCE", 8)
+    monkeypatch.setattr("mrclassify.bayes.tables.CELLS_AT_ONCE", 8)
     chance = np.random.default_rng(3)
     y, X = chance.integers(5, size=40), chance.integers(6, size=(40, 2))
     theirs = CategoricalNB(alpha=0.5).fit(X, y)

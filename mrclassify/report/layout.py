@@ -1,8 +1,9 @@
 """Plain-text tables. Their layout depends on their cells alone, never on the terminal."""
 
-import io
 import re
 from collections.abc import Collection, Iterable, Sequence
+
+from rich.cells import cell_len, set_cell_size
 
 from mrclassify.report.terminal import one_line
 
@@ -15,15 +16,11 @@ _DIGITS = re.compile(r"[0-9]+")
 
 def width(text: str) -> int:
     """In a terminal's columns, of which some characters take two and some none."""
-    from rich.cells import cell_len  # rich takes a while to import, and most commands print no table
-
-    return cell_len(text)
+    return len(text) if text.isascii() else cell_len(text)
 
 
 def short(text: str, most: int = NAME_WIDTH) -> str:
     """Users' text, harmless and at most so wide. The middle goes, as long names often differ at the end."""
-    from rich.cells import set_cell_size
-
     text = one_line(text).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
     if width(text) <= most:
         return text
@@ -63,19 +60,16 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[int] = (0,), gap: int = 2) -> str:
     """Columns are set to the right, except those in `left`. Cells must have been through `short`."""
-    from rich.box import SIMPLE_HEAD
-    from rich.console import Console
-    from rich.table import Table
+    grid = [header, *rows]
+    widths = [max(map(width, column)) for column in zip(*grid, strict=True)]
 
-    grid = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0))
-    for place, title in enumerate(header):
-        grid.add_column(title, justify="left" if place in left else "right", no_wrap=True)
-    for row in rows:
-        grid.add_row(*row)
-    page = io.StringIO()
-    plain = {"markup": False, "emoji": False, "highlight": False, "force_jupyter": False, "legacy_windows": False}
-    Console(file=page, width=1 << 16, height=1, color_system=None, **plain).print(grid)  # type: ignore[arg-type]
-    return "\n".join(f"  {line}".rstrip() for line in page.getvalue().splitlines())
+    def line(row: Sequence[str]) -> str:
+        pads = [" " * (wanted - width(cell)) for cell, wanted in zip(row, widths, strict=True)]
+        cells = [cell + pads[at] if at in left else pads[at] + cell for at, cell in enumerate(row)]
+        return f"  {(' ' * gap).join(cells)}".rstrip()
+
+    rule = "─" * (sum(widths) + gap * (len(widths) - 1))
+    return "\n".join([line(header), f"  {rule}", *map(line, grid[1:])])
 
 
 def fits(text: str) -> bool:
