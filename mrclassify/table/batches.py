@@ -10,12 +10,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrclassify.table import forms, integers, parquet
+from mrclassify.table import forms, parquet, plain
 from mrclassify.table.arrays import DISTINCT, Mask, to_numpy
 from mrclassify.table.parse import Lines
 from mrclassify.table.table import ABSENT, Table, TableFile
-
-DIGITS_SHARE = 0.7  # of the columns; with fewer whole numbers, Arrow is faster
 
 
 @dataclass(frozen=True)
@@ -40,9 +38,9 @@ class Batch:
 
 
 class Way(IntEnum):
-    """How to parse the numeric columns of text. Each is slower than the last, and takes more."""
+    """By NumPy; or by Arrow, with the numeric columns of some type. Each is slower than the last, and takes more."""
 
-    DIGITS = 0
+    PLAIN = 0
     INTEGERS = 1
     FLOATS = 2
     TEXT = 3
@@ -52,7 +50,7 @@ class Parser:
     """For one file. It keeps to the last way that worked."""
 
     def __init__(self, table: Table, file: TableFile) -> None:
-        self.file, self.way = file, Way.DIGITS
+        self.file, self.way = file, Way.PLAIN
         schema, ids = table.schema, [table.numbers[name] for name in table.id_names]
         types = {column: DISTINCT if column in table.examined else pa.string() for column in [*table.examined, *ids]}
         self.as_text = {column: kind for column, kind in types.items() if file.places[column] != ABSENT}
@@ -67,8 +65,8 @@ class Parser:
 
     def attempt(self, lines: Lines) -> Batch | None:
         """None if some line is not a row, or some cell needs a slower way."""
-        if self.way == Way.DIGITS:
-            if batch := self._as_digits(lines):
+        if self.way == Way.PLAIN:
+            if batch := self._whole_numbers(lines) if self.convertible else self._short_words(lines):
                 return batch
             self.way = Way.INTEGERS
         types = self.as_text | self._number_types(lines)
@@ -92,13 +90,19 @@ class Parser:
             types |= dict.fromkeys(whole, pa.int64() if self.way == Way.INTEGERS else pa.float64())
         return types
 
-    def _as_digits(self, lines: Lines) -> Batch | None:
-        if self.fractional or len(self.convertible) < DIGITS_SHARE * self.file.layout.width:
+    def _short_words(self, lines: Lines) -> Batch | None:
+        arrays = plain.short_words(lines, [self.file.places[column] for column in self.as_text])
+        return Batch.of(dict(zip(self.as_text, arrays, strict=True)), False, lambda: lines.blank) if arrays else None
+
+    def _whole_numbers(self, lines: Lines) -> Batch | None:
+        if self.fractional or len(self.convertible) < plain.SHARE * self.file.layout.width:
             return None
         numeric = [column for column in self.as_text if column in self.convertible]
         others = [column for column in self.as_text if column not in self.convertible]
         places = self.file.places
-        found = integers.parsed(lines, [places[column] for column in numeric], [places[column] for column in others])
+        found = plain.whole_numbers(
+            lines, [places[column] for column in numeric], [places[column] for column in others]
+        )
         if found is None:
             return None
         numbers, arrays = found

@@ -38,7 +38,7 @@ class Reader:
         try:
             for data in below_top(runs(stream, self.block_size, file.name, file.encoding), file.layout, start):
                 if count % RETRY_BLOCKS == 0:
-                    self.parser.way = Way.DIGITS
+                    self.parser.way = Way.PLAIN
                 if batch := self._parsed(data, (self.number, start, count)):
                     yield from self._block(batch, (self.number, start, count))
                 count += 1

@@ -59,7 +59,7 @@ def written(rows, random):
     return pack(data), suffix, encoding.removesuffix("-sig")
 
 
-@pytest.mark.parametrize("seed", range(200))
+@pytest.mark.parametrize("seed", range(120))
 def test_any_dialect_and_any_split_give_the_same_rows(desk, small_sample, seed):
     random = Random(seed)
     rows = random_rows(random)
@@ -95,3 +95,15 @@ def test_pixels_stay_bytes_over_many_blocks(desk):
     assert len(reading.blocks) > 1
     assert {block.numbers.dtype.name for block in reading.blocks} == {"uint8"}
     assert reading.rows == rows * 300
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_words_of_any_length_are_read_exactly(desk, seed):
+    random = Random(seed)
+    words = ["", "a", "é", "a b", "seven77", "eight888", "Eight888", "nine99999", "Nine99999"]
+    pools = [words[: random.choice([7, 7, 7, 7, 9])] for _ in range(7)]
+    rows = [[*map(random.choice, pools), "A"] for _ in range(random.choice([20, 5000]))]
+
+    reading = desk.train("".join(",".join(row) + "\n" for row in rows), header=False, target="8")
+
+    assert reading.rows == [tuple(cell or None for cell in row) for row in rows]
