@@ -14,8 +14,9 @@ from mrclassify.knn.sketch import Projection, View, clipped_gaps
 from mrclassify.knn.tile import Tile
 
 _WIDTHS = (8, 16, 32, 64, 128, 192, 256)
-_MOST_CELLS = 40_000_000  # in the widest sketch of all the rows
+_MOST_CELLS = 32_000_000  # in the widest sketch of all the rows
 _SAMPLE_ROWS = 2048
+_TRIAL_QUERIES = 48
 _LEAF_ROWS = 600
 _SKETCHES_SCANNED = 0.3  # a guess at the share of the rows that a tree of sketches leaves to be scanned
 
@@ -35,7 +36,7 @@ def best_projection(rows: View, queries: Points, asked: int, k: int) -> Projecti
         return None
     count, costs = len(rows.points), Costs.of(rows)
     trial_rows = View(rows.points.sample(_SAMPLE_ROWS, seed=1), rows.distance)
-    trial_queries = View(queries, rows.distance)
+    trial_queries = View(queries.sample(_TRIAL_QUERIES), rows.distance)
     thinning = count / len(trial_rows.points)
     rank = min(max(round(k / thinning), 1), len(trial_rows.points))  # what stands for k in the sample
     reach = np.sort(_rough_distances(trial_rows, trial_queries), axis=0)[rank - 1]
@@ -91,16 +92,16 @@ def _rough_distances(rows: View, queries: View) -> Reals:
 def _share_scanned(rows: View, queries: Points, reach: Reals, leaf_rows: float) -> float:
     """The share of all pairs that a tree with such leaves could not rule out."""
     pairs, everyone = 0, np.arange(len(queries))
-    cells = [Cell(np.arange(len(rows.points)))]
+    cells = [Cell.of_all(rows.points)]
     while cells:
         cell = cells.pop()
         floors = sum(cell.floor_terms(c, queries.column(c, everyone), rows.distance) for c in cell.extents)
         near = np.count_nonzero(floors <= reach)
-        if near and len(cell.rows) > leaf_rows:
+        if near and cell.size > leaf_rows:
             cut = Cut.through(cell, rows.points, rows.distance)
             cells += [cut.below, cut.above]
         else:
-            pairs += int(near) * len(cell.rows)
+            pairs += int(near) * cell.size
     return pairs / len(queries) / len(rows.points)
 
 

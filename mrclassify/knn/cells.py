@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import isqrt
 from typing import Self
 
@@ -13,10 +13,14 @@ from mrclassify.knn.distance import Distance
 from mrclassify.knn.points import Points
 
 
-@dataclass(frozen=True, eq=False)
 class Cell:
-    rows: Ints  # in rising order
-    extents: dict[int, tuple[float, float]] = field(default_factory=dict)  # least and greatest, in columns cut so far
+    def __init__(self, rows: Ints, extents: dict[int, tuple[float, float]]) -> None:
+        """rows: in rising order. extents: the least and greatest value in each column cut so far."""
+        self.rows, self.size, self.extents = rows, len(rows), extents
+
+    @classmethod
+    def of_all(cls, points: Points) -> Self:
+        return cls(np.arange(len(points), dtype=np.int32), {})
 
     def floor_terms(self, column: int, values: Floats, distance: Distance) -> Floats:
         """The least that a column adds to the distance from each of these values to any row of the cell.
@@ -41,7 +45,7 @@ class Cut:
     @classmethod
     def through(cls, cell: Cell, points: Points, distance: Distance) -> Self:
         """At the mean of a sample, which falls between clusters and sheds outliers."""
-        sample = cell.rows[:: isqrt(len(cell.rows)) // 2 + 1]
+        sample = cell.rows[:: isqrt(cell.size) // 2 + 1]
         column = int(_separations(points.take(sample), distance).argmax())
         values = points.column(column, cell.rows)
         low = values <= points.column(column, sample).sum() / len(sample)

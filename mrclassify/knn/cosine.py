@@ -46,8 +46,8 @@ class Directions(Points):
     def take(self, rows: Ints | slice) -> Points:
         taken, lengths = super().take(rows), self.lengths[rows]
         units = np.empty((len(taken), self.columns))
-        units[:, :-2], units[:, -2:] = _scaled(taken.numbers, self.scale), 0
-        units /= lengths[:, None]
+        np.divide(_scaled(taken.numbers, self.scale), lengths[:, None], out=units[:, :-2], dtype=np.float64)
+        units[:, -2:] = 0
         units[:, self.blank_axis] = np.isinf(lengths)
         return Points(units, taken.categories)
 

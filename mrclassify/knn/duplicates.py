@@ -26,15 +26,19 @@ class Copies:
     def among(cls, points: Points, labels: Ints) -> Self:
         # The low bits of each hash give way to the point's number, as a sort is much faster than an argsort.
         bits = len(points).bit_length()
-        keys = np.sort(_hashes(points, labels).view(np.int64) >> bits << bits | np.arange(len(points)))
-        members, begins = keys & ((1 << bits) - 1), changes(keys >> bits)
+        keys = _hashes(points, labels).view(np.int64)
+        keys &= -1 << bits
+        keys |= np.arange(len(points), dtype=np.int32)
+        keys.sort()
+        members, begins = (keys & ((1 << bits) - 1)).astype(np.int32), changes(keys >> bits)
         for chunk in chunks(len(points) - 1, points.columns):
             if not begins[1:][chunk].all():
                 run = members[chunk.start : chunk.stop + 1]
                 alike = points.take(run)
                 for table in alike.numbers, alike.categories, labels[run, None]:
                     begins[1:][chunk] |= mismatches(table[1:], table[:-1]) > 0
-        return cls(members, np.diff(np.flatnonzero(begins), append=len(points)))
+        edges = np.flatnonzero(np.append(begins, True)).astype(np.int32)
+        return cls(members, edges[1:] - edges[:-1])
 
     @property
     def firsts(self) -> Ints:

@@ -26,9 +26,9 @@ from mrclassify.summaries.neighbours import stable_order
 
 _SAFE_NORM = 2.0**1018
 _UNDERFLOW = 2.0**-500
-_MOST_CELLS = 1 << 24  # the tree keeps a float64 copy of the rows
+_MOST_CELLS = 1 << 23  # the tree keeps a float64 copy of the rows
 _MOST_COLUMNS = 32  # and reads all the columns of each row that it meets, one at a time
-_TRIAL_ROWS = 2048
+_TRIAL_ROWS = 1024
 
 
 class KdTree:
@@ -95,13 +95,13 @@ def suits_a_kd_tree(rows: View, queries: Points, asked: int, k: int) -> bool:
     _planted(gaps[:1])  # so that the import is not timed
     start = thread_time()
     tree = _planted(gaps)
-    planted = thread_time()
     # The time to plant a row is the yardstick, as it goes with the machine. Tiles match a query of about 20 times
     # that, or more where their pairs cost more.
-    allowance = 50 * sqrt(Costs.of(rows).pair) * (planted - start) / len(gaps) * len(query_gaps)
-    for some in np.array_split(query_gaps, 2):
+    allowance = max(20, 40 * sqrt(Costs.of(rows).pair)) * (thread_time() - start) / len(gaps)
+    for some in query_gaps[:16], query_gaps[:160]:  # a poor fit shows early
+        start = thread_time()
         tree.query(some, k + 1, p=distance.power)
-        if thread_time() - planted > allowance:
+        if thread_time() - start > allowance * (len(some) + 64):  # the call itself costs as much as a few dozen
             return False
     return True
 

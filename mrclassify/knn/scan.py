@@ -16,7 +16,7 @@ from mrclassify.knn.sketch import Projection, View
 from mrclassify.knn.tile import Estimates, Tile
 
 _MOST_SCORES = 1 << 20
-_MOST_CELLS = 1 << 22
+_MOST_CELLS = 1 << 21
 _MOST_ROWS = 1 << 13
 
 Tiles = dict[int, Tile]  # the same rows in each view that has been needed so far
@@ -42,7 +42,7 @@ class Scanner:
         self.views = self._views(rows)
         self._full = len(self.views) - 1  # the view that is no sketch
         self.costs = Costs.of(self.views[max(self._full - 1, 0)])  # of the view in which most work is done
-        self.largest_tile = max(min(_MOST_CELLS // max(rows.points.columns, 1), _MOST_ROWS), 4 * k)
+        self.largest_tile = min(_MOST_CELLS // max(rows.points.columns, 1), max(_MOST_ROWS, 4 * k))
 
     def batch(self, queries: Points, shortlist: Shortlist) -> Batch:
         return Batch(self._views(View(queries, self.views[-1].distance)), shortlist)

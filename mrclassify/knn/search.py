@@ -28,8 +28,7 @@ METRICS = ("euclidean", "manhattan", "cosine")
 Kind = Literal["scan", "tiles", "scipy"]
 
 _BATCH_CELLS = 1 << 23
-_TRIAL_QUERIES = 48
-_FEW_QUERIES = 256  # up to this many are not worth a thread, or a look for copies
+_FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a look for copies
 
 
 class Method:
@@ -84,12 +83,13 @@ class Index:
         """Move on from the method in use, if a better one would by now have paid for itself."""
         method = self._method
         if method is None or method.k != k:
-            method, self._next_trial = Method(self._shard(self._rows), k, "scan"), 0
+            method, self._next_trial = Method(self._shard(gather_copies=False), k, "scan"), 0
         if not (len(queries) and len(self._rows) and self._rows.columns):
             return method
         if method.kind == "scan" and self._scans_cost_more_than_a_tree(method):
             has_copies = self._chance_of_a_copy * len(self._rows) > 2
-            method = Method(self._shard(self._rows.in_row_order(), has_copies), k, "tiles")
+            self._rows = self._rows.in_row_order()
+            method = Method(self._shard(has_copies), k, "tiles")
         if method.kind == "tiles" and not method.scanner.projection and self._asked >= self._next_trial:
             self._next_trial = 3 * self._asked
             return self._winner_of_trials(method.shard, queries, k) or method
@@ -97,7 +97,7 @@ class Index:
 
     def _winner_of_trials(self, shard: Shard, queries: Points, k: int) -> Method | None:
         """A method that does better than plain tiles on some of these queries, if there is one."""
-        some = shard.comparable(queries.sample(_TRIAL_QUERIES))
+        some = shard.comparable(queries.sample(_FEW_QUERIES))
         if suits_a_kd_tree(shard.rows, some, self._asked, k):
             return Method(shard, k, "scipy")
         projection = best_projection(shard.rows, some, self._asked, k)
@@ -112,8 +112,8 @@ class Index:
     def _chance_of_a_copy(self) -> float:
         return chance_of_a_copy(self._rows)
 
-    def _shard(self, rows: Points, gather_copies: bool = False) -> Shard:
-        return Shard(rows, self._labels, self._scale, self._metric, self._ids, gather_copies=gather_copies)
+    def _shard(self, gather_copies: bool) -> Shard:
+        return Shard(self._rows, self._labels, self._scale, self._metric, self._ids, gather_copies=gather_copies)
 
 
 def _in_threads(method: Method, queries: Points, threads: int) -> Neighbours:

@@ -6,14 +6,15 @@ number of columns and u for the unit roundoff, eps / 2. Each cell of x and q car
 
 - Euclidean: d = N(q) + (N(x) - 2 x·q). The terms' sizes total at most 2 (N(x) + N(q)), as 2 |x·q| <= N(x) + N(q).
   Each carries at most seven roundings, and adding them in any order brings n more, or 2n to those of N(x). So the
-  error is at most (3n + 14) u (N(x) + N(q)). By the triangle inequality, N(x) <= 2 N(q) + 2d.
+  error is at most (3n + 15) u (N(x) + N(q)). By the triangle inequality, N(x) <= 2 N(q) + 2d.
 - Manhattan: d = -sum(q) + (-sum(x) + 2 sum(max(x, q))). The sizes total at most 3 (N(x) + N(q)), so the error is at
   most (3n + 18) u (N(x) + N(q)), and N(x) <= N(q) + d.
 
-Either way, with g = (3n + 24) u, an estimate is within 3g N(q) + 2g d of the distance d. The first part, the
+Either way, with g = (4n + 24) u, an estimate is within 3g N(q) + 2g d of the distance d. The first part, the
 *slack*, is known for each query, and no outlying row can spoil it. Categories are counted exactly; the spare
-roundings in g pay for adding them. Underflow costs at most `tiny` a column, which joins the slack. A query for
-which a sum could overflow gets an infinite slack. Where slacks are too wide, the search asks for a float64 tile.
+roundings in g pay for adding them, and for products of errors. Underflow costs at most `tiny` a column, which joins
+the slack. A query for which a sum could overflow gets an infinite slack. Where slacks are too wide to be of use, the
+search asks for a float64 tile.
 """
 
 from __future__ import annotations
@@ -123,7 +124,7 @@ class Tile:
         points = shard.take(slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows)
         self.rows, self.precision, self._distance = rows, precision, distance
         self.layers = min(max(isqrt(len(rows) // k), 1), _MOST_LAYERS)
-        self.error = (3 * points.columns + 24) * float(np.finfo(precision).eps) / 2
+        self.error = (4 * points.columns + 24) * float(np.finfo(precision).eps) / 2
         self._underflow = (points.columns + 8) * float(np.finfo(precision).tiny)
         self._origin = points.numbers[len(rows) // 2].copy()
         gaps = distance.gaps(points.numbers, self._origin, precision)
@@ -203,6 +204,11 @@ def _differ(left: Ints, right: Ints) -> Ints:
 def _outer_sums(term: Callable[..., NDArray], rows: NDArray, queries: NDArray, dtype: np.dtype) -> NDArray:
     """(rows, queries): for each pair, the sum over columns of term(row's cell, query's cell)."""
     sums = np.zeros((len(rows), len(queries)), dtype)
+    if 4 * len(queries) <= rows.shape[1]:  # Python takes the shorter loop
+        for chunk in chunks(len(rows), rows.shape[1] * dtype.itemsize, 1 << 18):
+            for place, query in enumerate(queries):
+                sums[chunk, place] = np.einsum("ij->i", term(rows[chunk], query), dtype=dtype)
+        return sums
     query_columns = np.ascontiguousarray(queries.T)
     for chunk in chunks(len(rows), len(queries) * dtype.itemsize, 1 << 18):
         part = sums[chunk]

@@ -1,4 +1,8 @@
-"""A k-d tree whose leaves are tiles. All the queries go down it together, and it grows only where that pays."""
+"""A k-d tree whose leaves are tiles. All the queries go down it together, and it grows only where that pays.
+
+A query's floor for a cell adds up one term for each column cut so far. A deeper cut in the same column swaps that
+term for one no smaller, so the sum's rounding stays a small part of it, which the shortlist allows for.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from mrclassify.block import Floats, Ints
 from mrclassify.knn.cells import Cell, Cut
 from mrclassify.knn.scan import Batch, Scanner, Tiles
 
-KEPT_BYTES = 192 << 20  # tiles beyond this are made afresh for each batch of queries
+KEPT_BYTES = 160 << 20  # tiles beyond this are made afresh for each batch of queries
 
 _Visit = tuple[Cell, Ints, Floats]  # the queries that may have a neighbour in a cell, and their floors for it
 
@@ -18,10 +22,17 @@ class Tree:
 
     def __init__(self, scanner: Scanner) -> None:
         self._scanner, self._rows = scanner, scanner.views[0]
-        self._root = Cell(np.arange(len(self._rows.points), dtype=np.int32))
+        self._root = Cell.of_all(self._rows.points)
         self._cuts: dict[Cell, Cut] = {}
         self._tiles: dict[Cell, Tiles] = {}
         self._kept_bytes = 0
+        stack = [self._root]
+        while stack:
+            cell = stack.pop()
+            if cell.size > scanner.largest_tile:
+                cut = self._record(cell, self._cut(cell))
+                stack += [cut.below, cut.above]
+                del cell.rows  # it is never scanned whole, and every level of the tree would list all the rows
 
     def search(self, batch: Batch) -> None:
         homes = self._search_homes(batch)
@@ -36,13 +47,13 @@ class Tree:
         stack: list[tuple[Cell, Ints]] = [(self._root, np.arange(len(batch)))]
         while stack:
             cell, active = stack.pop()
-            if not self._is_inner(cell) and not self._is_busy(cell, active, visits):
+            if cell not in self._cuts and not self._is_busy(cell, active, visits):
                 homes[cell] = active
                 self._scan(cell, batch, active)
                 continue
             cut = self._cuts.get(cell) or self._record(cell, self._cut(cell))
-            if min(len(cut.below.rows), len(cut.above.rows)) < fewest:  # too few to give a reach
-                stack.append((max(cut.below, cut.above, key=lambda half: len(half.rows)), active))
+            if min(cut.below.size, cut.above.size) < fewest:  # too few to give a reach
+                stack.append((max(cut.below, cut.above, key=lambda half: half.size), active))
                 continue
             low = batch.views[0].points.column(cut.column, active) <= cut.middle
             stack += [visit for visit in ((cut.below, active[low]), (cut.above, active[~low])) if len(visit[1])]
@@ -68,12 +79,20 @@ class Tree:
 
     def _halves(self, visit: _Visit, batch: Batch) -> list[_Visit]:
         """The visits to the cell's halves, or none if it is better scanned whole."""
-        cell, active, floors = visit
-        costs, distance = self._scanner.costs, self._rows.distance
-        is_inner = self._is_inner(cell)
-        if not is_inner and not self._is_busy(cell, active):
+        cell, active, _ = visit
+        if cut := self._cuts.get(cell):
+            return self._divided(visit, cut, batch)
+        if not self._is_busy(cell, active):
             return []
-        cut = self._cuts.get(cell) or (self._record(cell, self._cut(cell)) if is_inner else self._cut(cell))
+        cut, costs = self._cut(cell), self._scanner.costs
+        halves = self._divided(visit, cut, batch)
+        saving = costs.scan(cell.size, len(active)) - sum(costs.scan(half.size, len(near)) for half, near, _ in halves)
+        pays = saving > costs.cell + (cell in self._tiles) * cell.size * costs.row
+        return halves if pays and self._record(cell, cut) is cut else []
+
+    def _divided(self, visit: _Visit, cut: Cut, batch: Batch) -> list[_Visit]:
+        cell, active, floors = visit
+        distance = self._rows.distance
         values, reach = batch.views[0].points.column(cut.column, active), batch.reach(0, active)
         if cut.column in cell.extents:
             floors = floors - cell.floor_terms(cut.column, values, distance)
@@ -82,20 +101,13 @@ class Tree:
             higher = floors + half.floor_terms(cut.column, values, distance)
             near = (~(higher > reach)).nonzero()[0]  # after an overflow, inf - inf leaves NaN
             halves.append((half, active[near], higher[near]))
-        if is_inner:
-            return halves
-        saving = costs.scan(len(cell.rows), len(active)) - sum(costs.scan(len(h.rows), len(a)) for h, a, _ in halves)
-        pays = saving > costs.cell + (cell in self._tiles) * len(cell.rows) * costs.row
-        return halves if pays and self._record(cell, cut) is cut else []
-
-    def _is_inner(self, cell: Cell) -> bool:
-        return cell in self._cuts or len(cell.rows) > self._scanner.largest_tile
+        return halves
 
     def _is_busy(self, cell: Cell, active: Ints, extra_cost: float = 0) -> bool:
         """Whether the cell has rows to spare, and so much work to do that a cut might pay."""
         costs = self._scanner.costs
-        work = len(cell.rows) * costs.pair  # for each query
-        has_spare_rows = len(cell.rows) >= 8 * self._scanner.k and work > 2 * costs.query
+        work = cell.size * costs.pair  # for each query
+        has_spare_rows = cell.size >= 8 * self._scanner.k and work > 2 * costs.query
         return has_spare_rows and work * len(active) > 4 * costs.cell + extra_cost
 
     def _cut(self, cell: Cell) -> Cut:

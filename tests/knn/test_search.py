@@ -1,12 +1,13 @@
 import pickle
 import tracemalloc
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from mrclassify.block import Text
-from mrclassify.knn import shortlist, tree
+from mrclassify.knn import scan, shortlist, tree
 from mrclassify.knn.axes import every_width
 from mrclassify.knn.search import METRICS, Index, Method
 from mrclassify.knn.shard import Shard
@@ -56,6 +57,8 @@ TABLES = {
     "float32 underflow": lambda random: (smooth(random) * 1e-22).astype(np.float32),
     "float32 extremes": lambda random: sprinkled(random, [-3e38, 3e38]).astype(np.float32),
     "bytes in column order": lambda random: np.asfortranarray((128 + 20 * smooth(random)).clip(0, 255), np.uint8),
+    "booleans": lambda random: smooth(random) > 0,
+    "half floats": lambda random: (1000 * smooth(random)).astype(np.float16),
     "wide integers": lambda random: (2**30 + 50 * smooth(random)).astype(np.int32),
 }
 
@@ -71,8 +74,8 @@ def every_method(rows, labels, scale, metric, k, ids=None):
         two = Projection(one.origin, [one.axes[0][:, :2], one.axes[0]])
         ways += [(gathered, "tiles", one, 100), (plain, "tiles", two, 50)]
     for shard, kind, projection, largest_tile in ways:
-        method = Method(shard, k, kind, projection)
-        method.scanner.largest_tile = largest_tile
+        with patch.object(scan, "_MOST_ROWS", largest_tile):
+            method = Method(shard, k, kind, projection)
         method.scanner.costs = replace(method.scanner.costs, query=5, row=0, cell=20)
         yield method
 
@@ -117,6 +120,15 @@ def test_a_scale_may_lie_beyond_float32(size, factor, metric):
     scale = np.where(np.arange(COLUMNS) == 3, 0, factor)
 
     assert_every_method_is_exact(points(table[:ROWS]), points(table[ROWS:]), scale, metric, 3)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_lone_query_may_have_a_finer_type_than_the_rows(metric):
+    random = np.random.default_rng(0)
+    table, codes = 2**22 + 3 * smooth(random), random.integers(2, size=(ROWS + 1, 0 if metric == "cosine" else 8))
+    rows, query = points(table[:ROWS].astype(np.float32), codes[:ROWS]), points(table[-1:], codes[-1:])
+
+    assert_every_method_is_exact(rows, query, np.ones(COLUMNS), metric, 3)
 
 
 def test_a_query_whose_distances_overflow_ties_with_every_row():
