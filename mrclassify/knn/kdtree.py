@@ -92,16 +92,16 @@ def suits_a_kd_tree(rows: View, queries: Points, asked: int, k: int) -> bool:
     sample = points.sample(_TRIAL_ROWS).numbers
     gaps = distance.gaps(sample, sample[0])
     query_gaps = np.nan_to_num(distance.gaps(queries.numbers, sample[0]))
-    _planted(gaps[:1])  # so that the import is not timed
+    _planted(gaps[:1]).query(gaps[:1], 2)  # so that the import and the cold start are not timed
     start = thread_time()
     tree = _planted(gaps)
-    # The time to plant a row is the yardstick, as it goes with the machine. Tiles match a query of about 20 times
-    # that, or more where their pairs cost more.
-    allowance = max(20, 40 * sqrt(Costs.of(rows).pair)) * (thread_time() - start) / len(gaps)
-    for some in query_gaps[:16], query_gaps[:160]:  # a poor fit shows early
+    # The time to plant a row is the yardstick, as it goes with the machine. Tiles match a query of 16 times that,
+    # or more where their pairs cost more.
+    allowance = 16 * sqrt(max(Costs.of(rows).pair / 0.2, 1)) * (thread_time() - start) / len(gaps)
+    for some in query_gaps[:16], query_gaps[:160]:  # a very poor fit shows early
         start = thread_time()
         tree.query(some, k + 1, p=distance.power)
-        if thread_time() - start > allowance * (len(some) + 64):  # the call itself costs as much as a few dozen
+        if thread_time() - start > allowance * max(len(some), 64):  # on few queries, the call itself counts
             return False
     return True
 

@@ -17,6 +17,7 @@ from mrclassify.knn.tile import Estimates, Tile
 
 _MOST_SCORES = 1 << 20
 _MOST_CELLS = 1 << 21
+_CACHED_CELLS = 1 << 19
 _MOST_ROWS = 1 << 13
 
 Tiles = dict[int, Tile]  # the same rows in each view that has been needed so far
@@ -51,7 +52,7 @@ class Scanner:
         """Scan every row, and keep nothing for later."""
         rows = self.views[-1].points
         # For a few queries, making the tiles is most of the work, and goes fastest within the cache.
-        size = min(max((1 << 17) // max(rows.columns, 1), 8 * len(batch), 4 * self.k), self.largest_tile)
+        size = min(max(_CACHED_CELLS // max(rows.columns, 1), 8 * len(batch), 4 * self.k), self.largest_tile)
         for chunk in chunks(len(rows), 1, size):
             self.scan(np.arange(chunk.start, chunk.stop), {}, batch, np.arange(len(batch)))
 

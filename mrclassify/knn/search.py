@@ -106,7 +106,7 @@ class Index:
     def _scans_cost_more_than_a_tree(self, method: Method) -> bool:
         costs = method.scanner.costs
         per_query = costs.pair + self._chance_of_a_copy * costs.measure
-        return (self._calls - 1) * costs.row + self._asked * per_query > costs.tree
+        return (self._calls - 1) * costs.row + self._asked * per_query > costs.tree + costs.row
 
     @cached_property
     def _chance_of_a_copy(self) -> float:
