@@ -3,7 +3,7 @@
 HADOOP_SOURCES := $(addprefix cluster/,assemble.sh pom.xml loopback.c jvm.flags log4j.properties bin/hadoop) \
 	$(wildcard cluster/conf/*)
 
-.PHONY: hadoop-up hadoop-down test-cluster
+.PHONY: hadoop-up hadoop-down test-cluster bench-shuffle
 
 .hadoop/env.sh: $(HADOOP_SOURCES) | $(READY)
 	cluster/assemble.sh $(BIN)/python
@@ -16,3 +16,6 @@ hadoop-down:  ## Stop them
 
 test-cluster: hadoop-up $(READY)  ## Run every job on Hadoop, and on a stand-in for EMR
 	. .hadoop/env.sh && $(BIN)/pytest tests/cluster
+
+bench-shuffle: hadoop-up $(READY)  ## Measure the bytes that each command shuffles
+	. .hadoop/env.sh && $(BIN)/python cluster/shuffle.py
