@@ -96,12 +96,14 @@ class Conversion:
                 distinct, unreadable = self._distinct_values(place, column)
                 distinct.take(self.codes[column], out=values[place])
                 unread[place] = unreadable[self.codes[column]] if unreadable.any() else False
-        if tokens:
-            values[np.isin(values, tokens)] = np.nan
+        # Like -999.0 read as text, a number that equals a token is missing, yet evidence of a numeric column.
+        equal = np.flatnonzero(np.isin(values, tokens) if tokens else [])
+        values.put(equal, 0)
         values += 0.0  # -0.0 becomes the 0 that a column of integers would give
         filled = self._filled(values, unread, kept)[converted]
         self.evidence.counts[self.batch.converted, forms.WHOLE] = filled
         self.evidence.counts[self.batch.converted, forms.MISSING] += kept.sum() - filled
+        values.put(equal, np.nan)
         return values.T, unread.T if unread.any() else None
 
     @cached_property

@@ -45,12 +45,14 @@ class Grid:
 
     @cached_property
     def _widths(self) -> Counter[int]:
-        return Counter(len(cells) for line, cells in zip(self.lines, self.raw, strict=True) if line.strip())
+        blank = f" \t{self.delimiter}"
+        return Counter(len(cells) for line, cells in zip(self.lines, self.raw, strict=True) if line.strip(blank))
 
     @cached_property
     def width(self) -> int:
         """The commonest. Lines of one cell are titles, if any line has more."""
-        return max(self._widths, key=lambda width: (width > 1, self._widths[width], width), default=1)
+        widths = self._widths or Counter(map(len, self.raw))
+        return max(widths, key=lambda width: (width > 1, widths[width], width), default=1)
 
     @property
     def agreement(self) -> float:

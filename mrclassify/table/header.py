@@ -95,8 +95,9 @@ def _filled(row: list[str]) -> int:
 
 def _heads(cells: list[str], place: int, rows: list[list[str]], width: int, surely: bool) -> bool:
     below = [row for row in rows[place + 1 :] if len(row) == len(cells) and row != cells]
-    # Lines that might be rows are passed over only for a clear header.
-    return _is_header(cells, below, surely or any(_might_be_row(row, width) for row in rows[:place]))
+    # Lines that might be rows are passed over only for a clear header, with no name left blank.
+    doubtful = any(_might_be_row(row, width) for row in rows[:place])
+    return (not doubtful or all(cells[1:width])) and _is_header(cells, below, surely or doubtful)
 
 
 def _might_be_row(row: list[str], width: int) -> bool:

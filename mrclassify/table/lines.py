@@ -74,7 +74,7 @@ def below_top(runs: Iterator[bytes], layout: Layout, start: int) -> Iterator[byt
         place = 0
         while left and place < len(data):
             line = next((line for line in top if data.startswith(line, place)), b"")
-            left = left - 1 if line else 0
+            left = left - 1 if line and (layout.header is None or line != top[-1]) else 0
             place += len(line)
         if place < len(data):
             yield data[place:]

@@ -79,8 +79,9 @@ def as_text(column: pa.Array, name: str) -> pa.DictionaryArray:
         values, codes = encoded.dictionary, encoded.indices
         texts = values if values.type == pa.string() else values.cast(pa.string())
         texts.validate(full=True)
+        encoded.validate(full=True)
     except pa.ArrowException as error:
-        raise UserError(f"{name}: a column of {column.type} is not text; leave it out with --ignore") from error
+        raise UserError(f"{name}: a column of {column.type} is damaged or is not text; try --ignore") from error
     if encoded.type == DISTINCT and not codes.null_count:
         return encoded
     codes = codes.cast(pa.int32())

@@ -79,7 +79,8 @@ class Lines:
             surplus = (spaced[1:] == ord(" ")) & ((spaced[:-1] == ord(" ")) | (spaced[:-1] == NEWLINE))
             data = spaced[1:][~surplus].tobytes().replace(b" \n", b"\n")
         elif self._spaces_a_quote and _matching(self.each, f'{self._cell_start} +"').any():
-            data, _ = uncut(pc.replace_substring_regex(self.each, f"{self._cell_start} *({quotes.QUOTED})", r"\1\2"))
+            opening = f'{self._cell_start} *({quotes.QUOTED}|")'
+            data, _ = uncut(pc.replace_substring_regex(self.each, opening, r"\1\2"))
         return self if data is self.data else Lines(data, self.layout)
 
     @property

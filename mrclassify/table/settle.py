@@ -15,6 +15,8 @@ from mrclassify.table.schema import Attribute
 from mrclassify.table.table import Table, TableFile
 from mrclassify.table.wording import counted, listed, quoted
 
+MOST_REVISIONS = 8  # evidence only grows, so no table is known to need half as many
+
 
 def settle(table: Table, census: Census) -> Table | None:
     """None if the plan stands, or a revised one to read the table by again. Faults are raised."""
@@ -26,7 +28,9 @@ def settle(table: Table, census: Census) -> Table | None:
         raise UserError(census.fault[1])
     plan = revised(table, census)
     if differ(plan, table):
-        return plan
+        if table.revisions == MOST_REVISIONS:
+            raise UserError(f"{table.files[0].name}: its columns' kinds are unclear; give --categorical or --numeric")
+        return replace(plan, revisions=table.revisions + 1)
     check(plan, census)
     return None
 

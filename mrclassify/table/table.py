@@ -55,6 +55,7 @@ class Table:
     purpose: str  # "training", in which alone the kinds are open to evidence; "update"; "test"; or "scoring"
     group: str | None = None
     spare: int = 0  # the last columns, if they have no names and were empty in the sample: trailing separators
+    revisions: int = 0
     final: bool = False  # no launcher will settle it, so its reader raises faults
     evidence: Evidence = field(default_factory=lambda: Evidence.none(0), compare=False)  # so far
 

@@ -124,6 +124,10 @@ def test_bad_cells_can_be_skipped_or_called_missing(desk):
     assert values(desk.train(text, missing=("12kg", "inf", "-999")))[29:] == [29.5, None, None, None]
 
 
+def test_a_column_of_numbers_that_all_equal_a_missing_token_settles(desk):
+    assert values(desk.train(table(["-9.0", "NA"]), missing=("-9",))) == [None, None]
+
+
 def test_na_is_a_value_unless_the_table_shows_otherwise(desk, small_sample):
     assert desk.train("n,c,y\n1,NA,NA\n2,ZA,B\n").rows == [(1, "NA", "NA"), (2, "ZA", "B")]
     late = desk.train("n,c,y\n" + "1,NA,A\n" * 600 + "NA,ZA,B\n3,ZA,NA\n")

@@ -49,6 +49,7 @@ def test_the_table_is_found_without_options(desk, text, cuts):
         ("a,b,y\nu,u,y\nu,v,n\nv,u,y\n", 3),
         ("5more,low,A\n2,low,B\n3,high,A\n4,low,B\n", 4),
         ("12kg,A\n1,A\n2,B\n", 3),
+        ("u,,2\nu,,3\nv,,n.d.\nu,,4\nw,x,5\n", 5),
         ("0,1\n5,0\n7,1\n", 3),
         ("?,u,A\n1,u,A\n2,v,B\n", 3),
         ("town,2019,2020,y\nu,5,6,A\nv,7,8,A\n", 2),
@@ -104,6 +105,11 @@ def test_a_late_line_break_in_quotes_is_read_under_any_split(desk, small_sample,
 
     assert reading.rows[-2:] == [(f"{note}\nand, does, not", "A"), ("fine", "B")]
     assert reading.census.labels == {"A": 601, "B": 1}
+
+
+def test_a_late_line_break_is_seen_behind_a_space(desk, small_sample):
+    reading = desk.train("x, y\n" + "u, A\n" * 600 + 'v, "B\nw, C"\nu, A\n')
+    assert reading.census.labels == {"A": 601, "B\nw, C": 1}
 
 
 @pytest.mark.parametrize("late", [False, True])

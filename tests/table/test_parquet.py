@@ -68,6 +68,17 @@ def test_parts_may_differ_in_order_and_in_type(desk):
     assert desk.train(*(parquet(desk, part) for part in parts)).rows == [(1, "A"), (2.5, "B"), (None, "B")]
 
 
+def test_damaged_bytes_are_read_or_refused(desk):
+    whole = parquet(desk, {"x": ["u", "v", "w"], "y": ["A"] * 3}, 3).read_bytes()
+    refused = 0
+    for place in range(4, 120):
+        try:
+            desk.train(whole[:place] + b"\xff" + whole[place + 1 :])
+        except UserError:
+            refused += 1
+    assert refused > 20
+
+
 def test_an_infinity_is_named(desk):
     with pytest.raises(UserError, match='"x" holds "inf"'):
         desk.train(parquet(desk, {"x": [1, 2, float("inf")], "y": ["A"] * 3}))

@@ -67,6 +67,10 @@ def test_a_file_of_one_column_keeps_its_gaps_and_spaces(desk, cuts):
     assert desk.score("x,y\n1,A\n", "x\n1,5\n\n2\n", cuts=cuts).rows == [(1.5,), (None,), (2,)]
 
 
+def test_a_line_of_bare_separators_does_not_set_the_width(desk):
+    assert desk.score("x,y\n1,A\n", "x\n1\n,\n2\n").rows == [(1,), (None,), (2,)]
+
+
 @pytest.mark.parametrize("text", ["", "\n", "age,plan\n"])
 def test_no_rows_to_score_is_no_fault(desk, text):
     assert desk.score(TRAINING, text).rows == []
