@@ -9,14 +9,12 @@ the length, which the shortlist allows for. _UNDERFLOW covers squares too small 
 from __future__ import annotations
 
 import sys
-from math import sqrt
 from time import thread_time
 from typing import Any
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints
-from mrclassify.knn.costs import Costs
 from mrclassify.knn.distance import Reals
 from mrclassify.knn.points import Points, chunks
 from mrclassify.knn.scan import Batch
@@ -29,6 +27,7 @@ _UNDERFLOW = 2.0**-500
 _MOST_CELLS = 1 << 23  # the tree keeps a float64 copy of the rows
 _MOST_COLUMNS = 32  # and reads all the columns of each row that it meets, one at a time
 _TRIAL_ROWS = 1024
+_EVEN_WITH_TILES = {1: 50, 2: 18}  # by power: a trial query that takes as long as planting this many rows
 
 
 class KdTree:
@@ -47,11 +46,15 @@ class KdTree:
         unsafe = ~(norms < _SAFE_NORM)
         gaps[unsafe], slacks[unsafe] = 0, np.inf
         # One row more than k shows whether the k-th is tied. Where it may be, ask again for more.
-        active, count = np.arange(len(batch)), self._k + 1
+        active, count = np.arange(len(batch)), (self._k + 1) * (2 if self._ties_are_common(gaps) else 1)
         while len(active):
             shares = (active[chunk] for chunk in chunks(len(active), count, MOST_PAIRS))
             active = np.concatenate([self._settle(batch, some, gaps[some], slacks[some], count) for some in shares])
             count *= 3
+
+    def _ties_are_common(self, gaps: Reals) -> bool:
+        lengths, _ = self._tree.query(gaps[:: len(gaps) // 64 + 1], [self._k, self._k + 1], p=self._distance.power)
+        return bool(np.mean(lengths[:, 1] <= lengths[:, 0] * (1 + 1e-9)) > 0.25)
 
     def _settle(self, batch: Batch, queries: Ints, gaps: Reals, slacks: Floats, count: int) -> Ints:
         """Shortlist the rows of each query for which the nearest `count` are enough. Returns the other queries."""
@@ -92,18 +95,23 @@ def suits_a_kd_tree(rows: View, queries: Points, asked: int, k: int) -> bool:
     sample = points.sample(_TRIAL_ROWS).numbers
     gaps = distance.gaps(sample, sample[0])
     query_gaps = np.nan_to_num(distance.gaps(queries.numbers, sample[0]))
-    _planted(gaps[:1]).query(gaps[:1], 2)  # so that the import and the cold start are not timed
-    start = thread_time()
     tree = _planted(gaps)
-    # The time to plant a row is the yardstick, as it goes with the machine. Tiles match a query of 16 times that,
-    # or more where their pairs cost more.
-    allowance = 16 * sqrt(max(Costs.of(rows).pair / 0.2, 1)) * (thread_time() - start) / len(gaps)
+    tree.query(gaps[:1], 2)  # so that the cold start is not timed
+    allowance = _EVEN_WITH_TILES[distance.power] * _seconds_to_plant_a_row()
     for some in query_gaps[:16], query_gaps[:160]:  # a very poor fit shows early
         start = thread_time()
         tree.query(some, k + 1, p=distance.power)
         if thread_time() - start > allowance * max(len(some), 64):  # on few queries, the call itself counts
             return False
     return True
+
+
+def _seconds_to_plant_a_row() -> float:
+    """A yardstick that goes with the machine, and not with the table."""
+    plane = np.random.default_rng(0).random((_TRIAL_ROWS, 2))
+    start = thread_time()
+    _planted(plane)
+    return (thread_time() - start) / _TRIAL_ROWS
 
 
 def _grid_order(gaps: Reals) -> Ints:

@@ -30,6 +30,10 @@ Kind = Literal["scan", "tiles", "scipy"]
 _BATCH_CELLS = 1 << 23
 _FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a look for copies
 
+# glibc returns large blocks to the system until it has seen a larger one freed, and faulting them in again can take
+# a third of a search. This one is never touched, so it takes no memory.
+np.empty(30 << 20, np.uint8)
+
 
 class Method:
     """One way to search a shard: a plain scan, a tree of tiles with or without sketches, or SciPy's tree."""

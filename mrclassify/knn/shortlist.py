@@ -87,7 +87,7 @@ class Shortlist:
     def _offer(self, pairs: Pairs) -> None:
         self._pairs.append(pairs)
         self._fresh += len(pairs)
-        if 2 * self._fresh > self._k * len(self.reach):
+        if 2 * self._fresh > max(self._k * len(self.reach), len(self._pairs[0])):  # so the sorts cost little a pair
             self.tighten()
 
     def _within_reach(self, pairs: Pairs) -> Pairs:

@@ -130,6 +130,7 @@ class Neighbours:
     @classmethod
     def of(cls, k: int, queries: int, keys: Ints, labels: Ints, counts: Ints, named: NamedRows | None = None) -> Self:
         """From (pairs,) arrays in any order; `keys` come from `sort_keys`."""
+        assert queries <= MOST_QUERIES
         if (keys[1:] < keys[:-1]).any():
             order = stable_order(keys)
             keys, labels, counts = keys[order], labels[order], counts[order]
