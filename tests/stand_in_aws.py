@@ -12,6 +12,7 @@ from urllib.parse import parse_qs
 from urllib.request import ProxyHandler, Request, build_opener
 
 import boto3
+import botocore.session
 from moto.core import DEFAULT_ACCOUNT_ID
 from moto.emr.models import emr_backends
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
@@ -21,6 +22,7 @@ from werkzeug.serving import make_server
 
 REGION = "us-east-1"  # where moto files every cluster that is started on a loopback address
 LAUNCHER_KEY = "launcher"
+EMR_API = botocore.session.get_session().get_service_model("emr")
 
 
 class StandInAws:
@@ -146,8 +148,7 @@ def _s3_action(request):
 
 def faults_against_the_api(operation, parameters):
     """Where a request breaks the EMR API as AWS publishes it. boto3 checks names and types, but few limits."""
-    model = boto3.Session()._session.get_service_model("emr")
-    faults = list(_faults(parameters, model.operation_model(operation).input_shape, operation))
+    faults = list(_faults(parameters, EMR_API.operation_model(operation).input_shape, operation))
     for step in parameters.get("Steps", []):
         if sum(map(len, [step["HadoopJarStep"]["Jar"], *step["HadoopJarStep"]["Args"]])) > 10_240:
             faults.append(f"{step['Name']} has more than 10,240 characters")

@@ -1,5 +1,6 @@
 """Reaching AWS with mrjob's options, and saying in plain words why it refused."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -79,12 +80,15 @@ def _may_exist(look_up: Callable[[str], Any], name: str) -> bool:
 def temporary_folder(option: Option) -> str:
     """--cloud-tmp-dir, or else a folder in a bucket of mrjob's kind, which may not exist yet."""
     if folder := option("cloud_tmp_dir"):
-        if not folder.startswith("s3://"):
-            raise UserError(f"--cloud-tmp-dir must be an s3:// folder, not {folder}")
+        if not re.fullmatch(r"s3://[\w./=-]+", folder, re.ASCII):  # it goes unquoted into each step's list of files
+            raise UserError(f"--cloud-tmp-dir must be an s3:// folder named with letters, digits and ._=- not {folder}")
         return folder.rstrip("/") + "/"
+    s3 = client("s3", option)
     with explaining("choose a bucket for temporary files (--cloud-tmp-dir names one)"):
-        buckets = client("s3", option).list_buckets(Prefix="mrjob-", BucketRegion=region(option))["Buckets"]
-    return f"s3://{buckets[0]['Name'] if buckets else 'mrjob-' + secrets.token_hex(8)}/tmp/"
+        for name in (bucket["Name"] for bucket in s3.list_buckets()["Buckets"] if bucket["Name"].startswith("mrjob-")):
+            if (s3.get_bucket_location(Bucket=name)["LocationConstraint"] or "us-east-1") == region(option):
+                return f"s3://{name}/tmp/"
+    return f"s3://mrjob-{secrets.token_hex(8)}/tmp/"
 
 
 @contextmanager

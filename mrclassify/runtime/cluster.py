@@ -67,9 +67,8 @@ class ClusterRunner(Driver):
 
     @property
     def workers(self) -> int:
-        return int(
-            self.option("jobconf").get("mapreduce.job.reduces") or self.option("num_cores") or self.usual_workers
-        )
+        reducers = str(self.option("jobconf").get("mapreduce.job.reduces"))
+        return (int(reducers) if reducers.isdecimal() else 0) or self.option("num_cores") or self.usual_workers
 
     def publish(self, stage: Stage, folder: str) -> None:
         if is_remote(folder) and self.reaches(folder):
@@ -133,7 +132,8 @@ class ClusterRunner(Driver):
     def _sources(self, pattern: str) -> list[Source]:
         sources = super()._sources(pattern)
         if is_remote(pattern) and not re.search(r"[][{}\\]", pattern):  # which Hadoop may read otherwise than we did
-            self._patterns[pattern] = {source.uri for source in sources if source.size}
+            # Tables leave empty files out. Hadoop passes over them too, unless it tries to unpack one.
+            self._patterns[pattern] = {file.uri for file in sources if file.size or file.uri.endswith(HADOOP_CODECS)}
         return sources
 
     def _input_arguments(self, uris: Sequence[str]) -> list[str]:

@@ -40,9 +40,8 @@ class EmrRunner(ClusterRunner):
 
     @property
     def usual_workers(self) -> int:
-        return TASKS_PER_NODE * max(
-            (self.option("num_core_instances") or 0) + (self.option("num_task_instances") or 0), 1
-        )
+        nodes = (self.option("num_core_instances") or 0) + (self.option("num_task_instances") or 0)
+        return TASKS_PER_NODE * max(nodes, 1)
 
     def reaches(self, uri: str) -> bool:
         return uri.startswith("s3://")
@@ -55,8 +54,8 @@ class EmrRunner(ClusterRunner):
         arguments = self.job_arguments(EMRJobRunner, stage, arguments) | self._settings
         if sum(len(f"-input {path}") for path in arguments["input_paths"]) > MOST_INPUT_CHARACTERS:
             raise UserError("the inputs' names are too many for one EMR step; name their folder, or a glob with *")
-        with aws.explaining("run on EMR"):
-            runner = _Emr(**arguments | {"cluster_id": self._cluster, "cloud_tmp_dir": self.scratch})
+        arguments["cloud_tmp_dir"] = self.scratch
+        with aws.explaining("run on EMR"), _Emr(**arguments | {"cluster_id": self._cluster}) as runner:
             try:
                 runner.run()
             except StepFailedException as error:

@@ -1,10 +1,8 @@
 """`-r hadoop`: each step is one `hadoop jar` of Hadoop Streaming. See docs/hadoop.md."""
 
 import logging
-import re
 import subprocess
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ from mrclassify.report.progress import progress_bar
 from mrclassify.runtime.cluster import HADOOP_VERSION, ClusterRunner
 from mrclassify.runtime.hdfs import Hdfs
 from mrclassify.runtime.stage import Stage
+from mrclassify.runtime.step_log import StepLog
 
 log = logging.getLogger("mrjob.hadoop")
 
@@ -43,12 +42,15 @@ class HadoopRunner(ClusterRunner):
         runner.run()
 
     def _run_step(self, stage: Stage, command: list[str]) -> None:
-        step = _StepLog()
+        step = StepLog()
         pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(command, text=True, errors="replace", **pipes) as client:
             try:
                 with progress_bar(stage.title, 200 if stage.reducers else 100, self.job.options.quiet) as show:
-                    step.follow(client.stdout or [], show)
+                    for line in map(str.rstrip, client.stdout or []):
+                        log.debug(line)
+                        step.note(line)
+                        show(step.progress)
             except BaseException:
                 client.kill()
                 if step.job_id:  # which would run on without its client
@@ -57,48 +59,6 @@ class HadoopRunner(ClusterRunner):
         if client.returncode:
             raise UserError(f"{stage.title} failed on Hadoop: {step.failure}")
         self.job.tell(f"{stage.title}: {step.summary}")
-
-
-@dataclass
-class _StepLog:
-    """What Hadoop's client prints as a step runs."""
-
-    job_id: str = ""
-    complaint: str = ""
-    counters: dict[str, int] = field(default_factory=dict)
-
-    def follow(self, lines: Iterable[str], show: Callable[[float], None]) -> None:
-        for line in lines:
-            log.debug(line.rstrip())
-            if match := re.search(r"job: (job_\d+_\d+)", line):
-                self.job_id = match[1]
-            elif match := re.search(r" map (\d+)% reduce (\d+)%", line):
-                show(int(match[1]) + int(match[2]))
-            elif match := re.fullmatch(r"\t+(.+)=(\d+)\n", line):
-                self.counters[match[1]] = int(match[2])
-            elif match := re.search(
-                r"(?:^Error:|^Exception in \S+ \S+| ERROR \S+:| FAILED due to:| KILLED due to:) (.+)", line
-            ):
-                self.complaint = self.complaint or match[1]
-
-    @property
-    def summary(self) -> str:
-        maps, reduces, shuffled = (
-            self.counters.get(name, 0)
-            for name in ("Launched map tasks", "Launched reduce tasks", "Reduce shuffle bytes")
-        )
-        return f"{self.job_id}, {maps} map and {reduces} reduce tasks, {shuffled:,} bytes shuffled"
-
-    @property
-    def failure(self) -> str:
-        lines = [self.complaint or "run again with -v to see its log"]
-        if re.search("subprocess failed|Error in configuring object|Broken pipe|Stream closed", self.complaint):
-            lines.append("Each node needs Python 3.11 or later with NumPy, PyArrow and SciPy; --python-bin names it.")
-        if self.job_id:
-            lines.append(
-                f"For the tasks' logs, run: yarn logs -applicationId {self.job_id.replace('job', 'application')}"
-            )
-        return "\n".join(lines)
 
 
 class _Streaming(HadoopJobRunner):

@@ -1,7 +1,7 @@
 """Parquet for Hadoop Streaming, which feeds a mapper only lines: each line names row groups for it to read itself."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,11 +26,8 @@ class RowGroups:
     def records(self, stage: Stage) -> Iterator[Record]:
         table = stage.tables[self.table]
         file = table.files[self.file]
-        with ExitStack() as stack:
-            where = (
-                stack.enter_context(remote_storage(file.uri).open(file.uri, file.size)) if is_remote(file.uri) else None
-            )
-            records = task.read_row_groups(table, self.file, where or file.uri, range(self.start, self.stop))
+        with remote_storage(file.uri).open(file.uri, file.size) if is_remote(file.uri) else nullcontext(file.uri) as at:
+            records = task.read_row_groups(table, self.file, at, range(self.start, self.stop))
             yield from task.as_queries(records) if table is stage.queries else records
 
 

@@ -4,24 +4,31 @@ import os
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
+from importlib.util import cache_from_source
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import mrclassify
 from mrclassify.report.terminal import exit_on_fault
 
-# Plain Python, which runs from a zip. mrjob 0.7.4 imports the last two, which a node's newer Python may have dropped.
-LIBRARIES = ("mrjob", "threadpoolctl", "distutils", "pipes")
+# Plain Python, which runs from a zip. mrjob 0.7.4 imports distutils, which Python 3.12 dropped.
+LIBRARIES = ("mrjob", "threadpoolctl", "distutils")
+# It also wants one function of pipes, which Python 3.13 dropped. An older Python's copy refuses to run there.
+PIPES = "from shlex import quote\n"
 
 
 def zip_code(path: Path) -> None:
     # PathFinder passes over the stand-in for distutils that setuptools installs, which cannot leave setuptools.
     origins = [spec.origin for spec in map(PathFinder.find_spec, LIBRARIES) if spec and spec.origin]
     with ZipFile(path, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+        archive.writestr("pipes.py", PIPES)
         for origin in map(Path, [mrclassify.__file__, *origins]):
             top = origin.parent if origin.name == "__init__.py" else origin
             for module in _modules(top):
-                archive.write(module, module.relative_to(top.parent))
+                archive.write(module, name := module.relative_to(top.parent))
+                # Python cannot cache into a zip. It ignores bytecode that is stale, or another version's.
+                if os.path.exists(bytecode := cache_from_source(module)):
+                    archive.write(bytecode, name.with_suffix(".pyc"))
 
 
 def _modules(top: Path) -> Iterator[Path]:

@@ -100,11 +100,9 @@ def spellings(reported: str, uris: Iterable[str]) -> list[str]:
     It fills in the name node of hdfs:///, and on a node whose locale is not UTF-8 it turns other letters into `?`.
     """
     host, path = _host_and_path(reported)
-    ours = {uri: own_path for uri in uris for own_host, own_path in [_host_and_path(uri)] if own_host in ("", host)}
-    exact = [uri for uri, own_path in ours.items() if own_path == path]
-    return sorted(
-        exact or (uri for uri, own_path in ours.items() if own_path.encode("ascii", "replace").decode() == path)
-    )
+    paths = {uri: _host_and_path(uri)[1] for uri in sorted(uris) if _host_and_path(uri)[0] in ("", host)}
+    exact = [uri for uri, own in paths.items() if own == path]
+    return exact or [uri for uri, own in paths.items() if own.encode("ascii", "replace").decode() == path]
 
 
 def _host_and_path(uri: str) -> tuple[str, str]:

@@ -49,9 +49,8 @@ def on_emr(aws, node_environment, tmp_path):
                 bootstrap(action)
         program, *arguments = (argument.replace(NODE_ENVIRONMENT, node_environment) for argument in step.args)
         assert (step.jar, program) == ("command-runner.jar", "hadoop-streaming")
-        ran = subprocess.run(
-            ["mapred", "streaming", *node_settings(aws), *arguments, *node_role(aws)], capture_output=True
-        )
+        command = ["mapred", "streaming", *node_settings(aws), *arguments, *node_role(aws)]
+        ran = subprocess.run(command, capture_output=True)
         assert ran.returncode == 0, ran.stderr.decode()
         step.state = "COMPLETED"
 

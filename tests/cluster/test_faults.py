@@ -13,7 +13,7 @@ from tests.cluster import tables
 from tests.cluster.commands import MRCLASSIFY, ON_HADOOP, hadoop_fs, mrclassify
 from tests.cluster.tables import OPTIONS
 
-ONE_ATTEMPT = ["-D", "mapreduce.map.maxattempts=1"]
+TWO_ATTEMPTS = ["-D", "mapreduce.map.maxattempts=2"]  # Hadoop does not print why the last one failed
 
 
 def node_python(script):
@@ -39,9 +39,9 @@ def test_the_first_of_two_bad_rows_gets_the_local_message(hdfs):
 def test_a_truncated_gzip_file_fails_the_job():
     Path("train.csv.gz").write_bytes(gzip.compress(tables.text(200_000, 1), 1)[:-1000])
 
-    there = mrclassify("nb-train", "train.csv.gz", *OPTIONS, *ON_HADOOP, *ONE_ATTEMPT, status=1)
+    there = mrclassify("nb-train", "train.csv.gz", *OPTIONS, *ON_HADOOP, *TWO_ATTEMPTS, status=1)
 
-    assert "Unexpected end of input stream" in there.stderr
+    assert "Unexpected end of input stream\nA compressed input may be cut short" in there.stderr
     assert there.stdout == b""
 
 
@@ -72,7 +72,7 @@ def test_a_search_that_outlasts_the_task_timeout_is_kept_alive_by_its_status(loc
     timeout = ["-D", "mapreduce.task.timeout=15000", "-D", "mapreduce.task.timeout.check-interval-ms=500"]
     command = ["knn-predict", local / "train.csv", "--queries", local / "new.csv", *OPTIONS]
 
-    there = mrclassify(*command, *ON_HADOOP, *slow, *timeout, *ONE_ATTEMPT)
+    there = mrclassify(*command, *ON_HADOOP, *slow, *timeout, *TWO_ATTEMPTS)
 
     assert there.stdout == mrclassify(*command).stdout
 
@@ -80,7 +80,7 @@ def test_a_search_that_outlasts_the_task_timeout_is_kept_alive_by_its_status(loc
 def test_nodes_without_the_libraries_are_named_as_the_likely_cause(local):
     bare = ["--python-bin", "python3 -S"]
 
-    there = mrclassify("nb-train", local / "train.csv", *OPTIONS, *ON_HADOOP, *bare, *ONE_ATTEMPT, status=1)
+    there = mrclassify("nb-train", local / "train.csv", *OPTIONS, *ON_HADOOP, *bare, *TWO_ATTEMPTS, status=1)
 
     assert "Each node needs Python 3.11 or later with NumPy" in there.stderr
     command = re.search("yarn logs .*", there.stderr)[0].split()

@@ -19,7 +19,7 @@ def test_training_on_awkward_hdfs_files_replaces_a_model_on_hdfs(local, remote, 
 
     (step,) = there.steps
     assert hadoop_fs("-cat", model) == here.stdout
-    assert there.summary == here.summary
+    assert there.summary == [line.replace(str(local), remote) for line in here.summary]
     assert step.maps > 6
     assert step.reduces == 2
 
@@ -67,23 +67,23 @@ def test_neighbours_are_the_same_by_either_route(local, remote, route, steps):
 @pytest.mark.parametrize("method", ["nb", "knn"])
 def test_tasks_write_part_files_themselves(local, remote, hdfs, method):
     mrclassify("nb-train", local / "train.csv", *OPTIONS, "-o", "model.json")
+    join = ["--queries", f"{remote}/new.csv", *OPTIONS, "--route", "join", "--shard-rows", 300]
     command = {
         "nb": ["nb-predict", f"{remote}/new.csv", "--model", "model.json"],
-        "knn": ["knn-predict", f"{remote}/train.csv", "--queries", f"{remote}/new.csv", *OPTIONS, "--route", "join"],
+        "knn": ["knn-predict", f"{remote}/train.csv", *join],
     }[method]
     mrclassify(*command, "-o", "here/")
 
     mrclassify(*command, "-o", f"{hdfs}/my parts/", *ON_HADOOP)
 
     hadoop_fs("-get", f"{hdfs}/my parts", "there")
-    lines = {
-        name: sorted(line for part in Path(name).glob("part-*") for line in part.open("rb"))
-        for name in os.listdir()
-        if os.path.isdir(name)
-    }
-    assert lines["there"] == lines["here"]
-    assert len(lines["here"]) == 200
+    assert sorted_lines("there") == sorted_lines("here")
+    assert len(sorted_lines("here")) == 200
     assert sorted(os.listdir("there")) == ["_SUCCESS", "part-00000", "part-00001"]  # a launcher would have made one
+
+
+def sorted_lines(folder):
+    return sorted(line for part in Path(folder).glob("part-*") for line in part.read_bytes().splitlines(keepends=True))
 
 
 @pytest.mark.parametrize(

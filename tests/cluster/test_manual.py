@@ -14,13 +14,12 @@ TRAIN = ["train.csv", "--target", "species"]
 
 @pytest.fixture(autouse=True)
 def example_tables(hdfs_root, empty_working_folder):
-    def write(name, columns, rows):
-        lines = [",".join(columns), *(",".join(map(str, row[1 : len(columns) + 1])) for row in rows)]
-        Path(name).write_text("\n".join(lines) + "\n")
+    def write(name, rows, species):
+        cells = [f"{length},{weight},{colour},{species(label)}\n" for _, length, weight, colour, label in rows]
+        Path(name).write_text("length,weight,colour,species\n" + "".join(cells))
 
-    plain = [[*row[:-1], f"Pingüino {tables.LABELS.index(row[-1])}"] for row in tables.rows(500, 1)]
-    write("train.csv", ["length", "weight", "colour", "species"], plain)
-    write("new.csv", ["length", "weight", "colour"], tables.rows(100, 2))
+    write("train.csv", tables.rows(500, 1), lambda label: f"Pingüino {tables.LABELS.index(label)}")
+    write("new.csv", tables.rows(100, 2), lambda _: "")
     yield
     hadoop_fs("-rm", "-r", "-f", "example", "node-python.tar")
 
