@@ -45,6 +45,14 @@ def nb_categorical(repeats: int) -> None:
     print_row("`nb-evaluate`, 10 folds", *own, "`nb-train` + `nb-predict`", f"{both:.2f}", ratio, "at most 3x")
 
 
+def nb_long_words(repeats: int) -> None:
+    """Cells of up to 8 bytes have a quicker parser, which these miss."""
+    table = files.generated(ROWS, categorical=20, word="category")
+    ways = [peer(f"duckdb_counts {table} {THEIRS} {how}") for how in ("sets", "unpivot")]
+    rivals = {"DuckDB, the counts alone": (ways, "1.5x")}
+    compare("`nb-train`, the same with 12-byte words", f"nb-train {table} -o {MODEL}", rivals, repeats)
+
+
 def _counts_in_model() -> Counter:
     counts: Counter = Counter()
     for attribute in json.loads(MODEL.read_text())["attributes"]:
@@ -113,4 +121,9 @@ def wine(repeats: int) -> None:
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    run_chosen(__doc__, HEADINGS, [nb_categorical, nb_numeric, nb_mixed, knn_fashion, knn_sweep, wine], repeats=2)
+    run_chosen(
+        __doc__,
+        HEADINGS,
+        [nb_categorical, nb_long_words, nb_numeric, nb_mixed, knn_fashion, knn_sweep, wine],
+        repeats=2,
+    )

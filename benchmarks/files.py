@@ -18,9 +18,18 @@ TARGET = "label"
 
 
 def generated(
-    rows: int, categorical: int = 0, numeric: int = 0, classes: int = 5, categories: int = 0, seed: int = 0
+    rows: int,
+    categorical: int = 0,
+    numeric: int = 0,
+    classes: int = 5,
+    categories: int = 0,
+    seed: int = 0,
+    word: str = "v",
 ) -> Path:
-    """Every column leans on the class. Columns have 2 to 50 categories, unless `categories` says otherwise."""
+    """Every column leans on the class. Columns have 2 to 50 categories, unless `categories` says otherwise.
+
+    A category is a letter, `word` and a number.
+    """
 
     def parts() -> Iterator[pa.Table]:
         shape, random = np.random.default_rng(0), np.random.default_rng([seed, rows])
@@ -32,12 +41,12 @@ def generated(
             columns = {}
             for column, width in enumerate(widths):
                 codes = (random.geometric(min(0.5, 4 / width), len(labels)) + leanings[column][labels]) % width
-                columns[f"c{column}"] = _words(f"{chr(97 + column % 26)}v_", width).take(codes)
+                columns[f"c{column}"] = _words(f"{chr(97 + column % 26)}{word}_", width).take(codes)
             for column, centre in enumerate(centres):
                 columns[f"n{column}"] = (random.normal(centre[labels]) * (1 + column % 7) + 20).round(4)
             yield pa.table(columns | {TARGET: _words("class", classes).take(labels)})
 
-    name = f"{rows}-rows-{categorical}c{categories or ''}-{numeric}n-{classes}-classes-seed{seed}.csv"
+    name = f"{rows}-rows-{categorical}c{categories or ''}-{numeric}n-{classes}-classes-{word}-seed{seed}.csv"
     return _made(name, lambda path: _write(parts(), path))
 
 

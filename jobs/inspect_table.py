@@ -3,9 +3,9 @@
 import json
 
 from mrclassify import options
-from mrclassify.report.terminal import printable
+from mrclassify.report.inspection import inspection_text
 from mrclassify.runtime.job import Job
-from mrclassify.table.inspect import inspect, inspection_lines
+from mrclassify.table.inspect import inspect
 
 
 class Inspect(Job):
@@ -23,9 +23,9 @@ class Inspect(Job):
 
     def launch(self) -> None:
         found = inspect(self.sources(self.options.args), self.hints)
-        text = json.dumps(found, indent=1) if self.options.json else printable("\n".join(inspection_lines(found)))
+        text = json.dumps(found, indent=1) + "\n" if self.options.json else inspection_text(found)
         with self.output() as file:
-            file.write(f"{text}\n".encode())
+            file.write(text.encode())
 
 
 if __name__ == "__main__":

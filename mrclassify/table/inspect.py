@@ -1,4 +1,4 @@
-"""How a table will be read, as data for `inspect --json` and the filters, and as text for people."""
+"""How a table will be read, as data for `inspect --json` and the filters."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -10,18 +10,15 @@ from mrclassify.table import forms
 from mrclassify.table.census import Census
 from mrclassify.table.describe import warnings
 from mrclassify.table.evidence import Evidence
-from mrclassify.table.hints import DELIMITER_NAMES, Hints
+from mrclassify.table.hints import Hints
 from mrclassify.table.kinds import Verdict, verdicts
 from mrclassify.table.plan import sample_training
 from mrclassify.table.schema import KINDS, Schema
 from mrclassify.table.settle import check
 from mrclassify.table.source import Source
 from mrclassify.table.table import Layout, Table, TableFile
-from mrclassify.table.wording import counted, quoted
 
 VALUES_SHOWN = 3
-CLASSES_SHOWN = 12
-FILES_SHOWN = 5
 
 _CHANGED_BY = {
     "numeric": "--categorical",
@@ -81,49 +78,6 @@ def _faults(table: Table, census: Census) -> list[str]:
     except UserError as error:
         return [str(error)]
     return [fault for _, fault in census.bad_rows] if table.hints.bad_rows == "fail" else []
-
-
-def inspection_lines(data: dict[str, Any]) -> list[str]:
-    files, classes = data["files"], list(data["classes"].items())
-    lines = [f"{file['name']}: {_dialect(file)}" for file in files[:FILES_SHOWN]]
-    lines += [f"and {counted(len(files) - FILES_SHOWN, 'more file')}"] if len(files) > FILES_SHOWN else []
-    lines += [f"Read a sample of {counted(data['sampled_rows'], 'row')}; a job lets the whole table decide.", ""]
-    shown = [f"{quoted(label, 30)} ({count:,})" for label, count in classes[:CLASSES_SHOWN]]
-    shown += ["..."] if len(classes) > CLASSES_SHOWN else []
-    lines += [f"Target {quoted(data['target'])}, with {counted(len(classes), 'class')}: {', '.join(shown)}", ""]
-    rows = [["#", "column", "kind", "why", "missing", "some values", "to change it"]]
-    for column in data["columns"]:
-        values = ", ".join(_clipped(value, 14) for value in column["values"])
-        name, missing = _clipped(column["name"], 30), f"{column['missing']:,}"
-        rows.append(
-            [str(column["position"]), name, column["kind"], column["reason"], missing, values, column["option"] or ""]
-        )
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    for row in rows:
-        lines.append(
-            "  ".join(
-                f"{cell:{side}{width}}" for cell, side, width in zip(row, "><<<><<", widths, strict=True)
-            ).rstrip()
-        )
-    notes = [f"warning: {note}" for note in data["warnings"]] + [f"would stop a job: {note}" for note in data["faults"]]
-    return [*lines, "", *notes] if notes else lines
-
-
-def _clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 3]}..."
-
-
-def _dialect(file: dict[str, Any]) -> str:
-    if file["format"] == "parquet":
-        return f"Parquet, {counted(file['rows'], 'row')} in {counted(file['row_groups'], 'row group')}"
-    spoken = {mark: f"{name}s" for name, mark in DELIMITER_NAMES.items()}
-    facts = [
-        f"{file['encoding'].upper()} text",
-        f"separated by {spoken.get(file['delimiter'], repr(file['delimiter']))}",
-    ]
-    facts.append("no header" if file["header"] is None else "a header")
-    facts += [f"{counted(len(file['titles']), 'line')} above the table"] if file["titles"] else []
-    return ", ".join([*facts, "decimal commas"] if file["decimal"] == "," else facts)
 
 
 def table_from_inspection(data: Any, labelled: bool = True) -> Table:

@@ -1,7 +1,7 @@
 """From a stream of bytes to runs of whole lines: UTF-8, ending in LF, without the titles and the header."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -36,10 +36,10 @@ def undecodable(name: str, encoding: str, error: UnicodeError) -> UnreadableText
     )
 
 
-def runs(stream: BinaryIO, size: int, name: str, encoding: str) -> Iterator[bytes]:
-    """Runs of about `size` bytes."""
+def runs(stream: BinaryIO, size: Callable[[], int], name: str, encoding: str) -> Iterator[bytes]:
+    """Each run has about as many bytes as `size` then asks for."""
     rest = b""
-    while chunk := stream.read(size):
+    while chunk := stream.read(size()):
         end = chunk.rfind(b"\n") + 1
         if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > limits.LINE_BYTES:
             raise too_long(name)

@@ -16,8 +16,10 @@ from mrclassify.table.table import Table
 from mrclassify.table.wording import quoted
 
 BLOCK_BYTES = 2 << 20
-BYTES_PER_COLUMN = 4 << 10  # a wide table takes larger blocks, to spread the cost of each column
-MOST_BLOCK_BYTES = 8 << 20
+MOST_BLOCK_BYTES = 16 << 20
+# Each column, and each of its categories, costs a little in every block. So a table with many takes larger blocks.
+BYTES_PER_COLUMN = 4 << 10
+BYTES_PER_CATEGORY = 400
 RETRY_BLOCKS = 8  # how often a file that needed a slower way tries the fastest again
 
 Position = tuple[int, ...]
@@ -30,13 +32,17 @@ class Reader:
         self.table, self.number, self.file = table, file_number, table.files[file_number]
         self.census = Census()
         self.parser = Parser(table, self.file)
-        self.block_size = min(max(BLOCK_BYTES, BYTES_PER_COLUMN * self.file.layout.width), MOST_BLOCK_BYTES)
+        self.categories = 0  # in the last block
+
+    def _block_size(self) -> int:
+        wanted = BYTES_PER_COLUMN * self.file.layout.width + BYTES_PER_CATEGORY * self.categories
+        return min(max(wanted, BLOCK_BYTES), MOST_BLOCK_BYTES)
 
     def blocks(self, stream: BinaryIO, start: int) -> Iterator[Block]:
         """The rows in whole lines of text, which lay from about `start` on in their file."""
         file, count = self.file, 0
         try:
-            for data in below_top(runs(stream, self.block_size, file.name, file.encoding), file.layout, start):
+            for data in below_top(runs(stream, self._block_size, file.name, file.encoding), file.layout, start):
                 if count % RETRY_BLOCKS == 0:
                     self.parser.way = Way.PLAIN
                 if batch := self._parsed(data, (self.number, start, count)):
@@ -49,7 +55,7 @@ class Reader:
 
     def row_groups(self, file: BinaryIO | str, groups: range, cells: int | None = None) -> Iterator[Block]:
         """The rows in some row groups of a Parquet file, in blocks of about so many cells."""
-        for count, (group, batch) in enumerate(self.parser.row_groups(file, groups, cells or self.block_size // 2)):
+        for count, (group, batch) in enumerate(self.parser.row_groups(file, groups, cells or self._block_size() // 2)):
             yield from self._block(batch, (self.number, group, count))
             if self.census.fault:
                 break
@@ -75,6 +81,7 @@ class Reader:
     def _block(self, batch: Batch, position: Position) -> Iterator[Block]:
         block, census = Conversion(self.table, self.number, batch).block(position)
         self._note(census)
+        self.categories = sum(len(column.values) for column in block.categories)
         if len(self.census.labels) > limits.CLASSES:
             self._note(Census(fault=(position, too_many_classes(self.table))))
         if len(block) and not self.census.fault:

@@ -11,8 +11,9 @@ import pytest
 from pyarrow.parquet import write_table
 
 from mrclassify.errors import UserError
+from mrclassify.report.inspection import inspection_text
 from mrclassify.table.hints import Hints
-from mrclassify.table.inspect import inspect, inspection_lines, table_from_inspection
+from mrclassify.table.inspect import inspect, table_from_inspection
 from mrclassify.table.read import Reader
 from mrclassify.table.schema import Schema
 
@@ -52,7 +53,7 @@ def test_a_damaged_schema_is_refused(desk, damage):
 
 def test_an_inspection_gives_each_column_its_kind_and_reason(desk):
     data = inspected(desk)
-    text = "\n".join(inspection_lines(data))
+    text = inspection_text(data)
 
     assert [column["kind"] for column in data["columns"]] == ["left out", "numeric", "date", "categorical", "target"]
     assert [column["missing"] for column in data["columns"]] == [0, 1, 0, 0, 0]

@@ -1,0 +1,44 @@
+"""What `inspect` found, for people."""
+
+from typing import Any
+
+from mrclassify.report.layout import page, short, table
+from mrclassify.report.terminal import one_line, printable
+from mrclassify.table.hints import DELIMITER_NAMES
+from mrclassify.table.wording import counted, quoted
+
+CLASSES_SHOWN = 12
+FILES_SHOWN = 5
+
+
+def inspection_text(data: dict[str, Any]) -> str:
+    files, classes = data["files"], list(data["classes"].items())
+    lines = [f"{file['name']}: {_dialect(file)}" for file in files[:FILES_SHOWN]]
+    lines += [f"and {counted(len(files) - FILES_SHOWN, 'more file')}"] if len(files) > FILES_SHOWN else []
+    lines += [f"Read a sample of {counted(data['sampled_rows'], 'row')}; a job lets the whole table decide.", ""]
+    shown = [f"{quoted(label, 30)} ({count:,})" for label, count in classes[:CLASSES_SHOWN]]
+    shown += ["..."] if len(classes) > CLASSES_SHOWN else []
+    lines += [f"Target {quoted(data['target'])}, with {counted(len(classes), 'class')}: {', '.join(shown)}", ""]
+    header = "#", "column", "kind", "why", "missing", "some values", "to change it"
+    lines.append(table(header, map(_column, data["columns"]), left=(1, 2, 3, 5, 6)))
+    notes = [f"warning: {note}" for note in data["warnings"]] + [f"would stop a job: {note}" for note in data["faults"]]
+    return printable(page("\n".join(lines), "\n".join(notes)))
+
+
+def _column(column: dict[str, Any]) -> list[str]:
+    values = ", ".join(short(value, 14) for value in column["values"])
+    facts = column["kind"], one_line(column["reason"]), f"{column['missing']:,}"
+    return [str(column["position"]), short(column["name"], 30), *facts, values, column["option"] or ""]
+
+
+def _dialect(file: dict[str, Any]) -> str:
+    if file["format"] == "parquet":
+        return f"Parquet, {counted(file['rows'], 'row')} in {counted(file['row_groups'], 'row group')}"
+    spoken = {mark: f"{name}s" for name, mark in DELIMITER_NAMES.items()}
+    facts = [
+        f"{file['encoding'].upper()} text",
+        f"separated by {spoken.get(file['delimiter'], repr(file['delimiter']))}",
+    ]
+    facts.append("no header" if file["header"] is None else "a header")
+    facts += [f"{counted(len(file['titles']), 'line')} above the table"] if file["titles"] else []
+    return ", ".join([*facts, "decimal commas"] if file["decimal"] == "," else facts)
