@@ -54,10 +54,6 @@ def number(value: float) -> str:
     return repr(value).removesuffix(".0")
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[int] = (0,), gap: int = 2) -> str:
     """Columns are set to the right, except those in `left`. Cells must have been through `short`."""
     grid = [header, *rows]

@@ -9,8 +9,9 @@ from mrclassify.bayes.model import Model
 from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians
 from mrclassify.model_file import Trained
 from mrclassify.report.information import information
-from mrclassify.report.layout import PAGE_WIDTH, counted, number, page, percent, reading_order, short, table, width
+from mrclassify.report.layout import PAGE_WIDTH, number, page, percent, reading_order, short, table, width
 from mrclassify.report.model_csv import model_csv
+from mrclassify.table.wording import counted
 
 __all__ = ["model_csv", "model_text"]
 
@@ -43,7 +44,7 @@ def _headline(trained: Trained) -> str:
     kinds = [_kind(conditional) for conditional in model.tables]
     attributes = ", ".join(f"{kinds.count(kind):,} {kind}" for kind in sorted(set(kinds), key=str.lower))
     return (
-        f"Target      {short(trained.schema.target)}, with {counted(len(model.labels), 'class', 'classes')}\n"
+        f"Target      {short(trained.schema.target)}, with {counted(len(model.labels), 'class')}\n"
         f"Trained on  {counted(int(model.classes.counts.sum()), 'row')}\n"
         f"Attributes  {attributes or 'none'}\n"
         f"Smoothing   alpha = {number(model.alpha)}"

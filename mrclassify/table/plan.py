@@ -154,7 +154,8 @@ def _sampled(table: Table, looks: list[Look]) -> tuple[Table, Census]:
 
 
 def _census(table: Table, number: int, look: Look) -> Census:
-    lenient = replace(table, hints=replace(table.hints, bad_rows="skip"))
+    # Neither "fail" nor "skip": the reading goes on, and keeps rows whose cells only this early plan cannot read.
+    lenient = replace(table, hints=replace(table.hints, bad_rows="note"))
     # With no decimal mark, Arrow is given no fractions to convert, so that their forms are seen.
     reader = Reader(lenient.with_file(number, encoding="utf-8", decimal="", lines="rewritten"), number)
     if look.sample is None:

@@ -16,6 +16,8 @@ from mrclassify.table.hints import Hints
 from mrclassify.table.inspect import inspect, table_from_inspection
 from mrclassify.table.read import Reader
 from mrclassify.table.schema import Schema
+from mrclassify.table.source import local_sources
+from tests.commands import ROOT
 
 TEXT = "Harvest\nid;mass;day;tone;y\n1;1,5;13.01.2026;dark;A\n2;;14.01.2026;light;B\n3;2,5;15.01.2026;dark;B\n"
 
@@ -49,6 +51,12 @@ def test_a_schema_survives_json(desk):
 def test_a_damaged_schema_is_refused(desk, damage):
     with pytest.raises(UserError, match="damaged"):
         Schema.from_json(desk.train(TEXT).table.schema.to_json() | damage)
+
+
+def test_an_inspection_counts_rows_of_fractions_and_finds_no_fault_in_them():
+    data = inspect(local_sources(str(ROOT / "data" / "penguins.csv")), Hints(target="species"))
+
+    assert (data["sampled_rows"], data["classes"]["Adelie"], data["faults"]) == (338, 150, [])
 
 
 def test_an_inspection_gives_each_column_its_kind_and_reason(desk):
