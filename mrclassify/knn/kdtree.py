@@ -9,6 +9,8 @@ the length, which the shortlist allows for. _UNDERFLOW covers squares too small 
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
+from functools import cache
 from time import thread_time
 from typing import Any
 
@@ -27,10 +29,12 @@ _UNDERFLOW = 2.0**-500
 _MOST_CELLS = 1 << 23  # the tree keeps a float64 copy of the rows
 _MOST_COLUMNS = 32  # and reads all the columns of each row that it meets, one at a time
 _TRIAL_ROWS = 1024
-_EVEN_WITH_TILES = {1: 50, 2: 18}  # by power: a trial query that takes as long as planting this many rows
+_TIMED_QUERIES = 64
+_EVEN_WITH_TILES = {1: 140, 2: 50}  # by power: a query that takes as long as planting this many rows
 
 
 class KdTree:
+    @np.errstate(all="ignore")
     def __init__(self, rows: View, k: int) -> None:
         self._distance, self._k = rows.distance, k
         points = rows.points.take(slice(None))
@@ -52,9 +56,18 @@ class KdTree:
             active = np.concatenate([self._settle(batch, some, gaps[some], slacks[some], count) for some in shares])
             count *= 3
 
+    def beats_tiles(self, queries: Points, growth: float = 1) -> bool:
+        """Whether it answers these few quickly, even if each took `growth` times as long."""
+        gaps, power = np.nan_to_num(self._distance.gaps(queries.numbers, self._origin)), self._distance.power
+        self._tree.query(gaps[:1], 2)  # so that the cold start is not timed
+        allowance = _TIMED_QUERIES * _EVEN_WITH_TILES[power] * _seconds_to_plant_a_row() / growth
+        # A very poor fit shows on the first few, before it has cost much.
+        trials = gaps[-12:], gaps[:_TIMED_QUERIES]
+        return all(_seconds(self._tree.query, some, self._k + 1, p=power) <= allowance for some in trials)
+
     def _ties_are_common(self, gaps: Reals) -> bool:
-        lengths, _ = self._tree.query(gaps[:: len(gaps) // 64 + 1], [self._k, self._k + 1], p=self._distance.power)
-        return bool(np.mean(lengths[:, 1] <= lengths[:, 0] * (1 + 1e-9)) > 0.25)
+        lengths, _ = self._tree.query(gaps[:: len(gaps) // 32 + 1], [self._k, self._k + 1], p=self._distance.power)
+        return bool(np.mean(lengths[:, 1] <= lengths[:, 0] * (1 + 1e-9)) > 0.4)
 
     def _settle(self, batch: Batch, queries: Ints, gaps: Reals, slacks: Floats, count: int) -> Ints:
         """Shortlist the rows of each query for which the nearest `count` are enough. Returns the other queries."""
@@ -84,34 +97,30 @@ def _may_repay(rows: View, asked: int) -> bool:
     if points.categories.size or points.columns > _MOST_COLUMNS or len(points) * points.columns > _MOST_CELLS:
         return False
     # In nanoseconds: what it saves on a query, against what it loses on a row and in getting ready.
-    return 2000 * asked > 50 * len(points) + (1e6 if "scipy.spatial" in sys.modules else 3e8)
+    return 2000 * asked > 100 * len(points) + (1e6 if "scipy.spatial" in sys.modules else 3e8)
 
 
-def suits_a_kd_tree(rows: View, queries: Points, asked: int, k: int) -> bool:
-    """Whether so many queries could repay the tree, and a small one on a sample answers these few quickly."""
-    if not _may_repay(rows, asked):
-        return False
-    points, distance = rows.points, rows.distance
-    sample = points.sample(_TRIAL_ROWS).numbers
-    gaps = distance.gaps(sample, sample[0])
-    query_gaps = np.nan_to_num(distance.gaps(queries.numbers, sample[0]))
-    tree = _planted(gaps)
-    tree.query(gaps[:1], 2)  # so that the cold start is not timed
-    allowance = _EVEN_WITH_TILES[distance.power] * _seconds_to_plant_a_row()
-    for some in query_gaps[:16], query_gaps[:160]:  # a very poor fit shows early
-        start = thread_time()
-        tree.query(some, k + 1, p=distance.power)
-        if thread_time() - start > allowance * max(len(some), 64):  # on few queries, the call itself counts
-            return False
-    return True
+def quick_kd_tree(rows: View, queries: Points, asked: int, k: int) -> KdTree | None:
+    """The tree, if so many queries could repay it and it answers these few quickly. A small one is tried first."""
+    if len(queries) < _TIMED_QUERIES or not _may_repay(rows, asked):
+        return None
+    if not KdTree(View(rows.points.sample(_TRIAL_ROWS), rows.distance), k).beats_tiles(queries, growth=2.5):
+        return None
+    tree = KdTree(rows, k)
+    return tree if tree.beats_tiles(queries) else None
 
 
+@cache
 def _seconds_to_plant_a_row() -> float:
     """A yardstick that goes with the machine, and not with the table."""
-    plane = np.random.default_rng(0).random((_TRIAL_ROWS, 2))
+    planes = np.random.default_rng(0).random((3, _TRIAL_ROWS, 2))
+    return min(_seconds(_planted, plane) for plane in planes) / _TRIAL_ROWS
+
+
+def _seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
     start = thread_time()
-    _planted(plane)
-    return (thread_time() - start) / _TRIAL_ROWS
+    work(*arguments, **options)
+    return thread_time() - start
 
 
 def _grid_order(gaps: Reals) -> Ints:

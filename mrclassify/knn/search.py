@@ -6,15 +6,16 @@ could matter, with the same arithmetic, so the choice among them cannot change t
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Self
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints, Text
 from mrclassify.knn.axes import best_projection
 from mrclassify.knn.duplicates import Copies, chance_of_a_copy
-from mrclassify.knn.kdtree import KdTree, suits_a_kd_tree
+from mrclassify.knn.kdtree import KdTree, quick_kd_tree
 from mrclassify.knn.points import Points, chunks
 from mrclassify.knn.scan import Scanner
 from mrclassify.knn.shard import Shard
@@ -25,8 +26,6 @@ from mrclassify.summaries.neighbours import Neighbours
 
 METRICS = ("euclidean", "manhattan", "cosine")
 
-Kind = Literal["scan", "tiles", "scipy"]
-
 _BATCH_CELLS = 1 << 23
 _FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a look for copies
 
@@ -35,23 +34,30 @@ _FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a look for c
 np.empty(30 << 20, np.uint8)
 
 
+@dataclass(frozen=True)
 class Method:
     """One way to search a shard: a plain scan, a tree of tiles with or without sketches, or SciPy's tree."""
 
+    shard: Shard
+    scanner: Scanner
+    tree: Tree | KdTree | None
+
+    @classmethod
+    def scan(cls, shard: Shard, k: int) -> Self:
+        return cls(shard, Scanner(shard.rows, k, None), None)
+
+    @classmethod
     @np.errstate(all="ignore")
-    def __init__(self, shard: Shard, k: int, kind: Kind, projection: Projection | None = None) -> None:
-        self.shard, self.k, self.kind = shard, k, kind
-        self.scanner = Scanner(shard.rows, k, projection)
-        self._finder: Scanner | Tree | KdTree = self.scanner
-        if kind != "scan":
-            self._finder = Tree(self.scanner) if kind == "tiles" else KdTree(shard.rows, k)
+    def tiles(cls, shard: Shard, k: int, projection: Projection | None = None) -> Self:
+        scanner = Scanner(shard.rows, k, projection)
+        return cls(shard, scanner, Tree(scanner))
 
     @np.errstate(all="ignore")  # each method looks out for overflow itself
     def nearest(self, queries: Points) -> Neighbours:
         queries = self.shard.comparable(queries)
-        shortlist = Shortlist(self.shard, queries, self.k)
+        shortlist = Shortlist(self.shard, queries, self.scanner.k)
         if len(queries):
-            self._finder.search(self.scanner.batch(queries, shortlist))
+            (self.tree or self.scanner).search(self.scanner.batch(queries, shortlist))
         return shortlist.neighbours()
 
 
@@ -86,26 +92,27 @@ class Index:
     def _choose(self, queries: Points, k: int) -> Method:
         """Move on from the method in use, if a better one would by now have paid for itself."""
         method = self._method
-        if method is None or method.k != k:
-            method, self._next_trial = Method(self._shard(gather_copies=False), k, "scan"), 0
+        if method is None or method.scanner.k != k:
+            method, self._next_trial = Method.scan(self._shard(gather_copies=False), k), 0
         if not (len(queries) and len(self._rows) and self._rows.columns):
             return method
-        if method.kind == "scan" and self._scans_cost_more_than_a_tree(method):
+        if method.tree is None and self._scans_cost_more_than_a_tree(method):
             has_copies = self._chance_of_a_copy * len(self._rows) > 2
             self._rows = self._rows.in_row_order()
-            method = Method(self._shard(has_copies), k, "tiles")
-        if method.kind == "tiles" and not method.scanner.projection and self._asked >= self._next_trial:
+            method = Method.tiles(self._shard(has_copies), k)
+        if isinstance(method.tree, Tree) and not method.scanner.projection and self._asked >= self._next_trial:
             self._next_trial = 3 * self._asked
-            return self._winner_of_trials(method.shard, queries, k) or method
+            return self._winner_of_trials(method, queries, k)
         return method
 
-    def _winner_of_trials(self, shard: Shard, queries: Points, k: int) -> Method | None:
-        """A method that does better than plain tiles on some of these queries, if there is one."""
+    def _winner_of_trials(self, tiles: Method, queries: Points, k: int) -> Method:
+        shard = tiles.shard
         some = shard.comparable(queries.sample(_FEW_QUERIES))
-        if suits_a_kd_tree(shard.rows, some, self._asked, k):
-            return Method(shard, k, "scipy")
-        projection = best_projection(shard.rows, some, self._asked, k)
-        return Method(shard, k, "tiles", projection) if projection else None
+        if tree := quick_kd_tree(shard.rows, some, self._asked, k):
+            return replace(tiles, tree=tree)
+        if projection := best_projection(shard.rows, some, self._asked, k):
+            return Method.tiles(shard, k, projection)
+        return tiles
 
     def _scans_cost_more_than_a_tree(self, method: Method) -> bool:
         costs = method.scanner.costs

@@ -9,6 +9,7 @@ import pytest
 from mrclassify.block import Text
 from mrclassify.knn import scan, shortlist, tree
 from mrclassify.knn.axes import every_width
+from mrclassify.knn.kdtree import KdTree
 from mrclassify.knn.search import METRICS, Index, Method
 from mrclassify.knn.shard import Shard
 from mrclassify.knn.sketch import Projection
@@ -66,18 +67,19 @@ TABLES = {
 def every_method(rows, labels, scale, metric, k, ids=None):
     """Their tiles are tiny and their cuts free, so that a small table meets all that a large one does."""
     plain, gathered = (Shard(rows, labels, scale, metric, ids, gather_copies=gather) for gather in (False, True))
-    ways = [(plain, "scan", None, 64), (plain, "tiles", None, 40), (gathered, "tiles", None, 1000)]
+    with patch.object(scan, "_MOST_ROWS", 40):
+        methods = [Method.scan(plain, k), Method.tiles(plain, k)]
+    methods.append(Method.tiles(gathered, k))
     if not rows.categories.size:
-        ways += [(plain, "scipy", None, 0), (gathered, "scipy", None, 0)]
+        methods += [replace(Method.scan(shard, k), tree=KdTree(shard.rows, k)) for shard in (plain, gathered)]
     if len(scale) >= 16:
         one = every_width(plain.rows)
         two = Projection(one.origin, [one.axes[0][:, :2], one.axes[0]])
-        ways += [(gathered, "tiles", one, 100), (plain, "tiles", two, 50)]
-    for shard, kind, projection, largest_tile in ways:
-        with patch.object(scan, "_MOST_ROWS", largest_tile):
-            method = Method(shard, k, kind, projection)
+        with patch.object(scan, "_MOST_ROWS", 70):
+            methods += [Method.tiles(gathered, k, one), Method.tiles(plain, k, two)]
+    for method in methods:
         method.scanner.costs = replace(method.scanner.costs, query=5, row=0, cell=20)
-        yield method
+    return methods
 
 
 def assert_every_method_is_exact(rows, queries, scale, metric, k):
