@@ -55,7 +55,7 @@ class Parser:
         types = {column: DISTINCT if column in table.examined else pa.string() for column in [*table.examined, *ids]}
         self.as_text = {column: kind for column, kind in types.items() if file.places[column] != ABSENT}
         numeric = {table.numbers[attribute.name] for attribute in schema.attributes if attribute.kind == "numeric"}
-        self.convertible = numeric.difference(ids)
+        self.convertible = numeric.difference(ids, table.units)
         marked = (column for column, form in table.evidence.examples if form in forms.MARKED)
         self.fractional = self.convertible.intersection(marked)
         nulls = [*forms.MISSING_TOKENS, *forms.NULL_TOKENS, *schema.missing]

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 
 from mrclassify import block
 from mrclassify.block import Floats, Ints, Text, look_up, numbered
-from mrclassify.table import dates, forms
+from mrclassify.table import dates, forms, units
 from mrclassify.table.arrays import Mask, cut, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.quotes import LINE_BREAK
 from mrclassify.table.schema import Schema
 
 MANY_SHAPES = 500  # more are mostly words, which Arrow weeds out faster than Python
+_ODD_SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_INVISIBLE = "\N{ZERO WIDTH SPACE}\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}"
 
 
 @dataclass(frozen=True)
@@ -27,15 +29,26 @@ class Cells:
     texts: pa.Array  # trimmed, so no longer all distinct
     forms: NDArray[np.uint8]  # (cells,)
     seconds: Floats  # (2, cells): a date read month first and day first
+    amounts: list[units.Amount]  # one for each shape of a dressed number
+    dress: Ints  # (cells,): a place in `amounts`, or -1
 
     @classmethod
-    def of(cls, raw: pa.Array, schema: Schema, na_is_quoted: bool) -> Self:
-        """A null stands for a bare NA. So does the text NA, unless `na_is_quoted`."""
-        texts = trimmed(raw)
-        found, seconds = _forms(texts, schema.date_format)
+    def of(cls, raw: pa.Array, schema: Schema, na_is_quoted: bool, with_units: bool = False) -> Self:
+        """A null stands for a bare NA. So does the text NA, unless `na_is_quoted`.
+
+        12 kg is a word, unless the caller will check the units.
+        """
+        texts = _plainly_spaced(trimmed(raw))
+        found, seconds, amounts, dress = _forms(texts, schema.date_format, with_units)
         found[to_numpy(raw.is_null() if na_is_quoted else pc.is_in(texts, strings(["NA"])))] = forms.BARE_NA
         found[to_numpy(pc.is_in(texts, strings([*forms.MISSING_TOKENS, *schema.missing])))] = forms.MISSING
-        return cls(texts, found, seconds)
+        dress[found == forms.MISSING] = -1
+        return cls(texts, found, seconds, amounts, dress)
+
+    def unfit(self, span: slice, unit: str | None) -> Mask:
+        """The cells whose own unit has no place in a column of this one."""
+        own = [*(amount.unit for amount in self.amounts), ""]
+        return np.array([not units.fits(each, unit) for each in own])[self.dress[span]]
 
     def among(self, wanted: list[int]) -> Mask:
         table = np.zeros(len(forms.ALL), bool)
@@ -47,13 +60,17 @@ class Cells:
         excluded = {".": [forms.COMMA], ",": [forms.POINT], "": forms.MARKED}[decimal]
         readable = wanted & self.among([form for form in forms.NUMBERS if form not in excluded])
         texts = self.texts.filter(from_numpy(readable))
+        dress = self.dress[readable]
+        if (dress >= 0).any():
+            texts = pc.if_else(from_numpy(dress >= 0), pc.replace_substring_regex(texts, units.DIGITS, r"\1"), texts)
         data, _ = uncut(texts)
         marks = {".": "", ",": "."} if decimal == "," else {",": ""}
         for old, new in (dict.fromkeys(forms.GROUP_MARKS, "") | marks | {forms.MINUS: "-"}).items():
             if old.encode() in data:
                 texts = pc.replace_substring(texts, old, new)
         values = np.full(len(wanted), np.nan)
-        values[readable] = to_numpy(texts.cast(pa.float64()))
+        signs = np.array([*(-1 if amount.negative else 1 for amount in self.amounts), 1])
+        values[readable] = to_numpy(texts.cast(pa.float64())) * signs[dress]
         return values
 
     def dates(self, span: slice, day_first: bool | None) -> Floats:
@@ -79,12 +96,22 @@ def trimmed(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(texts if data.isascii() else pc.replace_substring(texts, LINE_BREAK, "\n"))
 
 
+def _plainly_spaced(texts: pa.Array) -> pa.Array:
+    """Cells that look the same are the same, though text pasted from the web brings spaces of other kinds."""
+    data, _ = uncut(texts)
+    if data.isascii() or not any(mark.encode() in data for mark in _ODD_SPACES + _INVISIBLE):
+        return texts
+    return pc.utf8_trim(pc.replace_substring_regex(texts, f"[{_ODD_SPACES}]", " "), f" {_INVISIBLE}")
+
+
 def listed(texts: pa.Array) -> list[str]:
     values: list[str] = texts.to_pylist()
     return values if "".join(values).isascii() else list(map(partial(unicodedata.normalize, "NFC"), values))
 
 
-def _forms(texts: pa.Array, date_format: str | None) -> tuple[NDArray[np.uint8], Floats]:
+def _forms(
+    texts: pa.Array, date_format: str | None, with_units: bool
+) -> tuple[NDArray[np.uint8], Floats, list[units.Amount], Ints]:
     data, offsets = uncut(texts)
     characters = np.frombuffer(data + b"  ", np.uint8)
     encoded = _shapes(data, characters, offsets).dictionary_encode()
@@ -96,12 +123,20 @@ def _forms(texts: pa.Array, date_format: str | None) -> tuple[NDArray[np.uint8],
     of_shape = np.full(len(shapes), forms.WORD, np.uint8)
     of_shape[places] = list(map(forms.of_shape, spelt))
     found, seconds = of_shape[codes], np.full((2, len(texts)), np.nan)
+    amounts: list[units.Amount] = []
+    dress_of_shape, amount_forms = np.full(len(shapes), -1, np.int32), of_shape.copy()
     for place, shape in zip(places.tolist(), spelt, strict=True):
         if (date_format or of_shape[place] == forms.WORD) and (match := dates.match(shape, date_format)):
             cells = np.flatnonzero(codes == place)
             seconds[:, cells] = dates.seconds(match, characters, offsets[cells])
             found[cells] = _date_forms(seconds[0, cells], seconds[1, cells], int(of_shape[place]))
-    return found, seconds
+        elif of_shape[place] == forms.WORD and b"9" in shape.replace(b"0", b"9"):
+            form, amount = forms.of_amount(shape)
+            if amount and (with_units or not amount.unit):
+                dress_of_shape[place], amount_forms[place] = len(amounts), form
+                amounts.append(amount)
+    dress = dress_of_shape[codes]
+    return np.where(dress >= 0, amount_forms[codes], found) if amounts else found, seconds, amounts, dress
 
 
 def _shapes(data: bytes, characters: NDArray[np.uint8], offsets: Ints) -> pa.Array:
@@ -116,7 +151,7 @@ def _shapes(data: bytes, characters: NDArray[np.uint8], offsets: Ints) -> pa.Arr
 
 @lru_cache
 def _not_a_word(date_format: str | None) -> str:
-    patterns = "|".join([*forms.PATTERNS.values(), *dates.spellings(date_format)])
+    patterns = "|".join([*forms.PATTERNS.values(), units.PATTERN, *dates.spellings(date_format)])
     return "^(?:" + re.sub(r"\(\?P<\w+>", "(?:", patterns) + ")$"
 
 

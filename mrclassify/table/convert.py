@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mrclassify import limits
 from mrclassify.block import Block, Floats, Ints, Text
-from mrclassify.table import forms
+from mrclassify.table import forms, units
 from mrclassify.table.arrays import DISTINCT, Mask, cut, from_numpy, strings, to_numpy
 from mrclassify.table.batches import Batch
 from mrclassify.table.cells import Cells, as_text, listed, trimmed
@@ -36,7 +36,7 @@ class Conversion:
             self.codes[column] = to_numpy(array.indices)
             distinct.append(array.dictionary)
         # All columns' cells are examined at once, which keeps wide tables and small files quick.
-        self.cells = Cells.of(pa.concat_arrays(distinct), table.schema, batch.na_is_quoted)
+        self.cells = Cells.of(pa.concat_arrays(distinct), table.schema, batch.na_is_quoted, with_units=True)
         ends = np.cumsum(list(map(len, distinct))).tolist()
         self.spans = {column: slice(*span) for column, span in zip(texts, pairwise(ends), strict=True)}
         na_is_missing = table.schema.na_is_missing or table.files[file].layout.quotes_text
@@ -120,6 +120,8 @@ class Conversion:
         attribute, span = self.table.schema.attributes[self.table.schema.numeric[place]], self.spans[column]
         values = self.cells.dates(span, attribute.day_first) if attribute.kind == "date" else self._spelt_numbers[span]
         gaps = self._gaps[span]
+        if attribute.kind == "numeric" and (attribute.unit or self.cells.amounts):
+            values = np.where(self.cells.unfit(span, attribute.unit), np.nan, values)
         return np.where(gaps, np.nan, values), np.isnan(values) & ~gaps
 
     @cached_property
@@ -147,14 +149,33 @@ class Conversion:
         all_used = every_row and self.table.files[self.file].format == "text"
         for column, span in self.spans.items():
             found = self.cells.forms[span]
+            if self.cells.amounts or column in self.table.units:
+                self._examine_units(column, span, kept)
             if all_used and found.tobytes().count(found[0]) == len(found):
                 self.evidence.counts[column, found[0]] = self.rows
                 self._keep_examples(column, int(found[0]), span)
                 continue
             weights = np.bincount(self.codes[column] if every_row else self.codes[column][kept], minlength=len(found))
-            counts = self.evidence.counts[column] = np.bincount(found, weights, len(forms.ALL))
+            counts = self.evidence.counts[column, : forms.UNIT] = np.bincount(found, weights, len(forms.ALL))
             for form in np.flatnonzero(counts).tolist():
                 self._keep_examples(column, form, span.start + np.flatnonzero((found == form) & (weights > 0)))
+
+    def _examine_units(self, column: int, span: slice, kept: Mask) -> None:
+        """Count the numbers that have a unit, and keep a cell for each unit, or for the lack of one."""
+        dress = self.cells.dress[span]
+        if dress.max(initial=-1) < 0 and column not in self.table.units:
+            return
+        weights = np.bincount(self.codes[column][kept], minlength=len(dress))
+        places = np.flatnonzero(np.isin(self.cells.forms[span], forms.NUMBERS) & (weights > 0))
+        own = np.array([*(amount.unit for amount in self.cells.amounts), ""])
+        distinct, codes = np.unique(own, return_inverse=True)
+        codes = codes[dress[places]]
+        self.evidence.counts[column, forms.UNIT] = weights[places][distinct[codes] != ""].sum()
+        firsts = places[np.unique(codes, return_index=True)[1][: FEW + 1]]
+        known = set(map(units.of, self.table.evidence.cells(column, [forms.UNIT])))
+        cells = listed(self.cells.texts.take(from_numpy(span.start + firsts)))
+        if new := {cell: self.file for cell in cells if units.of(cell) not in known}:
+            self.evidence.examples[column, forms.UNIT] = new
 
     def _keep_examples(self, column: int, form: int, places: Ints | slice) -> None:
         known = self.table.evidence.examples.get((column, form), {})

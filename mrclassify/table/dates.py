@@ -19,7 +19,11 @@ _NAME = (
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
-_OFFSET = r"(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<offset_hour>\d\d):?(?P<offset_minute>\d\d)?)?"
+_ZONES = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "cet": 1, "cest": 2}
+_OFFSET = (
+    f"(?:z|utc|gmt|(?P<zone>{'|'.join(_ZONES)}))?"
+    + r"(?:(?P<sign>[-+])(?P<offset_hour>\d\d):?(?P<offset_minute>\d\d)?)?"
+)
 _FIELDS = {
     "Y": r"(?P<year>\d\d\d\d)",
     "y": r"(?P<year>\d\d)",
@@ -34,21 +38,32 @@ _FIELDS = {
     "M": r"(?P<minute>\d\d)",
     "S": r"(?P<second>\d\d)",
     "f": r"(?P<fraction>\d{1,9})",
-    "p": "(?P<half>[ap]m)",
+    "p": r"(?P<half>[ap])\.? ?m\.?",
     "z": _OFFSET,
     "%": "%",
 }
 _TIME = "%H:%M(?::%S(?:[.,]%f)?)?(?: ?%p)? ?%z"
 _DAYS = (
     "%Y[-/.]%m[-/.]%d",
+    r"%Y\. %m\. %d\.?",
+    "%Y(?:年|년 )%m(?:月|월 )%d(?:日|일)",
     "%Y[-/ ]%b[-/ ]%d",
     r"(?P<left>\d\d?)[-/.](?P<right>\d\d?)[-/.]%Y",
     r"(?P<left>\d\d?)/(?P<right>\d\d?)/%y",
     r"(?P<left>\d\d)\.(?P<right>\d\d)\.%y",
+    r"(?P<left>\d\d)-(?P<right>\d\d)-%y",
+    r"(?P<left>\d\d?)\. (?P<right>\d\d?)\. %Y",
     r"%d(?:st|nd|rd|th|\.)?[-/ ]?%b\.?,?[-/ ]?(?P<year>\d\d(?:\d\d)?)",
-    r"%b\.?[-/ ]%d(?:st|nd|rd|th)?,?[-/ ]%Y",
+    r"%b\.?[-/ ]%d(?:st|nd|rd|th)?,?[-/ ](?P<year>\d\d(?:\d\d)?)",
 )
-_USUAL = (*(f"(?:%a,? )?{day}(?:(?:t|,? +){_TIME})?" for day in _DAYS), _TIME)
+_OTHERS = (
+    r"%Y-(?P<month>\d\d)",
+    r"(?P<month>\d\d)/%Y",
+    "%b[- ]%Y",
+    r"%Y(?P<month>\d\d)(?P<day>\d\d)t(?P<hour>\d\d)%M%S%z",
+    f"%a %b +%d {_TIME} ?%Y",  # as C and Unix print it
+)
+_USUAL = (*(f"(?:%a,? )?{day}(?:(?:t|:|,? +| at ){_TIME})?" for day in _DAYS), *_OTHERS, _TIME)
 
 
 @lru_cache
@@ -98,8 +113,9 @@ def seconds(shape: re.Match[bytes], data: NDArray[np.uint8], starts: Ints) -> tu
     hour, minute, second = field("hour"), field("minute"), field("second")
     sound = (minute < 60) & (second <= 60) & (hour <= (12 if "half" in found else 24 if "year" in found else 99))
     if "half" in found:
-        hour = hour % 12 + 12 * (found["half"] == b"pm")
+        hour = hour % 12 + 12 * (found["half"] == b"p")
     offset = (field("offset_hour") * 60 + field("offset_minute")) * (-1 if found.get("sign") == b"-" else 1)
+    offset += 60 * _ZONES.get(found.get("zone", b"").decode(), 0)
     time = np.where(sound, (hour * 60 + minute - offset) * 60 + second, np.nan)
     fraction = field("fraction") / 10 ** len(found.get("fraction", b""))
     year = field("year", 1970)

@@ -13,7 +13,7 @@ from mrclassify.table.census import Census
 from mrclassify.table.evidence import FEW, Evidence
 from mrclassify.table.kinds import Verdict, verdicts
 from mrclassify.table.schema import KINDS
-from mrclassify.table.table import Table
+from mrclassify.table.table import Layout, Table
 from mrclassify.table.wording import counted, listed, quoted
 
 MOST_OF_A_KIND = 3  # warnings
@@ -47,7 +47,7 @@ def warnings(table: Table, census: Census) -> list[str]:
     found = list(_about_columns(table, census)) if table.purpose == "training" else []
     if table.learnt_from:
         found += _about_labels(census.labels)
-    titled = [(file.name, titles) for file in table.files if (titles := _worded(file.layout.titles))]
+    titled = [(file.name, titles) for file in table.files if (titles := _worded(file.layout))]
     for name, titles in titled[:MOST_OF_A_KIND]:
         found.append(f"{name}: skipped {counted(len(titles), 'line')} above the table, from {quoted(titles[0])}")
     if census.headers:
@@ -58,8 +58,8 @@ def warnings(table: Table, census: Census) -> list[str]:
     return found
 
 
-def _worded(lines: Iterable[str]) -> list[str]:
-    return [line for line in lines if re.search(r"\w", line)]
+def _worded(layout: Layout) -> list[str]:
+    return [line for line in layout.titles if re.search(r"\w", line) and not layout.is_arff]
 
 
 def _about_columns(table: Table, census: Census) -> Iterator[str]:
@@ -90,7 +90,8 @@ def _doubt(evidence: Evidence, column: int, verdict: Verdict) -> str | None:
     if verdict.role != "categorical" or verdict.reason.startswith(("--", "named", "leading")):
         return None
     words, values = evidence.count(column, [forms.WORD]), evidence.count(column, forms.VALUES)
-    examples = evidence.cells(column, [forms.WORD])
+    words += evidence.count(column, [forms.UNIT])
+    examples = [*evidence.cells(column, [forms.WORD]), *evidence.units(column).values()]
     many = len(evidence.cells(column, forms.VALUES)) > FEW
     if words < values and (words <= 1 or (many and words * 4 < values * 3) or evidence.cells(column, forms.MARKED)):
         return verdict.reason if words * 4 < values * 3 else None

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.table import forms
+from mrclassify.table import forms, units
 
 FEW = 20  # distinct values, up to which numbers among words are categories
 EXAMPLE_LENGTH = 100
@@ -24,7 +24,7 @@ class Evidence:
 
     @classmethod
     def none(cls, columns: int) -> Self:
-        return cls(np.zeros((columns, len(forms.ALL)), np.int64), {})
+        return cls(np.zeros((columns, forms.UNIT + 1), np.int64), {})
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
@@ -35,7 +35,10 @@ class Evidence:
                 if not cells.items() <= known.items():
                     both = sorted([*known.items(), *cells.items()], key=lambda item: item[::-1])
                     files = dict(reversed(both))
-                    examples[key] = {cell: files[cell] for cell in list(dict(both))[: FEW + 1]}
+                    distinct = list(dict(both))
+                    if key[1] == forms.UNIT:
+                        distinct = list({units.of(cell): cell for cell in reversed(distinct)}.values())
+                    examples[key] = {cell: files[cell] for cell in distinct[: FEW + 1]}
         counts = [part.counts for part in parts if part.counts.size]
         return cls(sum(counts[1:], counts[0]), examples) if counts else cls.none(0)
 
@@ -50,6 +53,10 @@ class Evidence:
     def cells(self, column: int, wanted: list[int]) -> list[str]:
         """Distinct cells of these forms: all of them, if there are no more than FEW."""
         return [cell for form in wanted for cell in self.examples.get((column, form), ())]
+
+    def units(self, column: int) -> dict[str, str]:
+        """Each unit that the column's numbers have, with a cell that shows it."""
+        return {unit: cell for cell in sorted(self.cells(column, [forms.UNIT])) if (unit := units.of(cell))}
 
     def first(self, column: int, wanted: list[int]) -> tuple[int, str] | None:
         """A file's number, and a cell in it of one of these forms."""

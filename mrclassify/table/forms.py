@@ -8,7 +8,7 @@ dates have a few dozen shapes, and only those meet a regular expression.
 import re
 from functools import lru_cache
 
-from mrclassify.table import dates
+from mrclassify.table import dates, units
 
 (
     MISSING,  # empty, ?, \N or a --missing token
@@ -28,6 +28,7 @@ from mrclassify.table import dates
     EITHER_WAY,  # 01/02/2026
     WORD,
 ) = ALL = tuple(range(16))
+UNIT = len(ALL)  # no form, but counted like one: the numbers that have a unit, with an example of each unit
 
 GAPS = [MISSING, BARE_NA, NULL]
 MARKED = [POINT, COMMA, MAYBE_POINT, MAYBE_COMMA]
@@ -44,7 +45,7 @@ STRAYS = {
 
 MISSING_TOKENS = ("", "?", r"\N")
 NULL_TOKENS = ("N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")  # the usual spellings of the form NULL
-GROUP_MARKS = (" ", "'", "\N{NO-BREAK SPACE}", "\N{NARROW NO-BREAK SPACE}", "\N{RIGHT SINGLE QUOTATION MARK}")
+GROUP_MARKS = (" ", "'", "\N{RIGHT SINGLE QUOTATION MARK}")
 MINUS = "\N{MINUS SIGN}"
 NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
@@ -54,7 +55,7 @@ _GROUPED = rf"9\d?\d?(?:(?:{'|'.join(GROUP_MARKS)})\d\d\d)+"
 
 # The first that fits is the form.
 PATTERNS = {
-    NULL: r"na|#?n/a|null|[-+]?nan(?:\(\w*\))?",
+    NULL: r"na|<na>|nat|#?n/a|null|[-+]?nan(?:\(\w*\))?",
     PADDED: r"0\d+",
     WHOLE: rf"{_SIGN}(?:\d+{_POWER}|{_GROUPED})",
     MAYBE_POINT: rf"{_SIGN}9\d?\d?\.\d\d\d",
@@ -75,10 +76,20 @@ def of_shape(shape: bytes) -> int:
     return _FORMS[match.lastindex or 0] if match else WORD
 
 
+@lru_cache(4096)
+def of_amount(shape: bytes) -> tuple[int, units.Amount | None]:
+    """For a shape that is otherwise a word: the form of its digits, if it is a number in some dress."""
+    found = units.amount(shape.decode())
+    form = of_shape(found.digits.encode()) if found else WORD
+    return form, None if form == WORD else found
+
+
 def rough(cell: str) -> int:
     """MISSING, WORD, or WHOLE for any number or date: enough to tell a header from a row."""
     if cell in MISSING_TOKENS:
         return MISSING
     shape = cell.encode().translate(NINES)
     form = of_shape(shape)
+    if form == WORD and (found := of_amount(shape)[1]) and not found.unit.isalpha():
+        return WHOLE  # but 1st and 10 min may be names
     return MISSING if form == NULL else WORD if form == WORD and not dates.match(shape, None) else WHOLE

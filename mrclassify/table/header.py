@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Self
 
 from mrclassify.table import forms
 from mrclassify.table.dialect import Grid
-from mrclassify.table.names import folded
+from mrclassify.table.names import TARGET_NAMES, folded
 from mrclassify.table.table import Layout
 
 MOST_TITLES = 50
@@ -27,6 +27,8 @@ class Top:
     def guess(cls, grid: Grid, header: bool | None, known: Sequence[str] = (), surely: bool = False) -> Self:
         """`known` are names that the user gave. With `surely`, a header needs more than words that do not recur."""
         places, rows = filled_places(grid), grid.rows
+        if comments := _comments(grid, places):
+            places, rows = [at for at in places if at >= comments], [[]] * comments + rows[comments:]
         full = grid.width - _spare(rows, grid.width)
         # A title leaves cells empty. So may the first cell of a header.
         last = next((at for at in places if len(rows[at]) == grid.width and all(rows[at][1:full])), places[-1])
@@ -38,7 +40,7 @@ class Top:
             asked = sorted(fitting, key=lambda item: _filled(item[1]) * 2 <= full) if header else []
             for place, cells in chain(named, likely, asked):
                 return cls(grid, place, cells)
-        titles = 0
+        titles = comments
         for place in places:
             row = grid.rows[place]
             if len(row) * 2 > grid.width or forms.rough(row[0]) != forms.WORD:
@@ -86,7 +88,26 @@ def fitted(grid: Grid, place: int) -> list[str]:
         return cells + [""] * (width - len(cells))
     if len(cells) == width - 1 and all(cell.startswith('"') for cell in [*grid.raw[place], *grid.raw[place + 1][:1]]):
         return ["", *cells]  # R's write.table gives its row names no heading
+    if len(cells) == width - 1 and all(cells) and _counts_rows(cells, below):
+        return ["", *cells]
     return cells
+
+
+def _comments(grid: Grid, places: list[int]) -> int:
+    """How many lines at the top are comments. The last may be a header, as NumPy's is, unless another follows."""
+    marked = list(takewhile(lambda at: grid.lines[at].startswith(("# ", "% ", "##")), places))
+    if len(marked) in (0, len(places)):
+        return 0
+    after = places[len(marked)]
+    cells = fitted(grid, after)
+    below = [row for row in grid.rows[after + 1 :] if len(row) == len(cells)]
+    return after if all(cells[1:]) and _is_header(cells, below, False) else marked[-1]
+
+
+def _counts_rows(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a line of names stands above rows that begin 1, 2, 3..."""
+    counting = [row[0] for row in below] == [str(number + 1) for number in range(len(below))]
+    return counting and len(below) > 1 and len(cells) > 1 and set(map(forms.rough, cells)) == {forms.WORD}
 
 
 def _filled(row: list[str]) -> int:
@@ -125,7 +146,10 @@ def _is_header(cells: list[str], rows: list[list[str]], surely: bool) -> bool:
             above_categories += len(distinct) < len(column)
     numbers = [cell for cell, kind in zip(cells, kinds, strict=True) if kind == forms.WHOLE]
     if numbers:
-        counting = len(numbers) > 2 and numbers == list(map(str, range(len(numbers))))
+        # 0,1 may well be a row, unless it stands above a word.
+        above_words = all(forms.rough(row[-1]) == forms.WORD for row in rows[:6]) and len(cells) == 2 and bool(rows)
+        counting = len(numbers) > 2 - above_words and numbers == list(map(str, range(len(numbers))))
+        counting |= any(folded(cell) in TARGET_NAMES for cell in cells)  # beside wavelengths, say
         years = len(numbers) > 1 and all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers)
         return not recurring and (above_numbers > 0 or counting or (years and above_categories > 0))
     if above_numbers:

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 from mrclassify.errors import UserError
-from mrclassify.table import forms, names
+from mrclassify.table import forms, names, units
 from mrclassify.table.evidence import FEW, Evidence
+from mrclassify.table.names import TARGET_NAMES
 from mrclassify.table.schema import KINDS, Attribute, Schema
 from mrclassify.table.table import Table
 from mrclassify.table.wording import quoted
 
-TARGET_NAMES = ("target", "label", "class")
 CODE_NAME = re.compile(r"_id$|_code$|(^|[\W_])(zip|zip ?code|post ?code)$", re.IGNORECASE)
 FEW_WORDS = 3  # distinct, or a tenth of the cells: so few among many numbers are slips, not categories
 
@@ -51,7 +51,11 @@ def judged_schema(table: Table) -> Schema:
             f"{table.files[0].name} has no column to learn from, besides the target {quoted(having('target')[0])}"
             + ("; if it has several, name their --delimiter" if len(table.columns) == 1 else "")
         )
-    attributes = [Attribute(name, found[name].role) for name in having(*KINDS)]
+    attributes = [
+        Attribute(name, kind, unit=_unit(table.evidence, table.numbers[name]) if kind == "numeric" else None)
+        for name in having(*KINDS)
+        for kind in [found[name].role]
+    ]
     return replace(
         table.schema,
         target=having("target")[0],
@@ -89,7 +93,7 @@ def _asked(table: Table) -> dict[str, Verdict]:
 def _judged(table: Table, column: int, numeric: Verdict | None) -> Verdict:
     name, evidence = table.columns[column], table.evidence
     if not numeric and (
-        names.folded(name) == "id" or (column == 0 and table.schema.named and names.is_row_label(name))
+        names.folded(name) in ("id", "unnamed: 0") or (column == 0 and table.schema.named and names.is_row_label(name))
     ):
         return Verdict("row label", "it names the rows")
     gaps = [forms.MISSING, forms.BARE_NA] if table.schema.na_is_missing else [forms.MISSING]
@@ -113,20 +117,36 @@ def _measure(evidence: Evidence, column: int) -> str:
     return "date" if dates > numbers or (not numbers and evidence.count(column, [forms.COMPACT])) else "numeric"
 
 
+def _unit(evidence: Evidence, column: int) -> str | None:
+    """That of most of a column's numbers, or any currency. A few cells like 12kg among plain ones are slips."""
+    found = sorted(evidence.units(column))
+    if found and evidence.count(column, [forms.UNIT]) * 2 > evidence.count(column, forms.NUMBERS):
+        return found[0]
+    return next(filter(units.is_money, found), None)
+
+
 def _by_cells(evidence: Evidence, column: int) -> Verdict:
     kind = _measure(evidence, column)
     odd = [form for form in forms.STRAYS[kind] if form != forms.HUGE]
     words, values = evidence.count(column, odd), evidence.count(column, forms.VALUES)
+    many, found = len(evidence.cells(column, forms.VALUES)) > FEW, evidence.units(column)
+    unit = _unit(evidence, column) if kind == "numeric" else None
+    if unit:
+        # 4G and 12B are names, but 1.5kg and 12 kg are not.
+        measured = evidence.cells(column, forms.MARKED) or not all(cell.isalnum() for cell in found.values())
+        if not ((many or measured) if len(found) == 1 else (many and measured and len(found) <= FEW_WORDS)):
+            return Verdict("categorical", f"numbers mixed with words such as {quoted(found[unit])}")
+    elif kind == "numeric":
+        words += evidence.count(column, [forms.UNIT])
     if words == values:
         return Verdict("categorical", "words")
     padded = evidence.first(column, [forms.PADDED])
     if kind == "numeric" and padded and not evidence.cells(column, forms.MARKED):
         return Verdict("categorical", f"leading zeros, as in {quoted(padded[1])}")
     plural = "dates" if kind == "date" else "numbers"
-    word = evidence.first(column, odd)
-    if not (words and word):
-        return Verdict(kind, plural)
-    few = words * 10 <= values or len(evidence.cells(column, odd)) <= FEW_WORDS
-    if few and len(evidence.cells(column, forms.VALUES)) > FEW:
-        return Verdict(kind, f"{plural}, but for a few cells such as {quoted(word[1])}")
-    return Verdict("categorical", f"{plural} mixed with words such as {quoted(word[1])}")
+    strays = [*evidence.cells(column, odd), *(found.values() if kind == "numeric" and not unit else ())]
+    if not (words and strays):
+        return Verdict(kind, f"{plural} in {unit}" if unit else plural)
+    if many and (words * 10 <= values or len(strays) <= FEW_WORDS):
+        return Verdict(kind, f"{plural}, but for a few cells such as {quoted(min(strays))}")
+    return Verdict("categorical", f"{plural} mixed with words such as {quoted(min(strays))}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from mrclassify import limits
 from mrclassify.errors import UserError
-from mrclassify.table import forms, quotes
+from mrclassify.table import arff, forms, quotes
 from mrclassify.table.table import Layout
 
 BOM = "\ufeff"
@@ -76,8 +76,17 @@ def below_top(runs: Iterator[bytes], layout: Layout, start: int) -> Iterator[byt
             line = next((line for line in top if data.startswith(line, place)), b"")
             left = left - 1 if line and (layout.header is None or line != top[-1]) else 0
             place += len(line)
-        if place < len(data):
-            yield data[place:]
+        if rows := _undecorated(data[place:], layout):
+            yield rows
+
+
+def _undecorated(data: bytes, layout: Layout) -> bytes:
+    if layout.is_arff:
+        return arff.as_csv(data)
+    # The rules of Markdown, and the rules and row counts of SQL shells.
+    if layout.delimiter == "|" and (b"--" in data or data.endswith((b")\n", b")\n\n"))):
+        return re.sub(rb"(?m)^(?:[+|: ]*--[-+|: ]*|\(\d+ rows?\))\n", b"", data)
+    return data
 
 
 def without_headers(data: bytes, layout: Layout) -> tuple[bytes, int]:

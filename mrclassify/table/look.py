@@ -7,8 +7,8 @@ from itertools import accumulate
 
 from mrclassify import limits
 from mrclassify.errors import UserError
-from mrclassify.table import names, parquet
-from mrclassify.table.dialect import grids
+from mrclassify.table import arff, names, parquet
+from mrclassify.table.dialect import Grid, grids
 from mrclassify.table.head import Head
 from mrclassify.table.header import Top
 from mrclassify.table.hints import Hints
@@ -67,7 +67,9 @@ def _look(source: Source, hints: Hints, size: int, expected: Expected | None) ->
             head = Head.read(stream, source.name, hints.encoding, size)
     if head.text.isspace() and head.whole:
         return None
-    if expected:
+    if declared := arff.declared(head.text):
+        top = Top(Grid(",", head.text.split("\n", declared[0] + 1)[:-1]), *declared)
+    elif expected:
         top = expected.top(head, hints)
     else:
         known = [hints.target, hints.group, *hints.ids, *hints.ignore, *hints.categorical, *hints.numeric]

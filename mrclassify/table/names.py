@@ -10,13 +10,15 @@ from mrclassify.errors import UserError
 from mrclassify.table.quotes import LINE_BREAK
 from mrclassify.table.wording import listed, quoted
 
+TARGET_NAMES = ("target", "label", "class")
+
 
 def cleaned(name: str) -> str:
     return unicodedata.normalize("NFC", name.replace(LINE_BREAK, "\n").strip())
 
 
 def folded(name: str) -> str:
-    return cleaned(name).casefold()
+    return " ".join(cleaned(name).casefold().split())
 
 
 def by_position(place: int) -> str:

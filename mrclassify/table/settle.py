@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mrclassify import limits
 from mrclassify.errors import UserError
-from mrclassify.table import dates, forms
+from mrclassify.table import dates, forms, units
 from mrclassify.table.census import Census
 from mrclassify.table.evidence import FEW
 from mrclassify.table.kinds import judged_schema
@@ -125,8 +125,10 @@ def check_target(table: Table, census: Census) -> None:
 
 
 def _check_cells(table: Table, attribute: Attribute) -> None:
-    def refuse(wanted: list[int], advice: str) -> None:
-        if found := table.evidence.first(table.numbers[attribute.name], wanted):
+    column = table.numbers[attribute.name]
+
+    def refuse(wanted: list[int], advice: str, found: tuple[int, str] | None = None) -> None:
+        if found := found or table.evidence.first(column, wanted):
             file, cell = found
             advice = advice.replace("CELL", shlex.quote(cell))
             raise UserError(f"{table.files[file].name}: {quoted(attribute.name)} holds {quoted(cell)}, {advice}")
@@ -142,6 +144,10 @@ def _check_cells(table: Table, attribute: Attribute) -> None:
         refuse(
             forms.STRAYS[attribute.kind], f"which is not a {'date' if attribute.kind == 'date' else 'number'}; {ways}"
         )
+        fault = f"but the column is read in {attribute.unit}" if attribute.unit else "which is not a number"
+        for cell, file in sorted(table.evidence.examples.get((column, forms.UNIT), {}).items()):
+            if not units.fits(units.of(cell), attribute.unit):
+                refuse([], f"{fault}; {ways}", (file, cell))
     if attribute.kind == "date" and attribute.day_first is None:
         refuse([forms.EITHER_WAY], "whose day and month could be either way round; give --date-format dmy or mdy")
     elif attribute.kind == "date":

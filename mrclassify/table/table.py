@@ -24,6 +24,10 @@ class Layout:
     rows_start: int = 0  # the byte after the titles and the header
 
     @property
+    def is_arff(self) -> bool:
+        return (self.header or "").strip().lower() == "@data"
+
+    @property
     def top(self) -> list[bytes]:
         """The titles and the header, as clean lines."""
         return [f"{line}\n".encode() for line in (*self.titles, self.header) if line is not None]
@@ -76,6 +80,11 @@ class Table:
     def numeric(self) -> list[int]:
         """The columns of `Block.numbers`."""
         return [self.numbers[self.schema.attributes[place].name] for place in self.schema.numeric]
+
+    @cached_property
+    def units(self) -> set[int]:
+        """The columns whose numbers have a unit."""
+        return {self.numbers[attribute.name] for attribute in self.schema.attributes if attribute.unit}
 
     @cached_property
     def examined(self) -> dict[int, None]:

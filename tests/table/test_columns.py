@@ -173,9 +173,7 @@ def test_suspicious_labels_are_named(desk, labels):
     assert all(f'"{label}"' in warnings for label in labels)
 
 
-@pytest.mark.parametrize(
-    "cells", [[f"{cell} kg" for cell in MANY], [f"${cell}" for cell in MANY], ["1.5", "2.5", "n.d."]]
-)
+@pytest.mark.parametrize("cells", [["1.5 kg", "2.5 lb"], ["1.5", "2.5", "n.d."]])
 def test_measurements_read_as_categories_get_a_warning(desk, cells):
     assert 'read "x" as categories' in desk.train(table(cells)).warnings
 

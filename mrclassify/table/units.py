@@ -1,0 +1,51 @@
+"""Numbers as spreadsheets dress them: `$5`, `12%`, `12 kg`, `(1.50)` and `1.50-`."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_SYMBOL = "[A-Z]{0,2}[$£¥₩€₹₺₽]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
+_WORD = "[A-Za-zµμ°Ω][A-Za-zµμ°Ω²³čł/]{0,9}"
+_SIGN = "[-+(\N{MINUS SIGN}\N{EN DASH}]"
+_DIGITS = "[.,]?[0-9](?:[0-9.,' \N{RIGHT SINGLE QUOTATION MARK}]*[0-9])?"
+
+# For Python or Arrow.
+PATTERN = (
+    rf"(?P<outer>{_SIGN})?(?:(?P<before>{_SYMBOL}) *(?P<inner>{_SIGN})?)?(?P<digits>{_DIGITS})"
+    rf"(?P<closing>[-)])?(?: ?(?P<after>[%‰]|{_SYMBOL}|{_WORD})\.?)?(?P<last>\))?"
+)
+DIGITS = rf"^\D*?({_DIGITS}).*$"
+
+
+class Amount(NamedTuple):
+    digits: str
+    unit: str  # or ""
+    negative: bool
+
+
+@lru_cache(4096)
+def amount(text: str) -> Amount | None:
+    """Of a cell, or of its shape."""
+    match = re.fullmatch(PATTERN, text, re.ASCII)
+    if not match or (match["before"] and match["after"]):
+        return None
+    signs = "".join(filter(None, match.group("outer", "inner", "closing", "last")))
+    if signs != "()" and (len(signs) > 1 or signs in ("(", ")")):
+        return None
+    unit = re.sub("(?<=[a-z]{2})s$", "", match["before"] or match["after"] or "")  # 1 year, 2 years
+    return Amount(match["digits"], unit, signs not in ("", "+"))
+
+
+def of(cell: str) -> str:
+    return found.unit if (found := amount(cell)) else ""
+
+
+def is_money(unit: str) -> bool:
+    return bool(re.fullmatch(_SYMBOL, unit))
+
+
+def fits(unit: str, expected: str | None) -> bool:
+    """Whether a cell's unit may stand in a column of this one. Beside 12%, a bare 0.5 could be 0.5% or 50%."""
+    if expected is None:
+        return not unit or is_money(unit)
+    return unit == expected or not (unit or expected in "%‰")
