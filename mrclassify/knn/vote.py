@@ -8,9 +8,12 @@ import numpy as np
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import lengths
+from mrclassify.knn.points import chunks
 from mrclassify.summaries.neighbours import TIE_BITS, Neighbours, changes, stable_order, starts_of
 
 WEIGHTS = ("uniform", "distance")
+
+_CACHED_ENTRIES = 1 << 17
 
 # Totals this close are tied. Weights by distance carry the rounding of the distances as well as of the sums.
 _TOLERANCE = {"uniform": 2.0**-40, "distance": 2.0 ** (2 - TIE_BITS)}
@@ -18,19 +21,29 @@ _TOLERANCE = {"uniform": 2.0**-40, "distance": 2.0 ** (2 - TIE_BITS)}
 
 def vote(neighbours: Neighbours, k: int, classes: int, weights: str, metric: str) -> tuple[Ints, Floats]:
     """winners: (queries,), -1 for a query without neighbours. shares: (queries, classes)."""
-    ballot = _Ballot(neighbours, weights, metric)
-    (totals,) = ballot.totals([k])
-    shares = np.zeros((len(neighbours), classes))
-    shares[ballot.owners, ballot.labels] = totals / np.bincount(ballot.owners, totals)[ballot.owners]
-    return ballot.winners(totals), shares
+    winners, shares = np.empty(len(neighbours), np.intp), np.zeros((len(neighbours), classes))
+    for queries, ballot in _ballots(neighbours, weights, metric):
+        (totals,) = ballot.totals([k])
+        winners[queries] = ballot.winners(totals)
+        shares[queries][ballot.owners, ballot.labels] = totals / np.bincount(ballot.owners, totals)[ballot.owners]
+    return winners, shares
 
 
 def sweep(neighbours: Neighbours, ks: Sequence[int], weights: str, metric: str) -> Ints:
     """winners: (ks, queries), as `vote` finds them for each k."""
-    ballot = _Ballot(neighbours, weights, metric)
     rising = sorted(set(ks))
-    winners = dict(zip(rising, map(ballot.winners, ballot.totals(rising)), strict=True))
-    return np.array([winners[k] for k in ks], np.intp).reshape(len(ks), len(neighbours))
+    winners = np.empty((len(rising), len(neighbours)), np.intp)
+    for queries, ballot in _ballots(neighbours, weights, metric):
+        for place, totals in enumerate(ballot.totals(rising)):
+            winners[place, queries] = ballot.winners(totals)
+    return winners[np.searchsorted(rising, ks)]
+
+
+def _ballots(neighbours: Neighbours, weights: str, metric: str) -> Iterator[tuple[slice, _Ballot]]:
+    """One for each run of queries: counting is twice as fast while the arrays fit the cache."""
+    # Each take looks at all the queries, so there are never many.
+    for queries in chunks(len(neighbours), 1, max(_CACHED_ENTRIES // max(neighbours.k, 1), len(neighbours) // 32)):
+        yield queries, _Ballot(neighbours.take(queries), weights, metric)
 
 
 class _Ballot:
@@ -71,7 +84,7 @@ class _Ballot:
         leaders = np.flatnonzero(totals >= (most * (1 - self._tolerance))[self.owners])
         entries = np.full(self._queries, len(self._choices))
         np.minimum.at(entries, self.owners[leaders], self._firsts[leaders])
-        return self._entry_labels[entries].astype(np.intp)
+        return self._entry_labels[entries]
 
 
 def _closeness(neighbours: Neighbours, metric: str) -> Floats:

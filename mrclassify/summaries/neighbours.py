@@ -68,7 +68,10 @@ def _owners(sizes: Ints) -> Ints:
     return np.repeat(np.arange(len(sizes)), sizes)
 
 
-def _entries(sizes: Ints, queries: Ints | slice) -> Ints:
+def _entries(sizes: Ints, queries: Ints | slice) -> Ints | slice:
+    if isinstance(queries, slice) and queries.step is None:
+        start = int(sizes[: queries.start or 0].sum())
+        return slice(start, start + int(sizes[queries].sum()))
     return spans(starts_of(sizes)[queries], sizes[queries])
 
 

@@ -53,6 +53,19 @@ def test_votes_and_sweeps_follow_the_rules_where_ties_abound(seed, weights):
         np.testing.assert_allclose(shares, [[share.get(label, 0) for label in range(4)] for _, share in expected])
 
 
+def test_a_query_gets_the_same_vote_in_a_batch_of_any_size():
+    random = np.random.default_rng(0)
+    index = Index(points(random.integers(9, size=(90, 2))), random.integers(4, size=90), np.ones(2), "euclidean")
+    few, picks = index.nearest(points(random.integers(9, size=(20, 2))), 5), random.integers(20, size=70_000)
+    (winners, shares), swept = vote(few, 5, 4, "distance", "euclidean"), sweep(few, [3, 1], "distance", "euclidean")
+
+    many_winners, many_shares = vote(few.take(picks), 5, 4, "distance", "euclidean")
+
+    np.testing.assert_array_equal(many_winners, winners[picks])
+    np.testing.assert_array_equal(many_shares, shares[picks])
+    np.testing.assert_array_equal(sweep(few.take(picks), [3, 1], "distance", "euclidean"), swept[:, picks])
+
+
 @pytest.mark.parametrize("weights", WEIGHTS)
 @pytest.mark.parametrize("metric", METRICS)
 def test_shares_equal_scikit_learns_where_no_distances_tie(metric, weights):
