@@ -61,9 +61,12 @@ class KdTree:
         gaps, power = np.nan_to_num(self._distance.gaps(queries.numbers, self._origin)), self._distance.power
         self._tree.query(gaps[:1], 2)  # so that the cold start is not timed
         allowance = _TIMED_QUERIES * _EVEN_WITH_TILES[power] * _seconds_to_plant_a_row() / growth
-        # A very poor fit shows on the first few, before it has cost much.
-        trials = gaps[-12:], gaps[:_TIMED_QUERIES]
-        return all(_seconds(self._tree.query, some, self._k + 1, p=power) <= allowance for some in trials)
+
+        def in_time(some: Reals) -> bool:
+            return _seconds(self._tree.query, some, self._k + 1, p=power) <= allowance
+
+        # A very poor fit shows on a few, before it has cost much. A busy machine gets a second chance.
+        return in_time(gaps[:8]) and (in_time(gaps[:_TIMED_QUERIES]) or in_time(gaps[-_TIMED_QUERIES:]))
 
     def _ties_are_common(self, gaps: Reals) -> bool:
         lengths, _ = self._tree.query(gaps[:: len(gaps) // 32 + 1], [self._k, self._k + 1], p=self._distance.power)
@@ -104,7 +107,7 @@ def quick_kd_tree(rows: View, queries: Points, asked: int, k: int) -> KdTree | N
     """The tree, if so many queries could repay it and it answers these few quickly. A small one is tried first."""
     if len(queries) < _TIMED_QUERIES or not _may_repay(rows, asked):
         return None
-    if not KdTree(View(rows.points.sample(_TRIAL_ROWS), rows.distance), k).beats_tiles(queries, growth=2.5):
+    if not KdTree(View(rows.points.sample(_TRIAL_ROWS), rows.distance), k).beats_tiles(queries, growth=2):
         return None
     tree = KdTree(rows, k)
     return tree if tree.beats_tiles(queries) else None
