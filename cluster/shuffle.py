@@ -48,8 +48,10 @@ def main() -> None:
             write_table(folder, name)
         for command in COMMANDS:
             arguments = [sys.executable, "-m", "mrclassify", *command.split(), "-r", "hadoop", "--num-cores", "2"]
-            log = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=True).stderr
-            print(f"| `{command}` | {'; '.join(re.findall(r'([0-9,]+) bytes shuffled', log))} |", flush=True)
+            ran = subprocess.run(arguments, cwd=folder, capture_output=True, text=True)
+            if ran.returncode:
+                sys.exit(ran.stderr)
+            print(f"| `{command}` | {'; '.join(re.findall(r'([0-9,]+) bytes shuffled', ran.stderr))} |", flush=True)
 
 
 if __name__ == "__main__":

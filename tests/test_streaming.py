@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import threading
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -36,13 +38,19 @@ def test_a_silent_task_reports_again_and_again_within_the_clusters_timeout(monke
         assert all(reports.acquire(timeout=5) for _ in range(3))
 
 
-def test_the_shipped_zip_holds_all_the_plain_python_that_a_task_imports(tmp_path):
+def test_every_job_and_filter_imports_with_only_the_zip_and_the_nodes_three_libraries(tmp_path):
     zip_code(code := tmp_path / "code.zip")
-    script = (
-        f"import sys; sys.path.insert(0, {str(code)!r}); import mrclassify.jobs.knn_predict as job, mrjob, pipes;"
-        "print(job.__file__, mrjob.__file__, pipes.__file__, sep='\\n')"
-    )
+    (node := tmp_path / "node").mkdir()
+    for library in ("numpy", "pyarrow", "scipy"):
+        (node / library).symlink_to(Path(find_spec(library).origin).parent)
+    modules = [
+        f"mrclassify.{package}.{path.stem}"
+        for package in ("jobs", "mappers", "reducers")
+        for path in Path(find_spec(f"mrclassify.{package}").origin).parent.glob("[a-z]*.py")
+    ]
+    script = f"import sys; sys.path[:0] = {[str(code), str(node)]}; import {', '.join(modules)}"
 
-    origins = subprocess.check_output([sys.executable, "-Wignore", "-c", script], cwd=tmp_path, text=True).splitlines()
+    result = subprocess.run([sys.executable, "-I", "-S", "-c", script], capture_output=True, text=True)
 
-    assert [origin.startswith(str(code)) for origin in origins] == [True] * 3
+    assert result.returncode == 0, result.stderr
+    assert "mrclassify.jobs.knn_evaluate" in modules

@@ -12,7 +12,7 @@ import mrclassify
 from mrclassify.report.terminal import exit_on_fault
 
 # Plain Python, which runs from a zip. mrjob 0.7.4 imports distutils, which Python 3.12 dropped.
-LIBRARIES = ("mrjob", "threadpoolctl", "distutils")
+LIBRARIES = ("mrjob", "rich", "threadpoolctl", "distutils")
 # It also wants one function of pipes, which Python 3.13 dropped. An older Python's copy refuses to run there.
 PIPES = "from shlex import quote\n"
 
