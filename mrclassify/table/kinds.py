@@ -132,7 +132,7 @@ def _by_cells(evidence: Evidence, column: int) -> Verdict:
     many, found = len(evidence.cells(column, forms.VALUES)) > FEW, evidence.units(column)
     unit = _unit(evidence, column) if kind == "numeric" else None
     if unit:
-        # 4G and 12B are names, but 1.5kg and 12 kg are not.
+        # 4A and 12B are names, but 1.5kg and 12 kg are not.
         measured = evidence.cells(column, forms.MARKED) or not all(cell.isalnum() for cell in found.values())
         if not ((many or measured) if len(found) == 1 else (many and measured and len(found) <= FEW_WORDS)):
             return Verdict("categorical", f"numbers mixed with words such as {quoted(found[unit])}")

@@ -44,15 +44,22 @@ def is_row_label(name: str) -> bool:
 
 
 def places(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
-    """Where the wanted names stand, of those that do. Case counts only where it tells two columns apart."""
+    """Where the wanted names stand, of those that do. Spelling counts only where it tells two columns apart."""
     exact = {name: place for place, name in enumerate(names)}
     found = {name: exact[name] for name in wanted if name in exact}
-    if len(found) < len(wanted):
-        loose = {folded(name): place for name, place in reversed(exact.items()) if name not in found}
-        for name in wanted:
-            if name not in found and folded(name) in loose:
-                found[name] = loose.pop(folded(name))
+    for key in (folded, _words):
+        if len(found) < len(wanted):
+            taken = set(found.values())
+            loose = {key(name): place for name, place in reversed(exact.items()) if place not in taken}
+            for name in wanted:
+                if name not in found and key(name) in loose:
+                    found[name] = loose.pop(key(name))
     return found
+
+
+def _words(name: str) -> str:
+    """R writes Leaf Size as Leaf.Size, and a database as leaf_size."""
+    return re.sub("[ ._]", " ", folded(name))
 
 
 def find(column: str, names: Sequence[str]) -> str | None:

@@ -5,7 +5,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _SYMBOL = "[A-Z]{0,2}[$£¥₩€₹₺₽]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
-_WORD = "[A-Za-zµμ°Ω][A-Za-zµμ°Ω²³čł/]{0,9}"
+# Known units only: any word would take in addresses, and have Python look at each of them.
+_MEASURE = (
+    "[kKMGTcdmnuµμ]?(?:[gmlLsVAWJNB]|Wh|Hz|Pa|cal|mol|bar|bps)|t|h|mi|in|ft|oz|KG|cc|ha|hp|mph|kph|mpg|rpm|bpm|ppm"
+    "|mmHg|psi|px|sq ?ft|°[CF]?|zł|kr|Kč|inch(?:es)?"
+    "|(?:lb|sec|min|hr|yr|second|minute|hour|day|week|month|year|mile|gram|unit|pc|pt|point|euro|dollar)s?"
+)
+_WORD = f"(?:{_MEASURE})[²³]?(?:/(?:{_MEASURE})[²³]?)?"
 _SIGN = "[-+(\N{MINUS SIGN}\N{EN DASH}]"
 _DIGITS = "[.,]?[0-9](?:[0-9.,' \N{RIGHT SINGLE QUOTATION MARK}]*[0-9])?"
 

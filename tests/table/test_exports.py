@@ -23,6 +23,10 @@ def test_an_export_gives_the_rows_of_a_clean_file(desk, name):
     assert desk.score("a,b,y\n" + BODY, EXPORTS[name]).rows == [row[:2] for row in ROWS]
 
 
+def test_names_match_as_other_programs_respell_them(desk):
+    assert desk.score("Leaf Size,a_b,a.b,y\n1,2,3,A\n", "A.B,A_B,leaf.size\n3,2,1\n").rows == [(1, 2, 3)]
+
+
 @pytest.mark.parametrize("text", ["0,1\n1.5,A\n2.5,B\n", "400,410,class\n1.5,2,A\n2.5,3,B\n"])
 def test_numbers_as_names(desk, text):
     assert [row[0] for row in desk.train(text).rows] == [1.5, 2.5]
