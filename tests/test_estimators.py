@@ -354,3 +354,10 @@ print([tuple(doctest.testmod(module)) for module in (k_neighbors, naive_bayes)])
 """
 
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[(0, 2), (0, 2)]\n"
+
+
+def test_amounts_are_numbers_as_in_a_file():
+    model = KNeighbors(1).fit(pd.DataFrame({"price": ["$1", "$2", "$9"]}), ["A", "A", "B"])
+    assert list(model.predict(pd.DataFrame({"price": ["$8"]}))) == ["B"]
+    with pytest.raises(ValueError, match="€8"):
+        model.predict(pd.DataFrame({"price": ["€8"]}))

@@ -48,13 +48,20 @@ class Column:
     def forms(self) -> dict[int, tuple[int, list[str]]]:
         """The forms that its cells take, each with its count and a few cells: what its kind is judged on."""
         form = forms.WORD if self._data.dtype.name == "category" else FORM_OF_TYPE.get(self._data.dtype.kind)
+        if form == forms.WORD and not _is_empty(self._data):
+            return {form: (len(self._data), spelt(self._distinct[0][: FEW + 1]))}
         if form is not None:
             return {} if _is_empty(self._data) else {form: (len(self._data), [])}
         cells, codes = self._cells, self._distinct[1]
         present = np.unique(cells.forms[:-1]).tolist()
         counts = np.bincount(cells.forms.take(codes)) if len(present) > 1 else dict.fromkeys(present, len(codes))
         examples = (from_numpy(np.flatnonzero(cells.forms == form)[: FEW + 1]) for form in present)
-        return {form: (counts[form], listed(cells.texts.take(at))) for form, at in zip(present, examples, strict=True)}
+        found = {form: (counts[form], listed(cells.texts.take(at))) for form, at in zip(present, examples, strict=True)}
+        if cells.amounts:
+            own = np.array([*(amount.unit for amount in cells.amounts), ""])[cells.dress]
+            firsts = np.unique(own, return_index=True)[1][: FEW + 1]
+            found[forms.UNIT] = (int((own != "").take(codes).sum()), listed(cells.texts.take(from_numpy(firsts))))
+        return found
 
     def text(self, na_is_missing: bool, known: Collection[str] = ()) -> Text:
         values, codes = self._distinct
@@ -72,7 +79,7 @@ class Column:
         # 1,234 may be a thousand and more, or a little over one, and no file is at hand to show which.
         plain = ~gaps & (cells.forms != forms.MAYBE_COMMA)
         read = cells.dates(slice(None), attribute.day_first) if is_date else cells.numbers(plain, ".")
-        values = np.where(gaps, np.nan, read)
+        values = np.where(gaps | cells.unfit(slice(None), attribute.unit), np.nan, read)
         for place in np.flatnonzero(np.isnan(values) & ~gaps):
             what, mend = ("date", "to_datetime") if is_date else ("finite number", "to_numeric")
             raise UserError(

@@ -33,13 +33,10 @@ class Cells:
     dress: Ints  # (cells,): a place in `amounts`, or -1
 
     @classmethod
-    def of(cls, raw: pa.Array, schema: Schema, na_is_quoted: bool, with_units: bool = False) -> Self:
-        """A null stands for a bare NA. So does the text NA, unless `na_is_quoted`.
-
-        12 kg is a word, unless the caller will check the units.
-        """
+    def of(cls, raw: pa.Array, schema: Schema, na_is_quoted: bool) -> Self:
+        """A null stands for a bare NA. So does the text NA, unless `na_is_quoted`."""
         texts = _plainly_spaced(trimmed(raw))
-        found, seconds, amounts, dress = _forms(texts, schema.date_format, with_units)
+        found, seconds, amounts, dress = _forms(texts, schema.date_format)
         found[to_numpy(raw.is_null() if na_is_quoted else pc.is_in(texts, strings(["NA"])))] = forms.BARE_NA
         found[to_numpy(pc.is_in(texts, strings([*forms.MISSING_TOKENS, *schema.missing])))] = forms.MISSING
         dress[found == forms.MISSING] = -1
@@ -109,9 +106,7 @@ def listed(texts: pa.Array) -> list[str]:
     return values if "".join(values).isascii() else list(map(partial(unicodedata.normalize, "NFC"), values))
 
 
-def _forms(
-    texts: pa.Array, date_format: str | None, with_units: bool
-) -> tuple[NDArray[np.uint8], Floats, list[units.Amount], Ints]:
+def _forms(texts: pa.Array, date_format: str | None) -> tuple[NDArray[np.uint8], Floats, list[units.Amount], Ints]:
     data, offsets = uncut(texts)
     characters = np.frombuffer(data + b"  ", np.uint8)
     encoded = _shapes(data, characters, offsets).dictionary_encode()
@@ -132,7 +127,7 @@ def _forms(
             found[cells] = _date_forms(seconds[0, cells], seconds[1, cells], int(of_shape[place]))
         elif of_shape[place] == forms.WORD and b"9" in shape.replace(b"0", b"9"):
             form, amount = forms.of_amount(shape)
-            if amount and (with_units or not amount.unit):
+            if amount:
                 dress_of_shape[place], amount_forms[place] = len(amounts), form
                 amounts.append(amount)
     dress = dress_of_shape[codes]

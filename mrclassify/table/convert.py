@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mrclassify import limits
@@ -17,6 +18,7 @@ from mrclassify.table.batches import Batch
 from mrclassify.table.cells import Cells, as_text, listed, trimmed
 from mrclassify.table.census import BAD_ROWS_SHOWN, Census
 from mrclassify.table.evidence import EXAMPLE_LENGTH, FEW, Evidence
+from mrclassify.table.schema import BOOLEANS, Attribute
 from mrclassify.table.table import Table
 from mrclassify.table.wording import quoted
 
@@ -36,7 +38,7 @@ class Conversion:
             self.codes[column] = to_numpy(array.indices)
             distinct.append(array.dictionary)
         # All columns' cells are examined at once, which keeps wide tables and small files quick.
-        self.cells = Cells.of(pa.concat_arrays(distinct), table.schema, batch.na_is_quoted, with_units=True)
+        self.cells = Cells.of(pa.concat_arrays(distinct), table.schema, batch.na_is_quoted)
         ends = np.cumsum(list(map(len, distinct))).tolist()
         self.spans = {column: slice(*span) for column, span in zip(texts, pairwise(ends), strict=True)}
         na_is_missing = table.schema.na_is_missing or table.files[file].layout.quotes_text
@@ -51,7 +53,7 @@ class Conversion:
         self._examine(kept)
         block = Block(
             numbers=numbers,
-            categories=tuple(self._text(schema.attributes[place].name) for place in schema.categorical),
+            categories=tuple(self._category(schema.attributes[place]) for place in schema.categorical),
             labels=labels,
             groups=self._text(table.group) if table.group else None,
             ids=tuple(map(self._as_typed, table.id_names)),
@@ -70,9 +72,16 @@ class Conversion:
         block = block if kept.all() else block.take(np.flatnonzero(kept))
         return block, self._counted(block, census)
 
-    def _text(self, name: str) -> Text:
+    def _category(self, attribute: Attribute) -> Text:
+        return self._text(attribute.name, None if self.table.learnt_from else attribute.true)
+
+    def _text(self, name: str, true: str | None = None) -> Text:
+        """Programs respell booleans as they save a table, so rows to score take the training table's `true`."""
         column = self.table.numbers[name]
-        return as_text(self.cells.texts[self.spans[column]], self.codes[column], self.missing[self.spans[column]])
+        texts = self.cells.texts[self.spans[column]]
+        for word in (true, BOOLEANS[true]) if true else ():
+            texts = pc.replace_substring_regex(texts, f"(?i)^{word}$", word)
+        return as_text(texts, self.codes[column], self.missing[self.spans[column]])
 
     def _as_typed(self, name: str) -> pa.Array:
         texts = self.batch.texts.get(self.table.numbers[name])

@@ -8,6 +8,7 @@ from mrclassify.errors import UserError
 from mrclassify.table import dates
 
 KINDS = ("categorical", "numeric", "date")
+BOOLEANS = {"true": "false", "True": "False", "TRUE": "FALSE"}  # of Parquet and Hive; pandas; R and Excel
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Attribute:
     kind: str
     day_first: bool | None = None  # whether 01/02/2026 is in February, where the table showed it
     unit: str | None = None  # that its numbers were written with, such as $, % or kg
+    true: str | None = None  # one of BOOLEANS, if its only values were spelt in that way
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,8 @@ class Schema:
         flags = [self.named, self.na_is_missing, *(a.day_first for a in self.attributes if a.day_first is not None)]
         if not all(type(flag) is bool for flag in flags):
             raise ValueError("true or false is expected")
-        if not all(attribute.unit is None or type(attribute.unit) is str for attribute in self.attributes):
-            raise ValueError("a unit is not text")
+        if not all(type(a.unit) in (str, type(None)) and a.true in (None, *BOOLEANS) for a in self.attributes):
+            raise ValueError("a unit or a spelling of true is unknown")
         if not self.attributes or not all(attribute.kind in KINDS for attribute in self.attributes):
             raise ValueError("there are no attributes, or one is of an unknown kind")
         dates.spellings(self.date_format)

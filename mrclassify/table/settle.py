@@ -11,7 +11,7 @@ from mrclassify.table.census import Census
 from mrclassify.table.evidence import FEW
 from mrclassify.table.kinds import judged_schema
 from mrclassify.table.read import too_many_classes
-from mrclassify.table.schema import Attribute
+from mrclassify.table.schema import BOOLEANS, Attribute
 from mrclassify.table.table import Table, TableFile
 from mrclassify.table.wording import counted, listed, quoted
 
@@ -54,7 +54,9 @@ def revised(table: Table, census: Census) -> Table:
         table = replace(table, schema=judged_schema(table))
     if table.learnt_from and not table.schema.na_is_missing and _shows_na_is_missing(table):
         table = replace(table, schema=replace(table.schema, na_is_missing=True))
-    attributes = tuple(_with_day_order(table, attribute) for attribute in table.schema.attributes)
+    attributes = tuple(
+        _with_booleans(table, _with_day_order(table, attribute)) for attribute in table.schema.attributes
+    )
     table = replace(table, schema=replace(table.schema, attributes=attributes))
     numeric = set(table.numeric)
     marks = {
@@ -89,6 +91,16 @@ def _with_day_order(table: Table, attribute: Attribute) -> Attribute:
     by_day, by_month = (bool(table.evidence.cells(column, [form])) for form in (forms.DAY_FIRST, forms.MONTH_FIRST))
     shown = by_day if by_day or by_month else attribute.day_first
     return replace(attribute, day_first=shown if asked is None else asked)
+
+
+def _with_booleans(table: Table, attribute: Attribute) -> Attribute:
+    if attribute.kind != "categorical" or not table.learnt_from:
+        return attribute
+    cells = set(table.evidence.cells(table.numbers[attribute.name], forms.VALUES))
+    fitting = [true for true, false in BOOLEANS.items() if cells <= {true, false}]
+    if table.purpose == "update":
+        return attribute if attribute.true in fitting else replace(attribute, true=None)
+    return replace(attribute, true=fitting[0] if len(fitting) == 1 else None)
 
 
 def _with_marks(table: Table, marks: set[tuple[int, int]]) -> Table:

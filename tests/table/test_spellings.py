@@ -81,3 +81,11 @@ def test_dates(desk, cell, day, hour):
 
 def test_spaces_inside_a_name_make_no_difference(desk):
     assert desk.score("leaf size,y\n1,A\n", "Leaf\N{NO-BREAK SPACE} size\n3\n").rows == [(3,)]
+
+
+def test_rows_to_score_take_the_booleans_of_training(desk):
+    rows = "x\nTRUE\nfalse\nTrue\nuntrue\n"
+    assert values(desk.score(table(["True", "False"]), rows)) == ["True", "False", "True", "untrue"]
+    assert values(desk.score(table(["True", "TRUE"]), rows)) == ["TRUE", "false", "True", "untrue"]
+    old = desk.train(table(["True"])).table.schema
+    assert desk.train(table(["TRUE"]), like=old).table.schema == desk.train(table(["True", "TRUE"])).table.schema
