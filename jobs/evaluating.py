@@ -33,13 +33,13 @@ def _accuracy(text: str) -> str:
 
 
 EVALUATING = (
-    option("--test", action="append", metavar="ROWS", help="judge on this labelled table; may be repeated"),
+    option("--test", action="extend", nargs="+", metavar="ROWS", help="judge on this labelled table"),
     options.FOLDS,
     option("--group", metavar="COL", help="keep rows that share this column's value in one fold"),
     option("--json", action="store_true", help="print the results as JSON"),
     option("--plot", metavar="FILE", help="draw the results as .png, .svg or .pdf"),
     option("--fail-under", type=_accuracy, metavar="ACCURACY", help="exit with 1 if the best accuracy is lower"),
-    options.TRAINING_TABLE,
+    options.TABLE,
 )
 
 

@@ -18,7 +18,7 @@ class Inspect(Job):
     ARGUMENTS = "TRAIN..."
     OPTIONS = (
         options.option("--json", action="store_true", help="print JSON, which the filters take as --schema"),
-        options.TRAINING_TABLE,
+        options.TABLE,
     )
 
     def launch(self) -> None:

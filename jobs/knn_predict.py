@@ -18,7 +18,7 @@ class KNNPredict(Predicting):
 
     COMMAND = "knn-predict"
     ARGUMENTS = "TRAIN... --queries ROWS"
-    OPTIONS = (options.QUERIES, options.K, *SEARCHING, options.PROBA, options.EXPLAIN, options.TRAINING_TABLE)
+    OPTIONS = (options.QUERIES, options.K, *SEARCHING, options.PROBA, options.EXPLAIN, options.TABLE)
 
     def launch(self) -> None:
         run, k = self.runner.run, self.options.k

@@ -1,7 +1,7 @@
 """The stages that the k-NN commands share: surveying the tables, then searching by one of two routes."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 from mrclassify import options
@@ -44,7 +44,7 @@ class Surveyed:
     def of(cls, rows: Table | Held, result: Result) -> Self:
         return cls(rows, merge_by_fold(result.values("survey")))
 
-    @property
+    @cached_property
     def whole(self) -> Survey:
         return Survey.merge(list(self.folds.values()))
 
@@ -54,7 +54,7 @@ def surveying(rows: Table | Held, moments: bool = True) -> Stage:
 
 
 def make_plan(job: Job, schema: Schema, rows: Surveyed, k: int, queries: Surveyed, named: bool = False) -> Plan:
-    """Also refuses what no search could answer."""
+    """Also refuses what no search could answer, and tells of unseen categories."""
     if job.options.metric == "cosine" and schema.categorical:
         name = schema.attributes[schema.categorical[0]].name
         raise UserError(f'--metric cosine needs numbers, and "{name}" is categorical; try --ignore {name}')
@@ -62,6 +62,9 @@ def make_plan(job: Job, schema: Schema, rows: Surveyed, k: int, queries: Surveye
     names = [schema.attributes[place].name for place in schema.numeric]
     for fold, part in queries.folds.items():
         plan.spaces[fold].check_reach(names, part.low, part.high)
+    if queries.folds and queries is not rows:
+        known = [counts.categories.values if counts else [] for counts in rows.whole.categories]
+        job.describe_unseen(schema, queries.whole.unseen_in(rows.whole), queries.whole.rows, known)
     return plan
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from mrclassify import options
 from mrclassify.bayes.model import Model
 from mrclassify.jobs.evaluating import EVALUATING, Evaluating
-from mrclassify.jobs.nb_stages import counting, names_of, train
+from mrclassify.jobs.nb_stages import counting, describe_unseen, train
 from mrclassify.mappers.nb_count import CLASSES
 from mrclassify.mappers.nb_judge import judge
 from mrclassify.reducers.nb_folds import tabulate_folds
@@ -27,13 +27,14 @@ class NBEvaluate(Evaluating):
         table = self.plan_training()
         numeric_model = self.options.numeric_model or "bins"
         result = self._test(table, numeric_model) if self.options.test else self._cross_validate(table, numeric_model)
-        self.tell_unseen(sum(result.values("unseen")))
         self.report("alpha", self.options.alpha, result)
 
     def _test(self, table: Table, numeric_model: str) -> Result:
         table, trained = train(self, table, numeric_model, alpha=1.0)
         self.classes = dict(zip(trained.model.labels, trained.model.classes.counts.tolist(), strict=True))
-        return self.read_test(table, lambda test: self._judge(test, {None: trained.model}))[1]
+        _, result = self.read_test(table, lambda test: self._judge(test, {None: trained.model}))
+        describe_unseen(self, table.schema, trained.model, result)
+        return result
 
     def _cross_validate(self, table: Table, numeric_model: str) -> Result:
         table, dealt, result = self.deal(
@@ -42,8 +43,9 @@ class NBEvaluate(Evaluating):
         tables = dict(result)  # of each attribute in turn, for each fold
         classes = tables.pop(CLASSES)
         self.check_folds(len(classes))
+        names = tuple(table.schema.names)
         models = {
-            fold: Model(names_of(table.schema), sizes.counts, tuple(each[fold] for each in tables.values()), alpha=1.0)
+            fold: Model(names, sizes.counts, tuple(each[fold] for each in tables.values()), alpha=1.0)
             for fold, sizes in classes.items()
         }
         return self._judge(dealt, models)

@@ -3,11 +3,11 @@
 from functools import partial
 
 from mrclassify import options
-from mrclassify.jobs.nb_stages import load
+from mrclassify.jobs.nb_stages import describe_unseen, load
 from mrclassify.jobs.predicting import Predicting
 from mrclassify.mappers.nb_score import check, score
 from mrclassify.runtime.stage import Stage
-from mrclassify.table.plan import check_ids
+from mrclassify.table.plan import check_agrees, check_ids
 
 
 class NBPredict(Predicting):
@@ -18,23 +18,25 @@ class NBPredict(Predicting):
 
     COMMAND = "nb-predict"
     ARGUMENTS = "ROWS... --model MODEL"
-    OPTIONS = (options.MODEL, options.PROBA, options.EXPLAIN, options.TABLE_TO_SCORE)
+    OPTIONS = (options.MODEL, options.PROBA, options.EXPLAIN, options.TABLE)
 
     def launch(self) -> None:
         self.sources([self.require("model", "--model MODEL")])
         trained = load(self, self.options.model)
         model, layout = trained.model, self.layout(trained.model.labels)
+        check_agrees(self.hints, trained.schema)
         table = self.plan_queries(self.options.args, trained.schema)
         check_ids(self.hints, table)
         scoring = partial(Stage, "scoring", mapper=partial(score, model=model, layout=layout))
+        checking = partial(Stage, "checking", mapper=partial(check, model=model), read_again=True)
 
+        # Tasks write part files in place, so any fault must be found before they start.
+        first = checking if self.into_folder else scoring
+        table, result = self.runner.first_pass(table, lambda table: self.runner.run(first(table)))
+        describe_unseen(self, trained.schema, model, result)
         if self.into_folder:
-            checking = partial(Stage, "checking", mapper=partial(check, model=model), read_again=True)
-            table, result = self.runner.first_pass(table, lambda table: self.runner.run(checking(table)))
-            self.tell_unseen(sum(result.values("unseen")))
             self.runner.publish(scoring(table), self.options.output)
         else:
-            table, result = self.runner.first_pass(table, lambda table: self.runner.run(scoring(table)))
             self.write(layout, table, result)
 
 

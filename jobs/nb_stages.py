@@ -12,14 +12,15 @@ from mrclassify.mappers.nb_count import CLASSES, count
 from mrclassify.model_file import Trained
 from mrclassify.reducers.nb_tables import tabulate
 from mrclassify.runtime.job import Job
-from mrclassify.runtime.stage import Held, Stage
+from mrclassify.runtime.stage import Held, Result, Stage
+from mrclassify.summaries.unseen import UNSEEN, Unseen
 from mrclassify.table.plan import Table
 from mrclassify.table.schema import Schema
 
 
 def counting(rows: Table | Held, schema: Schema, numeric_model: str, reducer: Callable) -> Stage:
     mapper = partial(count, schema=schema, numeric_model=numeric_model)
-    return Stage("counting", rows, mapper, (partial(reducer, names=names_of(schema)),))
+    return Stage("counting", rows, mapper, (partial(reducer, names=schema.names),))
 
 
 def train(job: Job, table: Table, numeric_model: str, alpha: float) -> tuple[Table, Trained]:
@@ -32,12 +33,13 @@ def train(job: Job, table: Table, numeric_model: str, alpha: float) -> tuple[Tab
     pairs = [found.get(f"{place:05d}") or (none, table_of(none)) for place, none in enumerate(blank.attributes)]
     classes = found[CLASSES][0] if CLASSES in found else blank.classes
     tally = Tally(classes, tuple(summary for summary, _ in pairs))
-    model = Model(names_of(schema), classes, tuple(conditional for _, conditional in pairs), alpha)
+    model = Model(tuple(schema.names), classes, tuple(conditional for _, conditional in pairs), alpha)
     return table, Trained(schema, numeric_model, tally, model)
 
 
-def names_of(schema: Schema) -> tuple[str, ...]:
-    return tuple(attribute.name for attribute in schema.attributes)
+def describe_unseen(job: Job, schema: Schema, model: Model, result: Result) -> None:
+    if unseen := Unseen.merge(list(result.values(UNSEEN))):
+        job.describe_unseen(schema, unseen, result.census.rows, list(model.vocabularies.values()))
 
 
 def load(job: Job, path: str) -> Trained:

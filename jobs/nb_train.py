@@ -5,6 +5,7 @@ from mrclassify.errors import UserError
 from mrclassify.jobs.nb_stages import load, train
 from mrclassify.model_file import Trained
 from mrclassify.runtime.job import Job
+from mrclassify.table.describe import update_warnings
 from mrclassify.table.plan import check_ids, plan_training
 
 
@@ -20,7 +21,7 @@ class NBTrain(Job):
         options.ALPHA,
         options.NUMERIC_MODEL,
         options.option("--update", metavar="MODEL", help="add these rows to an earlier model's"),
-        options.TRAINING_TABLE,
+        options.TABLE,
     )
 
     def launch(self) -> None:
@@ -34,9 +35,20 @@ class NBTrain(Job):
         check_ids(self.hints, table)
         _, trained = train(self, table, numeric_model, alpha)
         if old:
+            self._check_update(old, trained)
             trained = Trained.of(trained.schema, numeric_model, [old.tally, trained.tally], alpha)
         with self.output() as file:
             model_file.save(trained, file)
+
+    def _check_update(self, old: Trained, new: Trained) -> None:
+        counted = (old.model.labels, *old.model.vocabularies.values())
+        if new.schema.na_is_missing > old.schema.na_is_missing and any("NA" in values for values in counted):
+            raise UserError(
+                f"these rows show that NA means missing, but {self.options.update} counted it as a value; "
+                "train on all the rows afresh"
+            )
+        for warning in update_warnings(old.model.labels, new.model.labels):
+            self.warn(warning)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from mrclassify.codec import Record
-from mrclassify.report.predictions import Layout, write_in_order
+from mrclassify.report.predictions import Layout, Lines, write_in_order
 from mrclassify.runtime.job import Job
 from mrclassify.table.plan import Table, plan_scoring
 from mrclassify.table.schema import Schema
@@ -25,5 +25,4 @@ class Predicting(Job):
     def write(self, layout: Layout, queries: Table, records: Iterable[Record]) -> None:
         with self.output() as file:
             file.write(layout.header(queries.id_names))
-            unseen = write_in_order((lines for _, lines in records), file)
-        self.tell_unseen(unseen)
+            write_in_order((lines for _, lines in records if isinstance(lines, Lines)), file)

@@ -13,23 +13,24 @@ from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.evaluation.confusions import CONFUSIONS, Confusions
 from mrclassify.summaries.merging import Pile
+from mrclassify.summaries.unseen import UNSEEN, Unseen
 
 
 def judge(blocks: Iterable[Block], models: Mapping[int | None, Model], alphas: Sequence[float]) -> Iterator[Record]:
     """models: the one for each fold's rows; None stands for no folds."""
     pile: Pile[Confusions] = Pile()
-    unseen = 0
+    unseen = Unseen.merge([])
     for fold, run in groupby(blocks, lambda block: block.fold):
         smoothed = [replace(models[fold], alpha=alpha) for alpha in alphas]
         first = smoothed[0]
         for rows in (piece for block in run for piece in first.pieces(block)):
             cells = first.read(rows)
-            unseen += first.unseen(cells)
+            unseen = Unseen.merge([unseen, first.unseen(rows, cells)])
             winners = (model.winners(model.scores(cells, len(rows))) for model in smoothed)
             pile.add(Confusions.of(rows.known_labels, first.labels, winners))
     if pile:
         yield CONFUSIONS, pile.total()
-        yield "unseen", unseen
+        yield UNSEEN, unseen
 
 
 if __name__ == "__main__":

@@ -11,21 +11,25 @@ from mrclassify.bayes.model import Model, shares_of
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.report.predictions import Layout
+from mrclassify.summaries.unseen import UNSEEN, Unseen
 
 
 def score(blocks: Iterable[Block], model: Model, layout: Layout) -> Iterator[Record]:
+    unseen = Unseen.merge([])
     for block in blocks:
         for rows in model.pieces(block):
             cells = model.read(rows)
             scores = model.scores(cells, len(rows))
             winners = model.winners(scores)
             words = explain(model, cells, scores, winners) if layout.explain else ()
-            yield rows.key, layout.lines(rows, winners, shares_of(scores), words, model.unseen(cells))
+            yield rows.key, layout.lines(rows, winners, shares_of(scores), words)
+            unseen = Unseen.merge([unseen, model.unseen(rows, cells)])
+    yield UNSEEN, unseen
 
 
 def check(blocks: Iterable[Block], model: Model) -> Iterator[Record]:
     """Meet any fault that scoring would, and count the unseen cells."""
-    yield "unseen", sum(model.unseen(model.read(block)) for block in blocks)
+    yield UNSEEN, Unseen.merge([model.unseen(block, model.read(block)) for block in blocks])
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from mrclassify.report.predictions import Layout, Lines
 from mrclassify.report.terminal import exit_on_fault
 from mrclassify.runtime.task import read_whole
 from mrclassify.summaries.merging import merge_by_fold
+from mrclassify.summaries.unseen import UNSEEN
 from mrclassify.table.hints import Hints
 from mrclassify.table.inspect import table_from_inspection
 from mrclassify.table.plan import Table, plan_scoring
@@ -40,7 +41,7 @@ SEARCH = (
     options.METRIC,
     options.EXPLAIN,
 )
-QUERIES = (options.QUERIES, options.TABLE_TO_SCORE)
+QUERIES = (options.QUERIES, options.TABLE)
 
 
 @contextmanager
@@ -76,7 +77,8 @@ class Filter:
 
     def write(self, records: Iterable[Record]) -> None:
         for key, value in records:
-            self.stdout.write(value.text if isinstance(value, Lines) else codec.to_lines(key, value))
+            if key != UNSEEN:  # only a launcher has a use for those
+                self.stdout.write(value.text if isinstance(value, Lines) else codec.to_lines(key, value))
 
     def layout(self, labels: list[str]) -> Layout:
         return Layout(labels, self.options.proba, self.options.explain)

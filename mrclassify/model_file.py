@@ -39,7 +39,7 @@ class Trained:
 
     @classmethod
     def of(cls, schema: Schema, numeric_model: str, tallies: Sequence[Tally], alpha: float) -> Self:
-        tally, names = Tally.merge(tallies), [attribute.name for attribute in schema.attributes]
+        tally, names = Tally.merge(tallies), schema.names
         for name, summary in zip(names, tally.attributes, strict=True):
             check_categories(name, summary)
         return cls(schema, numeric_model, tally, Model.of(names, tally, alpha))
@@ -161,7 +161,7 @@ def _trained(data: dict[str, Any]) -> Trained:
         _check(agree, f'the counts of "{attribute.name}"')
         summaries.append(summary)
         tables.append(_bins(entry, summary) if isinstance(summary, Histogram) else table_of(summary))
-    names = tuple(attribute.name for attribute in schema.attributes)
+    names = tuple(schema.names)
     return Trained(schema, numeric_model, Tally(classes, tuple(summaries)), Model(names, classes, tuple(tables), alpha))
 
 

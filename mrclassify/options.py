@@ -56,15 +56,14 @@ def _ks(text: str) -> list[int]:
     return ks
 
 
-TRAINING_TABLE: Option = hints.add_options
-TABLE_TO_SCORE: Option = partial(hints.add_options, training=False)
+TABLE: Option = hints.add_options
 
 MODEL = option("--model", metavar="FILE", help="a model from nb-train")
 ALPHA = option("--alpha", type=_alpha, metavar="A", help="smoothing, added to every count (default: 1)")
 ALPHAS = option("--alpha", type=_alphas, default=[1.0], metavar="A,B", help="the smoothings to try (default: 1)")
 NUMERIC_MODEL = option("--numeric-model", choices=NUMERIC_MODELS, help="how to model numbers (default: bins)")
 
-QUERIES = option("--queries", action="append", metavar="ROWS", help="the rows to score; may be repeated")
+QUERIES = option("--queries", action="extend", nargs="+", metavar="ROWS", help="the rows to score")
 K = option("-k", type=_k, default=5, help="how many neighbours vote (default: 5)")
 KS = option("-k", type=_ks, metavar="KS", help="the values to try, such as 1,3,5 (default: 1-25)")
 SCALE = option("--scale", choices=SCALES, help="how to scale numbers (default: zscore; none for cosine)")

@@ -8,15 +8,14 @@ That is: under the first setting, three rows labelled yes were taken for no.
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from mrclassify.codec import Record
-from mrclassify.evaluation.confusions import CONFUSIONS, Confusions
+from mrclassify.evaluation.confusions import Confusions
 from mrclassify.summaries.merging import merge_all
 
 
-def add_up(key: str, parts: Iterable[Any]) -> Iterator[Record]:
-    yield key, merge_all(parts) if key == CONFUSIONS else sum(parts)
+def add_up(key: str, parts: Iterable[Confusions]) -> Iterator[Record]:
+    yield key, merge_all(parts)
 
 
 def _readable(confusions: Confusions) -> Iterator[bytes]:
@@ -30,5 +29,5 @@ if __name__ == "__main__":
     from mrclassify.filters import filtering
 
     with filtering(__doc__) as task:
-        for key, total in task.reduced(add_up):
-            task.stdout.writelines(_readable(total) if key == CONFUSIONS else ())
+        for _, total in task.reduced(add_up):
+            task.stdout.writelines(_readable(total))

@@ -163,6 +163,29 @@ def test_an_update_with_new_classes_and_categories_equals_one_training(cli, nume
     assert Path("m").read_text() == cli(f"nb-train all.csv --alpha 0.5 --numeric-model {numeric_model}")
 
 
+def test_an_update_that_changes_the_meaning_of_na_is_refused(cli):
+    predict(cli, "x,c,y\n1,NA,A\n2,u,A\n", "x,c\n1,u\n")
+    write("new.csv", "x,c,y\nNA,v,B\n3,NA,B\n")
+
+    assert "NA means missing" in cli.fails("nb-train new.csv --update m")
+
+
+def test_an_update_warns_of_labels_spelt_otherwise(cli):
+    predict(cli, "x,y\n1,0\n2,1\n", "x\n1\n")
+    write("new.csv", "x,y\n1,1.0\n")
+
+    cli("nb-train new.csv --update m -q")
+
+    assert '"1", "1.0" look alike' in cli.stderr
+
+
+def test_scoring_takes_the_options_of_training_unless_they_contradict_it(cli):
+    options = "--target y --ignore z --categorical x --missing -9,-1"
+
+    assert predict(cli, "x,z,y\n1,1,A\n2,2,B\n", "x\n2\n", options, options)[0]["prediction"] == "B"
+    assert "not trained with --ignore" in cli.fails("nb-predict q.csv --model m --ignore x")
+
+
 def test_an_update_cannot_change_the_numeric_model(cli):
     predict(cli, "x,y\n1,A\n2,B\n", "x\n1\n")
 
@@ -171,7 +194,7 @@ def test_an_update_cannot_change_the_numeric_model(cli):
 
 def test_the_summary_counts_unseen_cells_and_quiet_keeps_only_warnings(cli):
     predict(cli, TENNIS, "outlook,temperature,humidity,wind\nfog,icy,high,weak\n")
-    assert "never saw their category: 2" in cli.stderr
+    assert '2 cells of a category that training never saw, in "outlook", "temperature"' in cli.stderr
 
     cli("nb-train t.csv -q -o m")
     assert [line.split(":")[0] for line in cli.stderr.splitlines()] == ["warning"]  # the target was guessed

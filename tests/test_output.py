@@ -111,6 +111,33 @@ def test_a_table_can_be_piped_in(trained):
     assert subprocess.check_output(["bash", "-c", line]) == b"prediction,probability\nB,0.787402\n"
 
 
+def test_rows_to_score_can_come_from_a_pipe(trained):
+    line = "mrclassify knn-predict <(cat t.csv) --queries <(echo a,b; echo v,v) -k 1 -q -o -"
+
+    assert subprocess.check_output(["bash", "-c", line]) == b"prediction,probability\nB,1.000000\n"
+
+
+def test_files_from_a_glob_are_all_test_rows_and_never_training_rows(cli, trained):
+    write("q.csv", "a,b,y\nw,w,C\n")
+
+    after, before = cli.json("nb-evaluate t.csv --test t.csv q.csv"), cli.json("nb-evaluate --test q.csv t.csv")
+
+    assert [(report["rows"], report["best"]["correct"]) for report in (after, before)] == [(5, 4), (1, 0)]
+
+
+@pytest.mark.parametrize("command", [*SCORING, "nb-evaluate t.csv --test q.csv", "knn-evaluate t.csv --test q.csv"])
+def test_categories_spelt_otherwise_than_in_training_get_a_warning(cli, command):
+    write("t.csv", "colour,shop,y\nRed,s1,A\nBlue,s2,B\n")
+    write("q.csv", "colour,shop,y\nred,north,A\nBlue,south,B\n")
+    cli("nb-train t.csv -o m")
+
+    cli(command)
+
+    assert 'warning: in "colour", "red" is not training\'s "Red"' in cli.stderr
+    assert 'warning: training saw none of the values in "shop"' in cli.stderr
+    assert "3 cells of a category that training never saw" in cli.stderr
+
+
 def test_a_replaced_file_keeps_its_mode_and_its_links(cli, trained):
     Path("m").chmod(0o600)
     Path("link").symlink_to("m")
@@ -130,6 +157,8 @@ def test_a_replaced_file_keeps_its_mode_and_its_links(cli, trained):
         ("nb-train t.csv --alpha -1", "-1"),
         ("nb-train t.csv --output-dir d", "-o"),
         ("nb-train nowhere.csv", "nowhere.csv"),
+        ("nb-train t.csv --label y", "--target y"),
+        ("knn-predict --queries t.csv t.csv t.csv", "before --queries"),
         ("nb-predict t.csv", "--model"),
         ("knn-predict t.csv", "--queries"),
     ],

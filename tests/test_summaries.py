@@ -36,7 +36,7 @@ def hard_block(seed, rows=6000):
 
 
 def survey_without_sizes(survey):
-    return survey.rows, survey.classes, survey.low + 0.0, survey.high + 0.0, survey.moments
+    return survey.rows, survey.classes, survey.categories, survey.low + 0.0, survey.high + 0.0, survey.moments
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,6 @@ class Evidence(Protocol):
     def logs(self, cells: np.ndarray) -> Floats:
         """(rows, classes): log P(cell | class), up to a constant; 0 for a cell that is missing or unseen."""
 
-    def unseen(self, cells: np.ndarray) -> int: ...
-
 
 def evidence_of(name: str, table: Conditional, labels: list[str], alpha: float, room: int) -> Evidence:
     return _Curves(name, table, labels) if isinstance(table, Gaussians) else _Lookup(table, labels, alpha, room)
@@ -57,9 +55,6 @@ class _Lookup:
         logs[(categories < 0) | (categories >= self._width)] = 0
         return logs
 
-    def unseen(self, cells: Ints) -> int:
-        return 0 if self.numeric else int(np.count_nonzero(cells == self._width))
-
 
 class _Curves:
     numeric = True
@@ -89,6 +84,3 @@ class _Curves:
         if (gaps := np.isnan(cells)).any():
             logs[:, gaps] = 0
         return logs.T
-
-    def unseen(self, cells: np.ndarray) -> int:
-        return 0

@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 
 from mrclassify.bayes.evidence import Evidence, evidence_of
-from mrclassify.bayes.tables import Conditional, table_of
+from mrclassify.bayes.tables import Categories, Conditional, table_of
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.summaries.counts import Counts
+from mrclassify.summaries.unseen import Unseen
 
 CACHED_SCORES = 1 << 15  # two arrays of so many stay in the processor's cache
 DENSE_CELLS = 1 << 24  # in all the tables of logarithms; beyond their share of it, tables stay sparse
@@ -50,8 +51,18 @@ class Model:
         kinds = iter(block.categories), iter(np.asfortranarray(block.numbers).T)
         return [evidence.read(next(kinds[evidence.numeric])) for evidence in self.evidence]
 
-    def unseen(self, cells: Sequence[np.ndarray]) -> int:
-        return sum(evidence.unseen(column) for evidence, column in zip(self.evidence, cells, strict=True))
+    @cached_property
+    def vocabularies(self) -> dict[int, dict[str, int]]:
+        """The known categories of each categorical attribute, by its place among all."""
+        return {place: table.numbers for place, table in enumerate(self.tables) if type(table) is Categories}
+
+    def unseen(self, block: Block, cells: Sequence[np.ndarray]) -> Unseen:
+        parts = []
+        for place, (attribute, known) in enumerate(self.vocabularies.items()):
+            if cells[attribute].max() == len(known):
+                new = block.categories[place].take(np.flatnonzero(cells[attribute] == len(known)))
+                parts.append(Unseen.of(place, Counts.of_categories(new), known))
+        return Unseen.merge(parts)
 
     def scores(self, cells: Sequence[np.ndarray], rows: int) -> Floats:
         """(rows, classes): the logarithm of prior x likelihood, less each row's greatest."""

@@ -30,12 +30,12 @@ class Categories:
         return self.counts.categories.values
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
+    def numbers(self) -> dict[str, int]:
         return numbered(self.names)
 
     def codes(self, column: Text) -> Ints:
         """(rows,): each cell's place in `names`; MISSING, or len(names) for one never seen in training."""
-        return column.recode(self._numbers, len(self.names))
+        return column.recode(self.numbers, len(self.names))
 
     def smoothing(self, labels: list[str], alpha: float) -> tuple[Floats, Floats]:
         """What to add to each category's count (categories,), and to divide by for each label (labels,)."""

@@ -21,7 +21,6 @@ NUDGE = 1e-6  # of the last decimal: 1/128 rounds one way, whichever side of it 
 class Lines:
     text: bytes
     settled: int  # the lines after so many bytes are for empty rows, which count only if a filled row follows
-    unseen: int = 0  # cells whose category training never saw
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Layout:
         names += [f"p({label})" for label in self.labels] * self.proba + ["explanation"] * self.explain
         return f"{','.join(csv_cells(names))}\n".encode()
 
-    def lines(self, rows: Block, winners: Ints, shares: Floats, words: Sequence[Text] = (), unseen: int = 0) -> Lines:
+    def lines(self, rows: Block, winners: Ints, shares: Floats, words: Sequence[Text] = ()) -> Lines:
         """winners: (rows,). shares: (rows, classes). words: the columns that, side by side, explain each row."""
         chosen = np.take_along_axis(shares, winners[:, None], axis=1)
         columns = [part for ids in rows.ids for part in (csv_column(ids), ",")]
@@ -53,7 +52,7 @@ class Layout:
                 lines, filled = lines.take(from_numpy(kept)), len(kept)
         _, offsets, text = lines.buffers()
         ends = np.frombuffer(offsets, np.int32, len(lines) + 1)
-        return Lines(text[: ends[-1]].to_pybytes(), int(ends[filled]), unseen)
+        return Lines(text[: ends[-1]].to_pybytes(), int(ends[filled]))
 
     @cached_property
     def _label_cells(self) -> pa.Array:
@@ -87,17 +86,14 @@ def _digits() -> tuple[np.ndarray, np.ndarray]:
     return np.frombuffer(heads, "<u8"), np.frombuffer(tails, "<u8")
 
 
-def write_in_order(parts: Iterable[Lines], file: BinaryIO) -> int:
-    """Write all but the empty rows at the very end. Returns the number of unseen cells."""
+def write_in_order(parts: Iterable[Lines], file: BinaryIO) -> None:
+    """Write all but the empty rows at the very end."""
     pending: list[bytes] = []
-    unseen = 0
     for part in parts:
         if part.settled:
             file.writelines([*pending, part.text[: part.settled]])
             pending.clear()
         pending.append(part.text[part.settled :])
-        unseen += part.unseen
-    return unseen
 
 
 def write_parts(parts: Iterable[Lines], folder: Path) -> None:

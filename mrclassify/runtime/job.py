@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from argparse import SUPPRESS
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
@@ -20,13 +20,15 @@ from mrclassify.errors import UserError
 from mrclassify.options import Option
 from mrclassify.report.terminal import exit_on_fault, printable_output, say
 from mrclassify.runtime import streaming
-from mrclassify.runtime.parser import adapt_parser, help_text
+from mrclassify.runtime.parser import adapt_parser, help_text, mend_habits
 from mrclassify.runtime.runner import Runner
 from mrclassify.runtime.streaming import Orders
+from mrclassify.summaries.unseen import Unseen
 from mrclassify.table import describe
 from mrclassify.table.census import Census
 from mrclassify.table.hints import Hints
 from mrclassify.table.plan import Table
+from mrclassify.table.schema import Schema
 from mrclassify.table.source import Source
 
 RUNNERS = {
@@ -73,6 +75,7 @@ class Job(MRJob):
         if self.options.help:
             print(help_text(self.arg_parser, self.__doc__ or "", self.mrjob_actions, self.options.verbose))
             sys.exit(0)
+        mend_habits(self.options)
 
     def require(self, name: str, switch: str) -> Any:
         """An option that users must give. The parser cannot insist, as tasks go without."""
@@ -136,9 +139,12 @@ class Job(MRJob):
         if not self.options.quiet:
             say(message)
 
-    def tell_unseen(self, cells: int) -> None:
-        if cells:
-            self.tell(f"cells passed over, as training never saw their category: {cells:,}")
+    def describe_unseen(self, schema: Schema, unseen: Unseen, rows: int, known: Sequence[Iterable[str]]) -> None:
+        """known: each categorical attribute's categories in training."""
+        for warning in describe.unseen_warnings(schema, unseen, rows, known):
+            self.warn(warning)
+        if unseen:
+            self.tell(describe.describe_unseen(schema, unseen))
 
     def warn(self, message: str) -> None:
         say(f"warning: {message}")

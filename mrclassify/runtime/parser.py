@@ -1,8 +1,10 @@
 """Bending mrjob's option parser to our commands: its hundred options stay, but out of the way."""
 
-from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+import re
+from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from inspect import cleandoc
 
+from mrclassify.errors import UserError
 from mrclassify.options import whole
 
 RUNNER_NAMES = ("local", "inline", "hadoop", "emr")
@@ -13,6 +15,7 @@ def adapt_parser(parser: ArgumentParser, command: str, arguments: str, writes_pa
     theirs = list(parser._actions)
     parser.prog, parser.usage = command, f"%(prog)s {arguments} [options]"
     parser.allow_abbrev = False
+    parser._negative_number_matcher = re.compile(r"-\.?\d")  # so that `--missing -999,-1` has its value
     parser.formatter_class = RawDescriptionHelpFormatter
     parser.conflict_handler = "resolve"
     add = parser.add_argument_group("running").add_argument
@@ -29,6 +32,19 @@ def adapt_parser(parser: ArgumentParser, command: str, arguments: str, writes_pa
     add("-q", "--quiet", action="store_true", help="print only warnings and errors")
     add("-v", "--verbose", action="store_true", help="print mrjob's log; with --help, list its other options")
     return theirs
+
+
+def mend_habits(options: Namespace) -> None:
+    """Take what people type by habit as they mean it, or say why not."""
+    if options.output == "-":
+        options.output = None
+    if options.label and not getattr(options, "target", True):
+        raise UserError(f"--label is mrjob's name for a job; for the column of classes, give --target {options.label}")
+    for name in ("queries", "test"):
+        if len(files := getattr(options, name, None) or []) > 1 and not options.args:
+            if len(files) > 2:
+                raise UserError(f"name the training table before --{name}, which takes all the files after it")
+            options.args = [files.pop()]
 
 
 def help_text(parser: ArgumentParser, description: str, theirs: list[Action], verbose: bool) -> str:

@@ -18,7 +18,7 @@ from mrjob.conf import combine_opts, load_opts_from_mrjob_confs
 from mrjob.options import _RUNNER_OPTS, _combiners
 
 from mrclassify.errors import UserError
-from mrclassify.report.predictions import write_parts
+from mrclassify.report.predictions import Lines, write_parts
 from mrclassify.runtime.spool import Spool
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.runtime.storage import Disk, Storage, is_remote
@@ -38,6 +38,7 @@ class Runner(ABC):
         self.job = job
         self.cleanup = ExitStack()  # unwound on success, failure and Ctrl-C
         self._numbers = count()
+        self._pipes: dict[str, Source] = {}  # which can be read only once
         self._remotes: dict[str, Storage] = {}
 
     def __enter__(self) -> Self:
@@ -63,7 +64,7 @@ class Runner(ABC):
         """Run a stage that makes lines of predictions, from input known to be sound, into a new folder of parts."""
         result = self.run(stage)
         with self.storage(folder).filling(folder) as draft:
-            write_parts((value for _, value in result), draft)
+            write_parts((lines for _, lines in result if isinstance(lines, Lines)), draft)
 
     def option(self, name: str) -> Any:
         """One of mrjob's options, from mrjob.conf and the command line together."""
@@ -99,18 +100,18 @@ class Runner(ABC):
         return [source for pattern in patterns for source in self._sources(pattern)]
 
     def _sources(self, pattern: str) -> list[Source]:
+        if pattern in self._pipes:
+            return [self._pipes[pattern]]
         if pattern == "-":
-            return [self._standard_input]
-        if os.path.exists(pattern) and not (os.path.isfile(pattern) or os.path.isdir(pattern)):
+            if self.job.stdin.isatty():
+                raise UserError("name the input files, or pipe a table in")
+            self._pipes[pattern] = self._saved(self.job.stdin, "standard input")
+        elif os.path.exists(pattern) and not (os.path.isfile(pattern) or os.path.isdir(pattern)):
             with open(pattern, "rb") as pipe:
-                return [self._saved(pipe, pattern)]
-        return self.storage(pattern).sources(pattern)
-
-    @cached_property
-    def _standard_input(self) -> Source:
-        if self.job.stdin.isatty():
-            raise UserError("name the input files, or pipe a table in")
-        return self._saved(self.job.stdin, "standard input")
+                self._pipes[pattern] = self._saved(pipe, pattern)
+        else:
+            return self.storage(pattern).sources(pattern)
+        return [self._pipes[pattern]]
 
     def _saved(self, pipe: Any, name: str) -> Source:
         """A pipe's bytes as a file, since a table is read more than once."""

@@ -47,6 +47,11 @@ class Counts:
         return cls.of(labels, Text([""], np.zeros(len(labels.codes), np.int8)))
 
     @classmethod
+    def of_categories(cls, categories: Text) -> Self:
+        """The cells of each category, as the counts of one nameless label."""
+        return cls.of(Text([""], np.zeros(len(categories.codes), np.int8)), categories)
+
+    @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         """The result is in canonical form: sorted by label, then category."""
         if not parts:

@@ -9,6 +9,9 @@ import numpy as np
 from mrclassify.block import Block, Floats
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.moments import Moments
+from mrclassify.summaries.unseen import Unseen
+
+MOST_CATEGORIES = 10_000
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Survey:
     rows: int
     row_bytes: int  # in the bulkiest block; only ever used to size tasks
     classes: Counts  # the rows of each label; empty for rows to score
+    categories: tuple[Counts | None, ...]  # each column's, or None where they are too many; none within folds
     low: Floats  # (columns,)
     high: Floats  # (columns,)
     moments: Moments | None  # (columns,); None where no mean or deviation is wanted
@@ -32,6 +36,7 @@ class Survey:
             len(block),
             -(-block.nbytes // len(block)),
             classes,
+            tuple(_if_few([Counts.of_categories(column)]) for column in block.categories if block.fold is None),
             low,
             high,
             Moments.of(block.numbers) if moments else None,
@@ -43,10 +48,25 @@ class Survey:
             sum(part.rows for part in parts),
             max(part.row_bytes for part in parts),
             Counts.merge([part.classes for part in parts]),
+            tuple(map(_if_few, zip(*(part.categories for part in parts), strict=True))),
             np.min([part.low for part in parts], axis=0),
             np.max([part.high for part in parts], axis=0),
             parts[0].moments and Moments.merge([part.moments for part in parts if part.moments]),
         )
 
     def __len__(self) -> int:
-        return len(self.classes) + len(self.low)
+        return len(self.classes) + sum(map(len, filter(None, self.categories))) + len(self.low)
+
+    def unseen_in(self, training: Self) -> Unseen:
+        pairs = enumerate(zip(self.categories, training.categories, strict=True))
+        return Unseen.merge(
+            [Unseen.of(place, own, set(known.categories.values)) for place, (own, known) in pairs if own and known]
+        )
+
+
+def _if_few(parts: Sequence[Counts | None]) -> Counts | None:
+    listed = [part for part in parts if part is not None and len(part) <= MOST_CATEGORIES]
+    if len(listed) < len(parts):
+        return None
+    merged = Counts.merge(listed)
+    return merged if len(merged) <= MOST_CATEGORIES else None

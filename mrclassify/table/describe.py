@@ -4,19 +4,21 @@ import re
 import shlex
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from mrclassify.summaries.unseen import Unseen
 from mrclassify.table import forms
 from mrclassify.table.census import Census
 from mrclassify.table.evidence import FEW, Evidence
 from mrclassify.table.kinds import Verdict, verdicts
-from mrclassify.table.schema import KINDS
+from mrclassify.table.schema import KINDS, Schema
 from mrclassify.table.table import Layout, Table
 from mrclassify.table.wording import counted, listed, quoted
 
 MOST_OF_A_KIND = 3  # warnings
+MOST_COMPARED = 10_000
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[-+(]?[^\w\s]{0,2} ?\d[\d.,' ]*(?:[^\w\s]|[^\W\d]{1,3})?\)?")
@@ -56,6 +58,35 @@ def warnings(table: Table, census: Census) -> list[str]:
         found.append(f"skipped {counted(census.bad, 'bad row')}")
         found += [fault for _, fault in census.bad_rows]
     return found
+
+
+def describe_unseen(schema: Schema, unseen: Unseen) -> str:
+    columns = listed([schema.attributes[schema.categorical[place]].name for place in unseen.cells])
+    return f"{counted(sum(unseen.cells.values()), 'cell')} of a category that training never saw, in {columns}"
+
+
+def unseen_warnings(schema: Schema, unseen: Unseen, rows: int, known: Sequence[Iterable[str]]) -> list[str]:
+    """Where new categories seem to be old ones spelt otherwise."""
+    found = []
+    for place in sorted(unseen.cells, key=lambda place: -unseen.cells[place])[:MOST_OF_A_KIND]:
+        name, examples = quoted(schema.attributes[schema.categorical[place]].name), unseen.examples[place]
+        gists = {_gist(text): text for text in islice(known[place], MOST_COMPARED)}
+        if new := next((text for text in examples if _gist(text) in gists), None):
+            found.append(f"in {name}, {quoted(new)} is not training's {quoted(gists[_gist(new)])}, and matches nothing")
+        elif unseen.cells[place] == rows > 1:
+            found.append(f"training saw none of the values in {name}, such as {listed(examples[:3])}")
+    return found
+
+
+def update_warnings(old: Iterable[str], new: Iterable[str]) -> list[str]:
+    """Where an update's labels seem to be the model's own, spelt otherwise."""
+    old, new = set(old), set(new)
+    groups = [group for group in _alike(old | new) if not (old.issuperset(group) or new.issuperset(group))]
+    return list(map(_alike_labels, groups[:MOST_OF_A_KIND]))
+
+
+def _alike_labels(group: list[str]) -> str:
+    return f"the labels {listed(group)} look alike, but are separate classes"
 
 
 def _worded(layout: Layout) -> list[str]:
@@ -101,8 +132,7 @@ def _doubt(evidence: Evidence, column: int, verdict: Verdict) -> str | None:
 
 
 def _about_labels(labels: dict[str, int]) -> list[str]:
-    groups = _alike(labels)[:MOST_OF_A_KIND]
-    found = [f"the labels {listed(group)} look alike, but are separate classes" for group in groups]
+    found = list(map(_alike_labels, _alike(labels)[:MOST_OF_A_KIND]))
     for label, rows in labels.items():
         if forms.rough(label) == forms.MISSING or (rows == 1 and _TOTAL.fullmatch(label)):
             found.append(f"the label {quoted(label)} is a class; to skip its rows, add --missing {shlex.quote(label)}")

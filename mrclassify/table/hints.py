@@ -36,21 +36,17 @@ class Hints:
         return cls(**{name: value for name, value in given.items() if value is not None})
 
 
-def add_options(parser: ArgumentParser, training: bool = True) -> None:
+def add_options(parser: ArgumentParser) -> None:
     columns = parser.add_argument_group("columns", "COL is a name or a position from 1; COLS is a comma list")
 
     def add_list(switch: str, dest: str, help: str) -> None:
         columns.add_argument(switch, dest=dest, action="extend", type=_items, metavar="COLS", help=help)
 
-    if training:
-        columns.add_argument(
-            "--target", metavar="COL", help="the class (default: target, label or class, else the last column)"
-        )
+    columns.add_argument("--target", metavar="COL", help="the class (default: target, label or class, else the last)")
     add_list("--id", "ids", "columns that name a row: copied to predictions, never learnt from")
-    if training:
-        add_list("--ignore", "ignore", "columns to leave out")
-        add_list("--categorical", "categorical", "columns to read as categories, or all")
-        add_list("--numeric", "numeric", "columns to read as numbers")
+    add_list("--ignore", "ignore", "columns to leave out")
+    add_list("--categorical", "categorical", "columns to read as categories, or all")
+    add_list("--numeric", "numeric", "columns to read as numbers")
 
     add = parser.add_argument_group("files", "worked out from each file, unless given").add_argument
     add("--header", action="store_true", default=None, help="the first row names the columns")

@@ -32,9 +32,8 @@ def plan_training(sources: Sequence[Source], hints: Hints, like: Schema | None =
         table, census = sample_training(sources, hints)
         check_target(table, census)
         return table
-    table = _plan_by(like, sources, hints, "update", echo=False)
-    _check_agrees(table)
-    return table
+    check_agrees(hints, like)
+    return _plan_by(like, sources, hints, "update", echo=False)
 
 
 def sample_training(sources: Sequence[Source], hints: Hints) -> tuple[Table, Census]:
@@ -68,19 +67,18 @@ def check_ids(hints: Hints, *tables: Table) -> None:
             raise names.no_such_column(column, tables[-1].columns, "--id", tables[-1].files[0].name)
 
 
-def _check_agrees(table: Table) -> None:
-    """Refuse options that would have an update read its columns otherwise than the model did."""
-    hints, schema = table.hints, table.schema
-    numeric = {table.columns[column] for column in table.numeric}
+def check_agrees(hints: Hints, schema: Schema) -> None:
+    """Refuse options that would have the columns read otherwise than a model read them."""
+    numeric = {schema.attributes[place].name for place in schema.numeric}
     categorical = schema.names if hints.categorical == ("all",) else hints.categorical
     for switch, columns, contrary in [
-        ("--target", [hints.target] if hints.target else [], set(table.columns) - {schema.target}),
+        ("--target", [hints.target] if hints.target else [], set(schema.columns) - {schema.target}),
         ("--categorical", categorical, numeric),
         ("--numeric", hints.numeric, set(schema.names) - numeric),
         ("--ignore", hints.ignore, set(schema.names)),
     ]:
         for column in columns:
-            if (name := names.require(column, table.columns, switch, table.files[0].name)) in contrary:
+            if (name := names.find(column, schema.columns)) and name in contrary:
                 raise UserError(
                     f"the model was not trained with {switch} {quoted(name)}; leave it out, or train afresh"
                 )
