@@ -78,7 +78,9 @@ def _resolved(path: str) -> Path:
 
 def _is_stream(path: str) -> bool:
     """Whether this is a pipe or a device, such as /dev/stdout, which must be written to and not replaced."""
-    return path.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(path) and not stat.S_ISREG(os.stat(path).st_mode))
+    return path.startswith(("/dev/std", "/dev/fd/")) or (
+        os.path.exists(path) and not stat.S_ISREG(os.stat(path).st_mode)
+    )
 
 
 @contextmanager
