@@ -74,7 +74,8 @@ def _nb_with_numbers(name: str, repeats: int, **columns: int) -> None:
     table = files.generated(ROWS, **columns)
     training = f"nb-train {table} -o {MODEL}"
     rivals = {"pandas + scikit-learn": ([peer(f"nb_train {table} {PICKLE} {engine}") for engine in ENGINES], "3x")}
-    compare(f"`nb-train`, 5M x {name}, bins", training, rivals | on_one_core(training), repeats)
+    floor = {"Arrow, parsing alone": ([peer(f"arrow_parse {table}")], "")}
+    compare(f"`nb-train`, 5M x {name}, bins", training, rivals | floor | on_one_core(training), repeats)
     compare(f"`nb-train`, 5M x {name}, Gaussians", f"{training} --numeric-model gaussian", rivals, repeats)
 
     rivals = {"pandas + scikit-learn": ([peer(f"nb_predict {table} {PICKLE} {THEIRS} {way}") for way in ENGINES], "3x")}

@@ -16,8 +16,8 @@ def against(work: str, line: str, repeats: int, *ways: str) -> None:
     compare(work, line, {PEER: (list(map(peer, ways)), "1x")}, repeats)
 
 
-def naive_bayes(name: str, table: Path, repeats: int, scoring: bool = True) -> None:
-    against(f"`nb-train`, {name}", f"nb-train {table} -o {MODEL}", repeats, f"nb_train {table} {PICKLE}")
+def naive_bayes(name: str, table: Path, repeats: int, scoring: bool = True, more: str = "") -> None:
+    against(f"`nb-train`, {name}", f"nb-train {table} {more} -o {MODEL}", repeats, f"nb_train {table} {PICKLE}")
     if scoring:
         line = f"nb-predict {table} --model {MODEL} -o {OURS}"
         against(f"`nb-predict`, {name}", line, repeats, f"nb_predict {table} {PICKLE} {THEIRS}")
@@ -25,7 +25,9 @@ def naive_bayes(name: str, table: Path, repeats: int, scoring: bool = True) -> N
 
 def nb_columns(repeats: int) -> None:
     naive_bayes("20,000 x 2,000 categorical", generated(20_000, categorical=2000), repeats)
-    naive_bayes("20,000 x 2,000 numeric", generated(20_000, numeric=2000), repeats)
+    for model in ("bins", "gaussian"):
+        table = generated(20_000, numeric=2000)
+        naive_bayes(f"20,000 x 2,000 numeric, {model}", table, repeats, more=f"--numeric-model {model}")
 
 
 def nb_classes(repeats: int) -> None:

@@ -30,6 +30,8 @@ SEARCHING = (
 # Queries are shipped whole to every mapper if they are few, or small beside the rows.
 FEW_QUERIES = 2000
 ROWS_PER_QUERY = 20
+ROWS_PER_WIDE_QUERY = 4  # wide rows are dear to index, and shipping indexes each only once
+WIDE = 100
 SHIPPED_BYTES = 32 << 20
 SHIPPED_NEIGHBOURS = 1 << 20
 SHIPPED_FILES = 16
@@ -89,5 +91,7 @@ def searching(job: Job, rows: Surveyed, queries: Surveyed, plan: Plan, finish: R
 
 def _cheaper_route(rows: Survey, queries: Survey, files: int, k: int) -> str:
     fits = queries.rows * queries.row_bytes <= SHIPPED_BYTES and queries.rows * k <= SHIPPED_NEIGHBOURS
-    few = queries.rows <= max(FEW_QUERIES, rows.rows // ROWS_PER_QUERY)
+    few = queries.rows <= max(
+        FEW_QUERIES, rows.rows // (ROWS_PER_WIDE_QUERY if len(rows.low) >= WIDE else ROWS_PER_QUERY)
+    )
     return "ship" if fits and few and files <= SHIPPED_FILES else "join"
