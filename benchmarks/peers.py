@@ -48,7 +48,10 @@ def _frame(path: str, engine: str = "pyarrow") -> Any:
         frame = pd.read_parquet(path)
         return frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
     paths = sorted(Path(path).iterdir()) if Path(path).is_dir() else [path]
-    words = dict.fromkeys(pd.read_csv(paths[0], nrows=100).select_dtypes(exclude="number"), "category")
+    top = pd.read_csv(paths[0], nrows=100)
+    words = dict.fromkeys(top.select_dtypes(exclude="number"), "category")
+    if top.shape[1] - len(words) > 1000:
+        engine = "c"  # about three times as fast on so many columns of numbers
     if len(paths) > 1:
         return pd.concat([pd.read_csv(part, engine=engine) for part in paths]).astype(words)
     return pd.read_csv(path, engine=engine, dtype=words or None)
