@@ -54,6 +54,7 @@ def test_loading_and_saving_changes_no_byte(cli, numeric_model):
         (lambda text: text.replace('"A": [1, 2]', '"A": [1, 7]'), 'the counts of "plan"'),
         (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade mrclassify"),
         (lambda text: "plan,y\ngold,A\n", "not a mrclassify model"),
+        (lambda text: text.replace('"gold"', r'"\ud800"'), "damaged"),
         (lambda text: "", "not a mrclassify model"),
     ],
 )

@@ -8,7 +8,7 @@ from mrclassify import limits
 from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians
 from mrclassify.block import Floats, Ints, numbered
 from mrclassify.errors import UserError
-from mrclassify.summaries.neighbours import spans
+from mrclassify.summaries.runs import spans
 
 
 class Evidence(Protocol):

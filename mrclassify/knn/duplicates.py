@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import mismatches
 from mrclassify.knn.points import Points, chunks
-from mrclassify.summaries.neighbours import changes, starts_of
+from mrclassify.summaries.runs import changes, starts_of
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from mrclassify.knn.points import Points, chunks
 from mrclassify.knn.scan import Batch
 from mrclassify.knn.shortlist import MOST_PAIRS
 from mrclassify.knn.sketch import View
-from mrclassify.summaries.neighbours import stable_order
+from mrclassify.summaries.runs import stable_order
 
 _SAFE_NORM = 2.0**1018
 _UNDERFLOW = 2.0**-500

@@ -10,7 +10,8 @@ from mrclassify.knn.distance import Distance
 from mrclassify.knn.duplicates import Copies
 from mrclassify.knn.points import Points
 from mrclassify.knn.sketch import View
-from mrclassify.summaries.neighbours import NamedRows, Neighbours, in_text_order, sort_keys, spans, starts_of
+from mrclassify.summaries.neighbours import NamedRows, Neighbours, in_text_order, sort_keys
+from mrclassify.summaries.runs import spans, starts_of
 
 
 class Shard:

@@ -18,7 +18,8 @@ from mrclassify.block import Floats, Ints
 from mrclassify.knn.points import Points
 from mrclassify.knn.shard import Shard
 from mrclassify.knn.tile import Estimates, Pairs
-from mrclassify.summaries.neighbours import Neighbours, sort_keys, split_keys, starts_of
+from mrclassify.summaries.neighbours import Neighbours, sort_keys, split_keys
+from mrclassify.summaries.runs import starts_of
 
 MOST_PAIRS = 1 << 20  # more than this are measured and counted at once, so that huge ties take no memory
 _MARGIN = 2.0**-24

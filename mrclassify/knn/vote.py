@@ -9,7 +9,8 @@ import numpy as np
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import lengths
 from mrclassify.knn.points import chunks
-from mrclassify.summaries.neighbours import TIE_BITS, Neighbours, changes, stable_order, starts_of
+from mrclassify.summaries.neighbours import TIE_BITS, Neighbours
+from mrclassify.summaries.runs import changes, stable_order, starts_of
 
 WEIGHTS = ("uniform", "distance")
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints, Text
 from mrclassify.summaries.counts import add_up
-from mrclassify.summaries.neighbours import changes, starts_of
+from mrclassify.summaries.runs import changes, starts_of
 
 MOST_VALUES = 4096
 

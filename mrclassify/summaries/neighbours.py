@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints, Text, numbered
+from mrclassify.summaries.runs import changes, spans, stable_order, starts_of
 
 TIE_BITS = 30  # distances that agree in this many significant bits are tied
 _DROPPED_BITS = 53 - TIE_BITS
@@ -31,31 +32,6 @@ def sort_keys(queries: Ints, distances: Floats) -> Ints:
 def split_keys(keys: Ints) -> tuple[Ints, Floats]:
     """The queries and the rounded distances."""
     return keys >> _DISTANCE_BITS, ((keys & ((1 << _DISTANCE_BITS) - 1)) << _DROPPED_BITS).view(np.float64)
-
-
-def starts_of(sizes: Ints) -> Ints:
-    """Where each run begins, when runs of these sizes lie end to end."""
-    return np.cumsum(sizes, dtype=np.int64) - sizes
-
-
-def spans(starts: Ints, sizes: Ints) -> Ints:
-    """The ranges with these starts and sizes, end to end."""
-    return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
-
-
-def changes(values: NDArray) -> NDArray[np.bool_]:
-    """Whether each value begins a run of equal ones."""
-    begins = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=begins[1:])
-    return begins
-
-
-def stable_order(keys: Ints) -> Ints:
-    """A stable argsort of integers that are not negative, made from a plain sort, which is several times faster."""
-    bits = len(keys).bit_length()
-    dropped = max(int(keys.max(initial=0)).bit_length() + bits - 63, 0)  # to make room for each key's place
-    order = np.sort(keys >> dropped << bits | np.arange(len(keys))) & ((1 << bits) - 1)
-    return order[np.argsort(keys[order], kind="stable")] if dropped else order
 
 
 def in_text_order(ids: Text) -> Text:

@@ -1,0 +1,31 @@
+"""Arithmetic on runs of different lengths that lie end to end in one flat array."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrclassify.block import Ints
+
+
+def starts_of(sizes: Ints) -> Ints:
+    """Where each run begins, when runs of these sizes lie end to end."""
+    return np.cumsum(sizes, dtype=np.int64) - sizes
+
+
+def spans(starts: Ints, sizes: Ints) -> Ints:
+    """The ranges with these starts and sizes, end to end."""
+    return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
+
+
+def changes(values: NDArray) -> NDArray[np.bool_]:
+    """Whether each value begins a run of equal ones."""
+    begins = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=begins[1:])
+    return begins
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of integers that are not negative, made from a plain sort, which is several times faster."""
+    bits = len(keys).bit_length()
+    dropped = max(int(keys.max(initial=0)).bit_length() + bits - 63, 0)  # to make room for each key's place
+    order = np.sort(keys >> dropped << bits | np.arange(len(keys))) & ((1 << bits) - 1)
+    return order[np.argsort(keys[order], kind="stable")] if dropped else order
