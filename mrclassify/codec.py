@@ -186,6 +186,8 @@ def _counted(texts: list[bytes]) -> Counts | Histogram:
     keys, counts, *dropped = zip(*cells, strict=True)
     labels, _, categories = zip(*keys, strict=True)
     if dropped:
+        if not all(type(bits) is int and 0 <= bits < 64 for bits in set(dropped[0])):
+            raise ValueError("no float can drop so many bits")
         values, places = np.unique(np.array(categories, np.float64), return_inverse=True)
         return Histogram(_text(labels), values, places, np.array(counts, np.int64), max(dropped[0]))
     return Counts(_text(labels), _text(categories), np.array(counts, np.int64))

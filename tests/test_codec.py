@@ -54,6 +54,12 @@ def test_a_record_can_name_nothing_outside_the_package(outline):
         list(codec.from_lines([b"k\t" + base64.b64encode(record)]))
 
 
+@pytest.mark.parametrize("dropped", [b"0.5", b"99", b"-1"])
+def test_a_line_that_drops_impossible_bits_is_refused(dropped):
+    with pytest.raises(UserError, match="not a mapper's whole output"):
+        list(codec.from_lines([b'00001\t["a",1,0.5]\t2\t' + dropped]))
+
+
 def test_damaged_lines_give_a_message_or_a_value():
     chance, refused = random.Random(0), 0
     packed, readable = codec.dumps(BLOCK), codec.to_lines("00000", Counts.of(Text.of(AWKWARD), Text.of(AWKWARD)))
