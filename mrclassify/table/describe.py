@@ -149,5 +149,6 @@ def _alike(texts: Iterable[str]) -> list[list[str]]:
 def _gist(text: str) -> str | float:
     if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", text):
         return float(text)
+    text = re.sub(r"\x1b\[[\d;]*m|\0", "", text)  # colour codes, and the NULs that pad old exports
     # Single letters may well differ by case alone.
     return " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split()) if len(text) > 1 else text

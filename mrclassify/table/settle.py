@@ -16,6 +16,8 @@ from mrclassify.table.table import Table, TableFile
 from mrclassify.table.wording import counted, listed, quoted
 
 MOST_REVISIONS = 8  # evidence only grows, so no table is known to need half as many
+TOTALS = ("Total", "TOTAL", "Totals", "Grand Total", "Grand total")
+ROWS_ABOVE_A_TOTAL = 10
 
 
 def settle(table: Table, census: Census) -> Table | None:
@@ -189,6 +191,12 @@ def _check_rows(table: Table, census: Census) -> None:
         causes = [f"{counted(census.unlabelled, 'row')} had no {quoted(schema.target)}"] if census.unlabelled else []
         causes += [f"{counted(census.bad, 'row')} could not be read"] if census.bad else []
         raise UserError("; ".join([f"{name} has no rows to train on", *causes]))
+    for label in TOTALS if census.rows >= ROWS_ABOVE_A_TOTAL and not table.final else ():
+        if census.labels.get(label) == 1:
+            raise UserError(
+                f"{name} has one row labelled {quoted(label)}, which looks like a sum of the others and would skew "
+                f"them; skip it with --missing {shlex.quote(label)}, or rename it if it is a class"
+            )
     if set(schema.names) <= set(schema.empty):
         raise UserError(f"{name} has nothing to learn from: there are no values in {listed(schema.names)}")
     filled = [

@@ -167,7 +167,9 @@ def test_rows_without_a_label_are_no_evidence(desk):
     assert (reading.rows, reading.census.unlabelled) == ([(1, "A"), (2, "B")], 2)
 
 
-@pytest.mark.parametrize("labels", [("Yes", "yes"), ("yes", "yes."), ("1", "1.0"), ("NA",), ("Total",)])
+@pytest.mark.parametrize(
+    "labels", [("Yes", "yes"), ("yes", "yes."), ("1", "1.0"), ("NA",), ("Total",), ("ab", "\x1b[1mab")]
+)
 def test_suspicious_labels_are_named(desk, labels):
     warnings = desk.train("x,y\n" + "".join(f"1,{label}\n" for label in labels), target="y").warnings
     assert all(f'"{label}"' in warnings for label in labels)
@@ -189,3 +191,11 @@ def test_an_update_keeps_the_kinds_of_its_model(desk):
         desk.train("c,n,spare,y\nu,1,,A\n", like=schema, categorical=("2",))
     with pytest.raises(UserError, match='values in "spare"'):
         desk.train("c,n,spare,y\nu,1,9,A\n", like=schema)
+
+
+def test_a_spreadsheets_row_of_totals_is_refused_until_it_is_skipped(desk):
+    text = "y,x\n" + "A,1\nB,2\n" * 6 + "Total,18\n"
+
+    with pytest.raises(UserError, match="--missing Total"):
+        desk.train(text, target="y")
+    assert desk.train(text, target="y", missing=("Total",)).census.labels == {"A": 6, "B": 6}
