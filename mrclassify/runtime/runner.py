@@ -38,7 +38,7 @@ class Runner(ABC):
         self.job = job
         self.cleanup = ExitStack()  # unwound on success, failure and Ctrl-C
         self._numbers = count()
-        self._pipes: dict[str, Source] = {}  # which can be read only once
+        self._found: dict[str, list[Source]] = {}
         self._remotes: dict[str, Storage] = {}
 
     def __enter__(self) -> Self:
@@ -97,21 +97,21 @@ class Runner(ABC):
         return self._remotes[scheme]
 
     def sources(self, patterns: Sequence[str]) -> list[Source]:
-        return [source for pattern in patterns for source in self._sources(pattern)]
+        """Each pattern is looked up once: a pipe cannot be read again, and a remote listing is slow."""
+        for pattern in patterns:
+            if pattern not in self._found:
+                self._found[pattern] = self._sources(pattern)
+        return [source for pattern in patterns for source in self._found[pattern]]
 
     def _sources(self, pattern: str) -> list[Source]:
-        if pattern in self._pipes:
-            return [self._pipes[pattern]]
         if pattern == "-":
             if self.job.stdin.isatty():
                 raise UserError("name the input files, or pipe a table in")
-            self._pipes[pattern] = self._saved(self.job.stdin, "standard input")
-        elif os.path.exists(pattern) and not (os.path.isfile(pattern) or os.path.isdir(pattern)):
+            return [self._saved(self.job.stdin, "standard input")]
+        if os.path.exists(pattern) and not (os.path.isfile(pattern) or os.path.isdir(pattern)):
             with open(pattern, "rb") as pipe:
-                self._pipes[pattern] = self._saved(pipe, pattern)
-        else:
-            return self.storage(pattern).sources(pattern)
-        return [self._pipes[pattern]]
+                return [self._saved(pipe, pattern)]
+        return self.storage(pattern).sources(pattern)
 
     def _saved(self, pipe: Any, name: str) -> Source:
         """A pipe's bytes as a file, since a table is read more than once."""
