@@ -4,7 +4,8 @@ from functools import partial
 
 from mrclassify import options
 from mrclassify.jobs.evaluating import EVALUATING, Evaluating
-from mrclassify.jobs.knn_stages import SEARCHING, Surveyed, check_k, make_plan, searching, surveying
+from mrclassify.jobs.knn_stages import SEARCHING, Surveyed, make_plan, searching, surveying
+from mrclassify.knn.plan import check_k
 from mrclassify.reducers.knn_judge import judge
 
 USUAL_K = 25

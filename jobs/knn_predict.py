@@ -3,8 +3,9 @@
 from functools import partial
 
 from mrclassify import options
-from mrclassify.jobs.knn_stages import SEARCHING, Surveyed, check_k, make_plan, searching, surveying
+from mrclassify.jobs.knn_stages import SEARCHING, Surveyed, make_plan, searching, surveying
 from mrclassify.jobs.predicting import Predicting
+from mrclassify.knn.plan import check_k
 from mrclassify.reducers.knn_vote import predict
 from mrclassify.report.predictions import write_parts
 from mrclassify.table.plan import check_ids, plan_training

@@ -70,11 +70,6 @@ def make_plan(job: Job, schema: Schema, rows: Surveyed, k: int, queries: Surveye
     return plan
 
 
-def check_k(k: int, rows: int, what: str = "training rows") -> None:
-    if k > rows:
-        raise UserError(f"k is {k}, but there are only {rows} {what}; try a smaller -k")
-
-
 def searching(job: Job, rows: Surveyed, queries: Surveyed, plan: Plan, finish: Reducer, folds: int = 1) -> Stage:
     """`finish` takes each piece of the queries' neighbours. The rows may be their own queries."""
     table = None if queries is rows else queries.rows

@@ -18,7 +18,7 @@ from mrclassify.bayes.model import Model
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
-from mrclassify.knn.plan import Plan
+from mrclassify.knn.plan import Plan, check_k
 from mrclassify.options import Option, option
 from mrclassify.report.predictions import Layout, Lines
 from mrclassify.report.terminal import exit_on_fault
@@ -108,8 +108,7 @@ class Filter:
             surveys = merge_by_fold(pair for key, pair in codec.from_lines(lines) if key == "survey")
         if not surveys:
             raise UserError(f"{self.options.survey} is not what mappers/knn_survey.py writes")
-        if self.options.k > (rows := sum(survey.rows for survey in surveys.values())):
-            raise UserError(f"k is {self.options.k}, but there are only {rows} training rows; try a smaller -k")
+        check_k(self.options.k, sum(survey.rows for survey in surveys.values()))
         return Plan.of(surveys, self.options.k, self.options.scale, self.options.metric, self.options.explain)
 
     def queries(self) -> Block:

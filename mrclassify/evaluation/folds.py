@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Block, Ints, Text
+from mrclassify.summaries.runs import changes
 
 Hashes = NDArray[np.uint64]
 
@@ -44,8 +45,7 @@ def _mixed(bits: Hashes) -> Hashes:
 def copies(hashes: Hashes) -> tuple[Ints, Ints]:
     """(rows,) twice: which copy of its row each is, from 0, and how many copies there are."""
     order = np.argsort(hashes)
-    ordered = hashes[order]
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    starts = np.flatnonzero(changes(hashes[order]))
     sizes = np.diff(starts, append=len(hashes))
     turns, totals = np.empty((2, len(hashes)), np.intp)
     turns[order] = np.arange(len(hashes)) - np.repeat(starts, sizes)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from mrclassify.block import Block
+from mrclassify.errors import UserError
 from mrclassify.knn.searcher import Searcher
 from mrclassify.knn.space import Space
 from mrclassify.summaries.survey import Survey
@@ -52,6 +53,11 @@ class Plan:
 
     def searcher(self, rows: Sequence[Block], fold: int | None = None) -> Searcher:
         return Searcher(Block.join(rows), self.labels, self.spaces[fold])
+
+
+def check_k(k: int, rows: int, what: str = "training rows") -> None:
+    if k > rows:
+        raise UserError(f"k is {k}, but there are only {rows} {what}; try a smaller -k")
 
 
 def training_part(surveys: Mapping[int | None, Survey], fold: int | None) -> Survey:
