@@ -16,10 +16,11 @@ from mrclassify.reducers.deal import finish_deal
 from mrclassify.report.evaluation import evaluation_text
 from mrclassify.report.plot import check_plot, plot
 from mrclassify.runtime.job import Job
-from mrclassify.runtime.splits import weight
+from mrclassify.runtime.local.splits import weight
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.summaries.merging import merge_all
-from mrclassify.table.plan import Table, check_ids, plan_scoring, plan_training
+from mrclassify.table.planning import check_ids, plan_scoring, plan_training
+from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 
 BUCKET_BYTES = 32 << 20  # of text; a reducer holds one bucket's rows
@@ -47,7 +48,7 @@ class Evaluating(Job):
     classes: dict[str, int]  # the training table's, once it has been read
     method: str
 
-    def plan_training(self) -> Table:
+    def plan_training(self) -> ReadPlan:
         """Check the options, then plan the table."""
         given = {"--test": self.options.test, "--leave-one-out": getattr(self.options, "leave_one_out", False)}
         given["--group" if self.options.group else "--folds"] = self.options.group or self.options.folds
@@ -67,7 +68,7 @@ class Evaluating(Job):
             check_ids(self.hints, table)
         return table
 
-    def read_test(self, training: Table, read: Callable[[Table], Result]) -> tuple[Table, Result]:
+    def read_test(self, training: ReadPlan, read: Callable[[ReadPlan], Result]) -> tuple[ReadPlan, Result]:
         table = plan_scoring(self.sources(self.options.test), training.schema, self.hints, labelled=True)
         check_ids(self.hints, training, table)
         table, result = self.runner.first_pass(table, read)
@@ -84,11 +85,11 @@ class Evaluating(Job):
     def folds(self) -> int:
         return self.options.folds or 10
 
-    def deal(self, table: Table, then: Callable[[Held, Schema], Stage]) -> tuple[Table, Held, Result]:
+    def deal(self, table: ReadPlan, then: Callable[[Held, Schema], Stage]) -> tuple[ReadPlan, Held, Result]:
         """Deal the rows into folds, and run a first stage on them."""
         dealt: list[Held] = []
 
-        def read(table: Table) -> Result:
+        def read(table: ReadPlan) -> Result:
             buckets = max(ceil(sum(map(weight, table.files)) / BUCKET_BYTES), 1)
             mapper = partial(deal, folds=self.folds, buckets=buckets)
             reducers = () if self.options.group else (partial(finish_deal, folds=self.folds),)

@@ -8,7 +8,7 @@ from mrclassify.jobs.predicting import Predicting
 from mrclassify.knn.plan import check_k
 from mrclassify.reducers.knn_vote import predict
 from mrclassify.report.predictions import write_parts
-from mrclassify.table.plan import check_ids, plan_training
+from mrclassify.table.planning import check_ids, plan_training
 
 
 class KNNPredict(Predicting):

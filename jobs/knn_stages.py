@@ -16,7 +16,7 @@ from mrclassify.runtime.job import Job
 from mrclassify.runtime.stage import Held, Reducer, Result, Stage
 from mrclassify.summaries.merging import merge_by_fold
 from mrclassify.summaries.survey import Survey
-from mrclassify.table.plan import Table
+from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 
 SEARCHING = (
@@ -39,11 +39,11 @@ SHIPPED_FILES = 16
 
 @dataclass(frozen=True)
 class Surveyed:
-    rows: Table | Held
+    rows: ReadPlan | Held
     folds: dict[int | None, Survey]  # empty if there are no rows
 
     @classmethod
-    def of(cls, rows: Table | Held, result: Result) -> Self:
+    def of(cls, rows: ReadPlan | Held, result: Result) -> Self:
         return cls(rows, merge_by_fold(result.values("survey")))
 
     @cached_property
@@ -51,8 +51,8 @@ class Surveyed:
         return Survey.merge(list(self.folds.values()))
 
 
-def surveying(rows: Table | Held, moments: bool = True) -> Stage:
-    return Stage("reading", rows, partial(survey, moments=moments), read_again=isinstance(rows, Table))
+def surveying(rows: ReadPlan | Held, moments: bool = True) -> Stage:
+    return Stage("reading", rows, partial(survey, moments=moments), read_again=isinstance(rows, ReadPlan))
 
 
 def make_plan(job: Job, schema: Schema, rows: Surveyed, k: int, queries: Surveyed, named: bool = False) -> Plan:

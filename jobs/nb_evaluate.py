@@ -10,7 +10,7 @@ from mrclassify.mappers.nb_count import CLASSES
 from mrclassify.mappers.nb_judge import judge
 from mrclassify.reducers.nb_folds import tabulate_folds
 from mrclassify.runtime.stage import Held, Result, Stage
-from mrclassify.table.plan import Table
+from mrclassify.table.read_plan import ReadPlan
 
 
 class NBEvaluate(Evaluating):
@@ -29,14 +29,14 @@ class NBEvaluate(Evaluating):
         result = self._test(table, numeric_model) if self.options.test else self._cross_validate(table, numeric_model)
         self.report("alpha", self.options.alpha, result)
 
-    def _test(self, table: Table, numeric_model: str) -> Result:
+    def _test(self, table: ReadPlan, numeric_model: str) -> Result:
         table, trained = train(self, table, numeric_model, alpha=1.0)
         self.classes = dict(zip(trained.model.labels, trained.model.classes.counts.tolist(), strict=True))
         _, result = self.read_test(table, lambda test: self._judge(test, {None: trained.model}))
         describe_unseen(self, table.schema, trained.model, result)
         return result
 
-    def _cross_validate(self, table: Table, numeric_model: str) -> Result:
+    def _cross_validate(self, table: ReadPlan, numeric_model: str) -> Result:
         table, dealt, result = self.deal(
             table, lambda dealt, schema: counting(dealt, schema, numeric_model, tabulate_folds)
         )
@@ -50,7 +50,7 @@ class NBEvaluate(Evaluating):
         }
         return self._judge(dealt, models)
 
-    def _judge(self, rows: Table | Held, models: dict[int | None, Model]) -> Result:
+    def _judge(self, rows: ReadPlan | Held, models: dict[int | None, Model]) -> Result:
         return self.runner.run(Stage("judging", rows, partial(judge, models=models, alphas=self.options.alpha)))
 
 

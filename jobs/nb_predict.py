@@ -7,7 +7,7 @@ from mrclassify.jobs.nb_stages import describe_unseen, load
 from mrclassify.jobs.predicting import Predicting
 from mrclassify.mappers.nb_score import check, score
 from mrclassify.runtime.stage import Stage
-from mrclassify.table.plan import check_agrees, check_ids
+from mrclassify.table.planning import check_agrees, check_ids
 
 
 class NBPredict(Predicting):

@@ -14,16 +14,16 @@ from mrclassify.reducers.nb_tables import tabulate
 from mrclassify.runtime.job import Job
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.summaries.unseen import UNSEEN, Unseen
-from mrclassify.table.plan import Table
+from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 
 
-def counting(rows: Table | Held, schema: Schema, numeric_model: str, reducer: Callable) -> Stage:
+def counting(rows: ReadPlan | Held, schema: Schema, numeric_model: str, reducer: Callable) -> Stage:
     mapper = partial(count, schema=schema, numeric_model=numeric_model)
     return Stage("counting", rows, mapper, (partial(reducer, names=schema.names),))
 
 
-def train(job: Job, table: Table, numeric_model: str, alpha: float) -> tuple[Table, Trained]:
+def train(job: Job, table: ReadPlan, numeric_model: str, alpha: float) -> tuple[ReadPlan, Trained]:
     table, result = job.runner.first_pass(
         table, lambda table: job.runner.run(counting(table, table.schema, numeric_model, tabulate))
     )

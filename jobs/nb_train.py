@@ -6,7 +6,7 @@ from mrclassify.jobs.nb_stages import load, train
 from mrclassify.model_file import Trained
 from mrclassify.runtime.job import Job
 from mrclassify.table.describe import update_warnings
-from mrclassify.table.plan import check_ids, plan_training
+from mrclassify.table.planning import check_ids, plan_training
 
 
 class NBTrain(Job):

@@ -23,14 +23,15 @@ from mrclassify.options import Option, option
 from mrclassify.report.predictions import Layout, Lines
 from mrclassify.report.terminal import exit_on_fault
 from mrclassify.runtime.task import read_whole
+from mrclassify.storage.source import local_sources
 from mrclassify.summaries.merging import merge_by_fold
 from mrclassify.summaries.unseen import UNSEEN
-from mrclassify.table.hints import Hints
+from mrclassify.table.infer.settle import settle
 from mrclassify.table.inspect import table_from_inspection
-from mrclassify.table.plan import Table, plan_scoring
-from mrclassify.table.read import Reader
-from mrclassify.table.settle import settle
-from mrclassify.table.source import local_sources
+from mrclassify.table.options import TableOptions
+from mrclassify.table.planning import plan_scoring
+from mrclassify.table.read_plan import ReadPlan
+from mrclassify.table.reader import TableReader
 
 SCHEMA = option("--schema", metavar="FILE", help="what `mrclassify inspect --json` printed for the table")
 DEALT = option("--dealt", action="store_true", help="the input is what reducers/deal.py wrote")
@@ -63,7 +64,7 @@ class Filter:
             yield from map(itemgetter(1), codec.from_lines(self.stdin))
             return
         table = self.table if labelled else self._table(labelled=False)
-        reader = Reader(table, 0)
+        reader = TableReader(table, 0)
         # Hadoop names the split, which keeps different mappers' blocks apart.
         split = [crc32(os.environb.get(b"mapreduce_map_input_" + part, b"")) for part in (b"file", b"start")]
         for block in reader.blocks(self.stdin, 0):
@@ -84,10 +85,10 @@ class Filter:
         return Layout(labels, self.options.proba, self.options.explain)
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> ReadPlan:
         return self._table(labelled=True)
 
-    def _table(self, labelled: bool) -> Table:
+    def _table(self, labelled: bool) -> ReadPlan:
         with open(self._required("schema"), "rb") as file:
             try:
                 return table_from_inspection(json.load(file), labelled)
@@ -113,7 +114,7 @@ class Filter:
 
     def queries(self) -> Block:
         sources = [source for pattern in self._required("queries") for source in local_sources(pattern)]
-        table = plan_scoring(sources, self.table.schema, Hints.from_options(self.options))
+        table = plan_scoring(sources, self.table.schema, TableOptions.from_options(self.options))
         return read_whole(table)
 
     def _required(self, name: str) -> Any:

@@ -12,7 +12,7 @@ from mrclassify.bayes.tally import NUMERIC_MODELS
 from mrclassify.knn.search import METRICS
 from mrclassify.knn.space import SCALES
 from mrclassify.knn.vote import WEIGHTS as WEIGHTINGS
-from mrclassify.table import hints
+from mrclassify.table.options import add_options
 
 Option = Callable[[Any], object]  # adds itself to a parser
 
@@ -56,7 +56,7 @@ def _ks(text: str) -> list[int]:
     return ks
 
 
-TABLE: Option = hints.add_options
+TABLE: Option = add_options
 
 MODEL = option("--model", metavar="FILE", help="a model from nb-train")
 ALPHA = option("--alpha", type=_alpha, metavar="A", help="smoothing, added to every count (default: 1)")

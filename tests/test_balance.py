@@ -13,12 +13,12 @@ from mrclassify.knn.plan import Plan
 from mrclassify.mappers.deal import deal
 from mrclassify.mappers.knn_tiles import lay_out
 from mrclassify.mappers.nb_count import count
-from mrclassify.runtime import splits
+from mrclassify.runtime.local import splits
+from mrclassify.storage.source import local_sources
 from mrclassify.summaries.survey import Survey
-from mrclassify.table.hints import Hints
-from mrclassify.table.plan import plan_training
+from mrclassify.table.options import TableOptions
+from mrclassify.table.planning import plan_training
 from mrclassify.table.schema import Attribute, Schema
-from mrclassify.table.source import local_sources
 
 
 def lopsided(rows):
@@ -41,7 +41,7 @@ def test_one_big_gzip_file_beside_many_small_ones(tmp_path, monkeypatch, workers
     for number, rows in enumerate([100_000] + [200] * 40):
         text = "x,y\n" + "".join(f"{row},A\n" for row in range(rows))
         Path(tmp_path, f"{number}.csv.gz").write_bytes(gzip.compress(text.encode(), 1))
-    table = plan_training(local_sources(str(tmp_path)), Hints())
+    table = plan_training(local_sources(str(tmp_path)), TableOptions())
 
     shares = splits.share_out(table, workers)
 

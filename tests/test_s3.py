@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from mrclassify.errors import UserError
-from mrclassify.runtime.remote import remote_storage
+from mrclassify.storage.remote import remote_storage
 from tests.stand_in_aws import StandInAws
 
 HEADER = b"outlook,heat,play\n"

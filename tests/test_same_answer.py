@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mrclassify.runtime import splits
+from mrclassify.runtime.local import splits
 from tests.commands import ROOT, write
 from tests.samples import HEADER, mixed_rows
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from mrclassify.runtime.cluster.streaming import reporting, spellings
 from mrclassify.runtime.shipping import zip_code
-from mrclassify.runtime.streaming import reporting, spellings
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from mrclassify.estimators.classes import Classes
 from mrclassify.estimators.frame import Frame
 from mrclassify.estimators.reader import Reader, Rows, inputs_of
 from mrclassify.table.schema import Schema
-from mrclassify.table.wording import counted
+from mrclassify.wording import counted
 
 
 class Classifier(ClassifierMixin, BaseEstimator):

@@ -16,7 +16,7 @@ from mrclassify.table.arrays import from_numpy, strings
 from mrclassify.table.cells import Cells, as_text, listed
 from mrclassify.table.evidence import FEW
 from mrclassify.table.schema import Attribute, Schema
-from mrclassify.table.wording import quoted
+from mrclassify.wording import quoted
 
 FEW_CELLS = 256
 SECOND = np.timedelta64(1, "s")

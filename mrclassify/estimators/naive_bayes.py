@@ -20,7 +20,7 @@ from mrclassify.estimators.frame import Choice
 from mrclassify.estimators.reader import Reader, inputs_of
 from mrclassify.model_file import Trained
 from mrclassify.report.model import model_text
-from mrclassify.runtime.storage import Disk
+from mrclassify.storage.local import Disk
 from mrclassify.summaries.counts import Counts
 from mrclassify.table.schema import Schema
 

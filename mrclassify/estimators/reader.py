@@ -17,11 +17,11 @@ from mrclassify.estimators.frame import Choice, Frame
 from mrclassify.table import forms, names
 from mrclassify.table.census import Census
 from mrclassify.table.evidence import Evidence
-from mrclassify.table.hints import Hints
+from mrclassify.table.infer.settle import revised
+from mrclassify.table.options import TableOptions
+from mrclassify.table.read_plan import InputFile, Layout, ReadPlan
 from mrclassify.table.schema import Attribute, Schema
-from mrclassify.table.settle import revised
-from mrclassify.table.table import Layout, Table, TableFile
-from mrclassify.table.wording import listed, quoted
+from mrclassify.wording import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,10 @@ class Reader:
                 evidence.counts[column, form], evidence.examples[column, form] = count, dict.fromkeys(cells, 0)
         asked = _chosen(schema, categorical, numeric)
         among = {kind: tuple(name for name in chosen if name in places) for kind, chosen in asked.items()}
-        hints = Hints(schema.target, categorical=among["categorical"], numeric=among["numeric"])
+        hints = TableOptions(schema.target, categorical=among["categorical"], numeric=among["numeric"])
         # The judge of kinds takes a plan, so the frame poses as a table's only file.
-        file = TableFile("X", "X", 0, "text", False, (), Layout(len(columns)), (), hints.encoding)
-        table = Table(
+        file = InputFile("X", "X", 0, "text", False, (), Layout(len(columns)), (), hints.encoding)
+        table = ReadPlan(
             replace(schema, attributes=()),
             (file,),
             (),

@@ -3,12 +3,10 @@
 from hashlib import blake2b
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mrclassify.block import Block, Ints, Text
+from mrclassify.summaries.hashing import Hashes, mixed
 from mrclassify.summaries.runs import changes
-
-Hashes = NDArray[np.uint64]
 
 CACHED_CELLS = 1 << 15
 
@@ -19,27 +17,18 @@ def row_hashes(block: Block) -> Hashes:
     for place, column in enumerate((block.known_labels, *block.categories)):
         hashes += text_hashes(column, place)
     width = block.numbers.shape[1]
-    salts = _mixed(np.arange(1, width + 1, dtype=np.uint64))
+    salts = mixed(np.arange(1, width + 1, dtype=np.uint64))
     step = max(CACHED_CELLS // max(width, 1), 1)
     for top in range(0, len(block) if width else 0, step):
         numbers = np.add(block.numbers[top : top + step], 0.0, dtype=np.float64)  # -0.0 becomes 0.0
         np.fmin(numbers, np.inf, out=numbers)  # NaN, which has many spellings, becomes inf
-        hashes[top : top + step] += _mixed(numbers.view(np.uint64) ^ salts).sum(axis=1)
+        hashes[top : top + step] += mixed(numbers.view(np.uint64) ^ salts).sum(axis=1)
     return hashes
 
 
 def text_hashes(column: Text, salt: int = 0) -> Hashes:
     digests = [blake2b(b"%d %s" % (salt, value.encode()), digest_size=8).digest() for value in column.values]
     return np.frombuffer(b"".join([*digests, bytes(8)]), "<u8").take(column.codes)
-
-
-def _mixed(bits: Hashes) -> Hashes:
-    """Spread each bit over all 64, in place, with the constants of SplitMix64."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits ^= bits >> shift
-        bits *= np.uint64(factor)
-    bits ^= bits >> 31
-    return bits
 
 
 def copies(hashes: Hashes) -> tuple[Ints, Ints]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mrclassify.evaluation.scores import Evaluation, Result
 from mrclassify.report.layout import fits, number, page, percent, reading_order, short, table
-from mrclassify.table.wording import counted
+from mrclassify.wording import counted
 
 MOST_SETTINGS = 50
 MOST_CLASSES = 30  # beyond so many, only the worst are listed

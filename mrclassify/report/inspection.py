@@ -4,8 +4,8 @@ from typing import Any
 
 from mrclassify.report.layout import page, short, table
 from mrclassify.report.terminal import one_line, printable
-from mrclassify.table.hints import DELIMITER_NAMES
-from mrclassify.table.wording import counted, quoted
+from mrclassify.table.options import DELIMITER_NAMES
+from mrclassify.wording import counted, quoted
 
 CLASSES_SHOWN = 12
 FILES_SHOWN = 5

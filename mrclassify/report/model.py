@@ -11,7 +11,7 @@ from mrclassify.model_file import Trained
 from mrclassify.report.information import information
 from mrclassify.report.layout import PAGE_WIDTH, number, page, percent, reading_order, short, table, width
 from mrclassify.report.model_csv import model_csv
-from mrclassify.table.wording import counted
+from mrclassify.wording import counted
 
 __all__ = ["model_csv", "model_text"]
 

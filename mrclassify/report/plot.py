@@ -15,7 +15,7 @@ import numpy as np
 from mrclassify.errors import UserError
 from mrclassify.evaluation.scores import Evaluation, Result
 from mrclassify.report.layout import number, percent, reading_order, short
-from mrclassify.table.wording import counted
+from mrclassify.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

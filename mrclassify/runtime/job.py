@@ -19,23 +19,23 @@ from mrclassify import codec
 from mrclassify.errors import UserError
 from mrclassify.options import Option
 from mrclassify.report.terminal import exit_on_fault, printable_output, say
-from mrclassify.runtime import streaming
+from mrclassify.runtime.cluster import streaming
+from mrclassify.runtime.cluster.streaming import Orders
 from mrclassify.runtime.parser import adapt_parser, help_text, mend_habits
 from mrclassify.runtime.runner import Runner
-from mrclassify.runtime.streaming import Orders
+from mrclassify.storage.source import Source
 from mrclassify.summaries.unseen import Unseen
 from mrclassify.table import describe
 from mrclassify.table.census import Census
-from mrclassify.table.hints import Hints
-from mrclassify.table.plan import Table
+from mrclassify.table.options import TableOptions
+from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
-from mrclassify.table.source import Source
 
 RUNNERS = {
-    "local": ("local", "LocalRunner"),
-    "inline": ("stock", "StockRunner"),
-    "hadoop": ("hadoop", "HadoopRunner"),
-    "emr": ("emr", "EmrRunner"),
+    "local": ("local.runner", "LocalRunner"),
+    "inline": ("cluster.stock", "StockRunner"),
+    "hadoop": ("cluster.hadoop", "HadoopRunner"),
+    "emr": ("cluster.emr", "EmrRunner"),
 }
 
 
@@ -84,8 +84,8 @@ class Job(MRJob):
         return getattr(self.options, name)
 
     @cached_property
-    def hints(self) -> Hints:
-        return Hints.from_options(self.options)
+    def hints(self) -> TableOptions:
+        return TableOptions.from_options(self.options)
 
     # As a launcher
 
@@ -129,7 +129,7 @@ class Job(MRJob):
             yield printable_output(self.stdout)
             self.stdout.flush()
 
-    def describe(self, table: Table, census: Census) -> None:
+    def describe(self, table: ReadPlan, census: Census) -> None:
         for warning in describe.warnings(table, census):
             self.warn(warning)
         for line in describe.describe(table, census):

@@ -19,15 +19,15 @@ from mrjob.options import _RUNNER_OPTS, _combiners
 
 from mrclassify.errors import UserError
 from mrclassify.report.predictions import Lines, write_parts
-from mrclassify.runtime.spool import Spool
+from mrclassify.runtime.local.spool import Spool
 from mrclassify.runtime.stage import Held, Result, Stage
-from mrclassify.runtime.storage import Disk, Storage, is_remote
 from mrclassify.runtime.task import CENSUS, FAULT, NOTES
+from mrclassify.storage.local import Disk, Storage, is_remote
+from mrclassify.storage.source import Source
 from mrclassify.table.census import Census
-from mrclassify.table.plan import Table
+from mrclassify.table.infer.settle import settle
+from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.rewrite import needs_rewrite, rewrite
-from mrclassify.table.settle import settle
-from mrclassify.table.source import Source
 
 if TYPE_CHECKING:
     from mrclassify.runtime.job import Job
@@ -89,7 +89,7 @@ class Runner(ABC):
     def storage(self, path: str) -> Storage:
         if not is_remote(path):
             return Disk()
-        from mrclassify.runtime.remote import remote_storage
+        from mrclassify.storage.remote import remote_storage
 
         scheme = path.partition("://")[0]
         if scheme not in self._remotes:
@@ -120,7 +120,7 @@ class Runner(ABC):
             shutil.copyfileobj(pipe, file, 1 << 20)
         return Source(name, str(path), path.stat().st_size, partial(open, path, "rb"))  # type: ignore[arg-type]
 
-    def splittable(self, table: Table) -> Table:
+    def splittable(self, table: ReadPlan) -> ReadPlan:
         """The same table, in files that this runner can cut at any line end."""
         for number, file in enumerate(table.files):
             if needs_rewrite(file):
@@ -132,7 +132,7 @@ class Runner(ABC):
                 table = rewrite(table, number, self.new_path())
         return table
 
-    def first_pass(self, table: Table, read: Callable[[Table], Result]) -> tuple[Table, Result]:
+    def first_pass(self, table: ReadPlan, read: Callable[[ReadPlan], Result]) -> tuple[ReadPlan, Result]:
         """Read a whole table, and again for as long as the whole contradicts what its sample suggested."""
         while True:
             table = self.splittable(table)
@@ -154,6 +154,6 @@ def result_of(spool: Spool) -> Result:
     return Result(census, spool.where(lambda key: key not in NOTES))
 
 
-def relocated(table: Table, uris: Sequence[str]) -> Table:
+def relocated(table: ReadPlan, uris: Sequence[str]) -> ReadPlan:
     """The same table, read from copies of its files."""
     return replace(table, files=tuple(replace(file, uri=uri) for file, uri in zip(table.files, uris, strict=True)))

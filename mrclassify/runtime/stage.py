@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from mrclassify.codec import Record
-from mrclassify.runtime.spool import Spool
+from mrclassify.runtime.local.spool import Spool
 from mrclassify.table.census import Census
-from mrclassify.table.plan import Table
+from mrclassify.table.read_plan import ReadPlan
 
 # A function from mappers/ or reducers/, or a `partial` of one with keyword arguments.
 Mapper = Callable[..., Iterator[Record]]  # (blocks)
@@ -26,19 +26,19 @@ class Stage:
     """One MapReduce job. Each reducer is a step, and the first step has the mapper."""
 
     title: str
-    rows: Table | Held
+    rows: ReadPlan | Held
     mapper: Mapper
     reducers: tuple[Reducer, ...] = ()
-    queries: Table | None = None  # more input, whose blocks reach the mapper marked `is_query`
-    shipped: Table | None = None  # a small table that every task gets whole, as the argument `queries`
+    queries: ReadPlan | None = None  # more input, whose blocks reach the mapper marked `is_query`
+    shipped: ReadPlan | None = None  # a small table that every task gets whole, as the argument `queries`
     keys: int | None = None  # how many keys the first reducer will see, where they are few and each is much work
     read_again: bool = False  # a hint that a later stage reads the same table
     as_text: bool = False  # set by the runner: the last tasks write lines of predictions, not records
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ReadPlan]:
         """The tables that mappers read."""
-        return [table for table in (self.rows, self.queries) if isinstance(table, Table)]
+        return [table for table in (self.rows, self.queries) if isinstance(table, ReadPlan)]
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from typing import BinaryIO
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.runtime.stage import Stage
+from mrclassify.storage.source import decompressed
 from mrclassify.table.census import Census
-from mrclassify.table.plan import Table
-from mrclassify.table.read import Reader
-from mrclassify.table.source import decompressed
+from mrclassify.table.read_plan import ReadPlan
+from mrclassify.table.reader import TableReader
 
 BLOCK = "block"
 CENSUS = "!census"
@@ -25,14 +25,14 @@ FAULT = "!fault"
 NOTES = (CENSUS, FAULT)
 
 
-def read_text(table: Table, number: int, stream: BinaryIO, start: int) -> Iterator[Record]:
-    reader = Reader(table, number)
+def read_text(table: ReadPlan, number: int, stream: BinaryIO, start: int) -> Iterator[Record]:
+    reader = TableReader(table, number)
     yield from ((BLOCK, block) for block in reader.blocks(stream, start))
     yield CENSUS, reader.census
 
 
-def read_row_groups(table: Table, number: int, file: BinaryIO | str, groups: range) -> Iterator[Record]:
-    reader = Reader(table, number)
+def read_row_groups(table: ReadPlan, number: int, file: BinaryIO | str, groups: range) -> Iterator[Record]:
+    reader = TableReader(table, number)
     yield from ((BLOCK, block) for block in reader.row_groups(file, groups))
     yield CENSUS, reader.census
 
@@ -42,11 +42,11 @@ def as_queries(records: Iterable[Record]) -> Iterator[Record]:
     return ((key, replace(block, is_query=True)) for key, block in records if key not in NOTES)
 
 
-def read_whole(table: Table) -> Block:
+def read_whole(table: ReadPlan) -> Block:
     """A shipped table, whose files are on this machine."""
     records: list[Record] = []
     for number, file in enumerate(table.files):
-        if file.format == "parquet":
+        if not file.by_lines:
             records += read_row_groups(table, number, file.uri, range(len(file.row_groups)))
         else:
             with open(file.uri, "rb") as raw, closing(decompressed(raw, file.uri)) as stream:

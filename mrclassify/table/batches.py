@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from mrclassify.table import forms, parquet, plain
 from mrclassify.table.arrays import DISTINCT, Mask, to_numpy
 from mrclassify.table.parse import Lines
-from mrclassify.table.table import ABSENT, Table, TableFile
+from mrclassify.table.read_plan import ABSENT, InputFile, ReadPlan
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Columns go by their places in `Table.columns`."""
+    """Columns go by their places in `ReadPlan.columns`."""
 
     texts: Mapping[int, pa.Array]  # dictionary-encoded, unless only ids; a null stands for a bare NA
     converted: Sequence[int]  # the other columns, in the schema's order
@@ -49,7 +49,7 @@ class Way(IntEnum):
 class Parser:
     """For one file. It keeps to the last way that worked."""
 
-    def __init__(self, table: Table, file: TableFile) -> None:
+    def __init__(self, table: ReadPlan, file: InputFile) -> None:
         self.file, self.way = file, Way.PLAIN
         schema, ids = table.schema, [table.numbers[name] for name in table.id_names]
         types = {column: DISTINCT if column in table.examined else pa.string() for column in [*table.examined, *ids]}

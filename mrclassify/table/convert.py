@@ -18,15 +18,15 @@ from mrclassify.table.batches import Batch
 from mrclassify.table.cells import Cells, as_text, listed, trimmed
 from mrclassify.table.census import BAD_ROWS_SHOWN, Census
 from mrclassify.table.evidence import EXAMPLE_LENGTH, FEW, Evidence
+from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import BOOLEANS, Attribute
-from mrclassify.table.table import Table
-from mrclassify.table.wording import quoted
+from mrclassify.wording import quoted
 
 
 class Conversion:
     """One batch on its way to a block."""
 
-    def __init__(self, table: Table, file: int, batch: Batch) -> None:
+    def __init__(self, table: ReadPlan, file: int, batch: Batch) -> None:
         self.table, self.file, self.batch, self.rows = table, file, batch, len(batch.numbers)
         texts = {column: array for column, array in batch.texts.items() if column in table.examined}
         self.evidence = Evidence.none(len(table.columns))

@@ -13,9 +13,9 @@ from mrclassify.table import forms
 from mrclassify.table.census import Census
 from mrclassify.table.evidence import FEW, Evidence
 from mrclassify.table.kinds import Verdict, verdicts
+from mrclassify.table.read_plan import Layout, ReadPlan
 from mrclassify.table.schema import KINDS, Schema
-from mrclassify.table.table import Layout, Table
-from mrclassify.table.wording import counted, listed, quoted
+from mrclassify.wording import counted, listed, quoted
 
 MOST_OF_A_KIND = 3  # warnings
 MOST_COMPARED = 10_000
@@ -24,7 +24,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[-+(]?[^\w\s]{0,2} ?\d[\d.,' ]*(?:[^\w\s]|[^\W\d]{1,3})?\)?")
 
 
-def describe(table: Table, census: Census) -> list[str]:
+def describe(table: ReadPlan, census: Census) -> list[str]:
     if not table.files:
         return ["no rows to score"]
     schema = table.schema
@@ -45,7 +45,7 @@ def describe(table: Table, census: Census) -> list[str]:
     return lines + [f"{kind} ({len(found):,}): {listed(found)}" for kind, found in columns.items() if found]
 
 
-def warnings(table: Table, census: Census) -> list[str]:
+def warnings(table: ReadPlan, census: Census) -> list[str]:
     found = list(_about_columns(table, census)) if table.purpose == "training" else []
     if table.learnt_from:
         found += _about_labels(census.labels)
@@ -93,7 +93,7 @@ def _worded(layout: Layout) -> list[str]:
     return [line for line in layout.titles if re.search(r"\w", line) and not layout.is_arff]
 
 
-def _about_columns(table: Table, census: Census) -> Iterator[str]:
+def _about_columns(table: ReadPlan, census: Census) -> Iterator[str]:
     evidence = census.evidence.recalling(table.evidence)
     found = verdicts(replace(table, evidence=evidence))
     if not table.hints.target:
@@ -109,7 +109,7 @@ def _about_columns(table: Table, census: Census) -> Iterator[str]:
     yield from islice(_about_categories(table, evidence), MOST_OF_A_KIND)
 
 
-def _about_categories(table: Table, evidence: Evidence) -> Iterator[str]:
+def _about_categories(table: ReadPlan, evidence: Evidence) -> Iterator[str]:
     for name in (table.schema.attributes[place].name for place in table.schema.categorical):
         cells = evidence.cells(table.numbers[name], [forms.WORD])
         for group in _alike(cells)[:1] if len(cells) <= FEW else ():

@@ -10,7 +10,7 @@ from typing import Self
 
 from mrclassify.table import forms, quotes
 from mrclassify.table.head import Head
-from mrclassify.table.hints import Hints
+from mrclassify.table.options import TableOptions
 
 DELIMITERS = "\t;|,\x01"  # of two that fit alike the earlier is taken, as it is less likely inside a cell
 MOST_LINES = 1000
@@ -86,7 +86,7 @@ class Grid:
         return needless
 
 
-def grids(head: Head, hints: Hints) -> Iterator[Grid]:
+def grids(head: Head, hints: TableOptions) -> Iterator[Grid]:
     """The ways to cut a file, likeliest first. The last is for a file of one column."""
     if hints.delimiter:
         yield Grid.of(head, hints.delimiter)
@@ -117,7 +117,7 @@ def _is_quoted(cell: str) -> bool:
     return bool(re.fullmatch(quotes.QUOTED, cell.strip()))
 
 
-def _one_column(head: Head, hints: Hints) -> Grid:
+def _one_column(head: Head, hints: TableOptions) -> Grid:
     """With commas as its delimiter, a row of two cells is refused. But its commas may be decimal."""
     lines = islice((line.strip() for line in head.text.split("\n") if "," in line and '"' not in line), MOST_LINES)
     numbers = {forms.rough(line) for line in lines}

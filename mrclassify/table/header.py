@@ -10,7 +10,7 @@ from typing import Self
 from mrclassify.table import forms
 from mrclassify.table.dialect import Grid
 from mrclassify.table.names import TARGET_NAMES, folded
-from mrclassify.table.table import Layout
+from mrclassify.table.read_plan import Layout
 
 MOST_TITLES = 50
 

@@ -6,17 +6,17 @@ from typing import Any
 
 from mrclassify import limits
 from mrclassify.errors import UserError
+from mrclassify.storage.source import Source
 from mrclassify.table import forms
 from mrclassify.table.census import Census
 from mrclassify.table.describe import warnings
 from mrclassify.table.evidence import Evidence
-from mrclassify.table.hints import Hints
+from mrclassify.table.infer.settle import check
 from mrclassify.table.kinds import Verdict, verdicts
-from mrclassify.table.plan import sample_training
+from mrclassify.table.options import TableOptions
+from mrclassify.table.planning import sample_training
+from mrclassify.table.read_plan import InputFile, Layout, ReadPlan
 from mrclassify.table.schema import KINDS, Schema
-from mrclassify.table.settle import check
-from mrclassify.table.source import Source
-from mrclassify.table.table import Layout, Table, TableFile
 
 VALUES_SHOWN = 3
 
@@ -28,7 +28,7 @@ _CHANGED_BY = {
 }
 
 
-def inspect(sources: Sequence[Source], hints: Hints) -> dict[str, Any]:
+def inspect(sources: Sequence[Source], hints: TableOptions) -> dict[str, Any]:
     table, census = sample_training(sources, hints)
     found = verdicts(table)
     return {
@@ -45,7 +45,7 @@ def inspect(sources: Sequence[Source], hints: Hints) -> dict[str, Any]:
     }
 
 
-def _file(file: TableFile) -> dict[str, Any]:
+def _file(file: InputFile) -> dict[str, Any]:
     facts = {"name": file.name, "format": file.format, "bytes": file.size}
     if file.format == "parquet":
         return facts | {"rows": sum(file.row_groups), "row_groups": len(file.row_groups)}
@@ -53,7 +53,7 @@ def _file(file: TableFile) -> dict[str, Any]:
     return facts | asdict(file.layout) | dialect
 
 
-def _column(table: Table, name: str, verdict: Verdict) -> dict[str, Any]:
+def _column(table: ReadPlan, name: str, verdict: Verdict) -> dict[str, Any]:
     column = table.numbers[name]
     missing = [forms.MISSING, forms.BARE_NA] if table.schema.na_is_missing else [forms.MISSING]
     missing = forms.GAPS if verdict.role in ("numeric", "date") else missing
@@ -71,7 +71,7 @@ def _column(table: Table, name: str, verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _faults(table: Table, census: Census) -> list[str]:
+def _faults(table: ReadPlan, census: Census) -> list[str]:
     """What would stop a job, if the sample were the whole table."""
     try:
         check(table, census)
@@ -80,7 +80,7 @@ def _faults(table: Table, census: Census) -> list[str]:
     return [fault for _, fault in census.bad_rows] if table.hints.bad_rows == "fail" else []
 
 
-def table_from_inspection(data: Any, labelled: bool = True) -> Table:
+def table_from_inspection(data: Any, labelled: bool = True) -> ReadPlan:
     """The table on a filter's standard input, laid out as the first file that was inspected."""
     try:
         schema, file, group = Schema.from_json(data["schema"]), data["files"][0], data["group"]
@@ -88,7 +88,7 @@ def table_from_inspection(data: Any, labelled: bool = True) -> Table:
             raise UserError("a filter reads lines of text, and this schema is of a Parquet file")
         layout = Layout(file["width"], file["delimiter"], tuple(file["titles"]), file["header"], file["quotes_text"])
         places = tuple(column["position"] - 1 for column in data["columns"])
-        hints = Hints(decimal=file["decimal"] or None, encoding=file["encoding"], bad_rows=data["bad_rows"])
+        hints = TableOptions(decimal=file["decimal"] or None, encoding=file["encoding"], bad_rows=data["bad_rows"])
         "".join([*layout.titles, "" if layout.header is None else layout.header, layout.delimiter]).encode("utf-8")
         sound = [
             type(layout.width) is int and layout.width <= limits.COLUMNS,
@@ -107,6 +107,6 @@ def table_from_inspection(data: Any, labelled: bool = True) -> Table:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise UserError(f"the schema is not what `mrclassify inspect --json` prints ({error})") from error
-    stdin = TableFile("standard input", "-", 0, "text", False, (), layout, places, hints.encoding, file["decimal"])
+    stdin = InputFile("standard input", "-", 0, "text", False, (), layout, places, hints.encoding, file["decimal"])
     purpose, evidence = "update" if labelled else "scoring", Evidence.none(len(places))
-    return Table(schema, (stdin,), schema.ids, schema.columns, hints, purpose, group, final=True, evidence=evidence)
+    return ReadPlan(schema, (stdin,), schema.ids, schema.columns, hints, purpose, group, final=True, evidence=evidence)

@@ -7,9 +7,9 @@ from mrclassify.errors import UserError
 from mrclassify.table import forms, names, units
 from mrclassify.table.evidence import FEW, Evidence
 from mrclassify.table.names import TARGET_NAMES
+from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import KINDS, Attribute, Schema
-from mrclassify.table.table import Table
-from mrclassify.table.wording import quoted
+from mrclassify.wording import quoted
 
 CODE_NAME = re.compile(r"_id$|_code$|(^|[\W_])(zip|zip ?code|post ?code)$", re.IGNORECASE)
 FEW_WORDS = 3  # distinct, or a tenth of the cells: so few among many numbers are slips, not categories
@@ -23,7 +23,7 @@ class Verdict:
     reason: str
 
 
-def verdicts(table: Table) -> dict[str, Verdict]:
+def verdicts(table: ReadPlan) -> dict[str, Verdict]:
     """For each column, in order."""
     asked = _asked(table)
     found = {}
@@ -40,7 +40,7 @@ def verdicts(table: Table) -> dict[str, Verdict]:
     return found
 
 
-def judged_schema(table: Table) -> Schema:
+def judged_schema(table: ReadPlan) -> Schema:
     found = verdicts(table)
 
     def having(*roles: str) -> tuple[str, ...]:
@@ -67,7 +67,7 @@ def judged_schema(table: Table) -> Schema:
     )
 
 
-def _asked(table: Table) -> dict[str, Verdict]:
+def _asked(table: ReadPlan) -> dict[str, Verdict]:
     hints, file = table.hints, table.files[0].name
     every = hints.categorical == ("all",) and "all" not in table.columns
     options = {
@@ -90,7 +90,7 @@ def _asked(table: Table) -> dict[str, Verdict]:
     return asked
 
 
-def _judged(table: Table, column: int, numeric: Verdict | None) -> Verdict:
+def _judged(table: ReadPlan, column: int, numeric: Verdict | None) -> Verdict:
     name, evidence = table.columns[column], table.evidence
     if not numeric and (
         names.folded(name) in ("id", "unnamed: 0") or (column == 0 and table.schema.named and names.is_row_label(name))

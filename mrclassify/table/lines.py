@@ -9,7 +9,7 @@ import numpy as np
 from mrclassify import limits
 from mrclassify.errors import UserError
 from mrclassify.table import arff, forms, quotes
-from mrclassify.table.table import Layout
+from mrclassify.table.read_plan import Layout
 
 BOM = "\ufeff"
 END_OF_FILE = "\x1a"  # as DOS marks it

@@ -7,14 +7,14 @@ from itertools import accumulate
 
 from mrclassify import limits
 from mrclassify.errors import UserError
+from mrclassify.storage.source import Source, decompressed, is_compressed
 from mrclassify.table import arff, names, parquet
 from mrclassify.table.dialect import Grid, grids
 from mrclassify.table.head import Head
 from mrclassify.table.header import Top
-from mrclassify.table.hints import Hints
 from mrclassify.table.matching import Expected
-from mrclassify.table.source import Source, decompressed, is_compressed
-from mrclassify.table.table import Layout, TableFile
+from mrclassify.table.options import TableOptions
+from mrclassify.table.read_plan import InputFile, Layout
 
 GLANCE_BYTES = 1 << 11  # of each file beyond the sample
 REMOTE_AT_ONCE = 6
@@ -23,7 +23,7 @@ REMOTE_AT_ONCE = 6
 @dataclass(frozen=True)
 class Look:
     source: Source
-    file: TableFile  # as yet without places
+    file: InputFile  # as yet without places
     columns: list[str]
     named: bool  # by a header
     spare: int = 0  # the last columns, if they seem to be trailing separators
@@ -34,7 +34,9 @@ class Look:
         return self.columns[: len(self.columns) - self.spare]
 
 
-def looks_at(sources: Sequence[Source], hints: Hints, expected: Expected | None, sample_bytes: int) -> list[Look]:
+def looks_at(
+    sources: Sequence[Source], hints: TableOptions, expected: Expected | None, sample_bytes: int
+) -> list[Look]:
     """Each file that is not blank. The first files share the sample."""
 
     def look(source: Source, before: int) -> Look | None:
@@ -49,10 +51,10 @@ def looks_at(sources: Sequence[Source], hints: Hints, expected: Expected | None,
         return list(filter(None, pool.map(look, sources, offsets)))
 
 
-def _look(source: Source, hints: Hints, size: int, expected: Expected | None) -> Look | None:
+def _look(source: Source, hints: TableOptions, size: int, expected: Expected | None) -> Look | None:
     """None if the file is blank."""
     compressed = is_compressed(source.uri)
-    file = TableFile(source.name, source.uri, source.size, "text", compressed, (), Layout(0), (), hints.encoding)
+    file = InputFile(source.name, source.uri, source.size, "text", compressed, (), Layout(0), (), hints.encoding)
     with source.open() as raw:
         if parquet.is_parquet(raw):
             header, groups = parquet.outline(raw, source.name)

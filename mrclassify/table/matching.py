@@ -9,8 +9,8 @@ from mrclassify.table import forms, names
 from mrclassify.table.dialect import Grid, grids
 from mrclassify.table.head import Head
 from mrclassify.table.header import Top, filled_places, fitted
-from mrclassify.table.hints import Hints
-from mrclassify.table.wording import counted, listed
+from mrclassify.table.options import TableOptions
+from mrclassify.wording import counted, listed
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Expected:
             raise UserError(f"{file} has no header, and its last column is empty or a trailing separator; add a header")
         return names.distinct([*fitting[0], *[""] * (width - len(fitting[0]))])
 
-    def top(self, head: Head, hints: Hints) -> Top:
+    def top(self, head: Head, hints: TableOptions) -> Top:
         tried: list[Grid] = []
         for grid in grids(head, hints):
             tried.append(grid)
@@ -63,7 +63,7 @@ class Expected:
         partly = (self._naming(grid, 1, hints) for grid in tried)
         return next(filter(None, chain(partly, fitting)), None) or Top.guess(tried[0], hints.header, surely=True)
 
-    def _naming(self, grid: Grid, fewest: int, hints: Hints) -> Top | None:
+    def _naming(self, grid: Grid, fewest: int, hints: TableOptions) -> Top | None:
         """The reading in which a header names so many of the required columns."""
         full_rows = 0
         for place in filled_places(grid) if hints.header is not False else ():

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 from mrclassify.errors import UserError
 from mrclassify.table.quotes import LINE_BREAK
-from mrclassify.table.wording import listed, quoted
+from mrclassify.wording import listed, quoted
 
 TARGET_NAMES = ("target", "label", "class")
 

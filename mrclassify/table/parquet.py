@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from mrclassify.errors import UserError
 from mrclassify.table.arrays import DISTINCT, Mask, from_numpy, strings, to_numpy
-from mrclassify.table.wording import quoted
+from mrclassify.wording import quoted
 
 
 def is_parquet(file: BinaryIO) -> bool:

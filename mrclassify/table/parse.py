@@ -12,8 +12,8 @@ from pyarrow import csv
 
 from mrclassify.table import quotes
 from mrclassify.table.arrays import Mask, cut, from_numpy, strings, to_numpy, uncut
-from mrclassify.table.table import Layout
-from mrclassify.table.wording import counted, quoted
+from mrclassify.table.read_plan import Layout
+from mrclassify.wording import counted, quoted
 
 NEWLINE = ord("\n")
 CACHED_BYTES = 1 << 17  # NumPy is fastest on pieces that stay in the cache

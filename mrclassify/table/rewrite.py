@@ -6,19 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from mrclassify import limits
+from mrclassify.storage.source import decompressed
 from mrclassify.table.lines import BOM, too_long, undecodable
 from mrclassify.table.quotes import join_rows
-from mrclassify.table.source import decompressed
-from mrclassify.table.table import Table, TableFile
+from mrclassify.table.read_plan import InputFile, ReadPlan
 
 CHARACTERS_AT_ONCE = 4 << 20
 
 
-def needs_rewrite(file: TableFile) -> bool:
+def needs_rewrite(file: InputFile) -> bool:
     return file.lines == "tangled"
 
 
-def rewrite(table: Table, number: int, path: Path | str) -> Table:
+def rewrite(table: ReadPlan, number: int, path: Path | str) -> ReadPlan:
     file = table.files[number]
     with (
         open(file.uri, "rb") as raw,

@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from mrclassify.runtime.emr import NODE_ENVIRONMENT
+from mrclassify.runtime.cluster.emr import NODE_ENVIRONMENT
 from tests.cluster import tables
 from tests.cluster.commands import DOCS, mrclassify, shell
 from tests.cluster.tables import OPTIONS

@@ -1,6 +1,6 @@
 import pytest
 
-from mrclassify.table import look, plan
+from mrclassify.table import look, planning
 from tests.table.reading import Desk
 
 
@@ -12,5 +12,5 @@ def desk(tmp_path):
 @pytest.fixture
 def small_sample(monkeypatch):
     """Makes the 600th row of a table a late one."""
-    monkeypatch.setattr(plan, "SAMPLE_BYTES", 1024)
+    monkeypatch.setattr(planning, "SAMPLE_BYTES", 1024)
     monkeypatch.setattr(look, "GLANCE_BYTES", 256)

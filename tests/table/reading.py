@@ -9,21 +9,22 @@ from random import Random
 
 from mrclassify import codec
 from mrclassify.block import Block
+from mrclassify.storage.source import decompressed, local_sources
 from mrclassify.table.census import Census
 from mrclassify.table.describe import warnings
-from mrclassify.table.hints import Hints
-from mrclassify.table.plan import Table, plan_scoring, plan_training
-from mrclassify.table.read import Reader
+from mrclassify.table.infer.settle import settle
+from mrclassify.table.options import TableOptions
+from mrclassify.table.planning import plan_scoring, plan_training
+from mrclassify.table.read_plan import ReadPlan
+from mrclassify.table.reader import TableReader
 from mrclassify.table.rewrite import needs_rewrite, rewrite
-from mrclassify.table.settle import settle
-from mrclassify.table.source import decompressed, local_sources
 
 MOST_PASSES = 6
 
 
 @dataclass
 class Reading:
-    table: Table
+    table: ReadPlan
     census: Census
     blocks: list[Block]
     passes: int
@@ -78,11 +79,11 @@ class Desk:
         return path
 
     def train(self, *files, like=None, cuts=0, seed=0, **hints):
-        return self.read(plan_training(self.sources(*files), Hints(**hints), like), cuts, seed)
+        return self.read(plan_training(self.sources(*files), TableOptions(**hints), like), cuts, seed)
 
     def score(self, training, *files, labelled=False, echo=False, cuts=0, **hints):
         schema = (training if isinstance(training, Reading) else self.train(training)).table.schema
-        return self.read(plan_scoring(self.sources(*files), schema, Hints(**hints), labelled, echo), cuts)
+        return self.read(plan_scoring(self.sources(*files), schema, TableOptions(**hints), labelled, echo), cuts)
 
     def read(self, table, cuts=0, seed=0):
         for passes in range(1, MOST_PASSES + 1):
@@ -102,12 +103,12 @@ def _splits(table, number, cuts, random):
     file = table.files[number]
     if file.format == "parquet":
         for group in range(len(file.row_groups)):
-            reader = Reader(table, number)
+            reader = TableReader(table, number)
             yield list(reader.row_groups(file.uri, range(group, group + 1))), reader.census
         return
     with open(file.uri, "rb") as raw:
         data = decompressed(raw, file.uri).read()
     starts = {data.find(b"\n", random.randrange(len(data))) + 1 for _ in range(cuts)}
     for start, stop in pairwise(sorted({0, *starts, len(data)})):
-        reader = Reader(table, number)
+        reader = TableReader(table, number)
         yield list(reader.blocks(io.BytesIO(data[start:stop]), start)), reader.census

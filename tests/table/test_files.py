@@ -7,8 +7,8 @@ import pytest
 
 from mrclassify import limits
 from mrclassify.errors import UserError
-from mrclassify.table.read import Reader
-from mrclassify.table.source import local_sources
+from mrclassify.storage.source import local_sources
+from mrclassify.table.reader import TableReader
 
 ROWS = [(1.5, "u", "A"), (2, "v", "B"), (3, "u", "A")]
 
@@ -72,7 +72,7 @@ def test_skipped_titles_are_reported(desk):
 
 def test_a_header_in_a_later_hadoop_split_is_dropped(desk):
     table = desk.train("Harvest 2026\r\n\r\nx,y\r\n1,A\r\n").table
-    reader = Reader(table, 0)
+    reader = TableReader(table, 0)
 
     blocks = list(reader.blocks(io.BytesIO(b"x,y\n1,A\n"), 15))
 

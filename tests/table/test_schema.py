@@ -12,18 +12,18 @@ from pyarrow.parquet import write_table
 
 from mrclassify.errors import UserError
 from mrclassify.report.inspection import inspection_text
-from mrclassify.table.hints import Hints
+from mrclassify.storage.source import local_sources
 from mrclassify.table.inspect import inspect, table_from_inspection
-from mrclassify.table.read import Reader
+from mrclassify.table.options import TableOptions
+from mrclassify.table.reader import TableReader
 from mrclassify.table.schema import Schema
-from mrclassify.table.source import local_sources
 from tests.commands import ROOT
 
 TEXT = "Harvest\nid;mass;day;tone;y\n1;1,5;13.01.2026;dark;A\n2;;14.01.2026;light;B\n3;2,5;15.01.2026;dark;B\n"
 
 
 def inspected(desk, text=TEXT):
-    return json.loads(json.dumps(inspect(desk.sources(text), Hints())))
+    return json.loads(json.dumps(inspect(desk.sources(text), TableOptions())))
 
 
 def test_a_schema_survives_json(desk):
@@ -54,7 +54,7 @@ def test_a_damaged_schema_is_refused(desk, damage):
 
 
 def test_an_inspection_counts_rows_of_fractions_and_finds_no_fault_in_them():
-    data = inspect(local_sources(str(ROOT / "data" / "penguins.csv")), Hints(target="species"))
+    data = inspect(local_sources(str(ROOT / "data" / "penguins.csv")), TableOptions(target="species"))
 
     assert (data["sampled_rows"], data["classes"]["Adelie"], data["faults"]) == (338, 150, [])
 
@@ -75,14 +75,14 @@ def test_an_inspection_tells_of_a_fault_without_failing(desk):
 
 @pytest.mark.parametrize("top", ["", "id;mass;day;tone;y\n", "Harvest\nid;mass;day;tone;y\n"])
 def test_a_filter_drops_the_header_where_it_finds_it(desk, top):
-    reader = Reader(table_from_inspection(inspected(desk)), 0)
+    reader = TableReader(table_from_inspection(inspected(desk)), 0)
     (block,) = reader.blocks(io.BytesIO(f"{top}9;7,25;02.01.1970;dark;A\n".encode()), 0)
     assert block.numbers.tolist() == [[7.25, 86400]]
 
 
 @pytest.mark.parametrize("row", [b"9;7.25;;dark;A\n", b"9;heavy;;dark;A\n", b"9;A\n", b'9;1;;"dark;A\n'])
 def test_a_filter_raises_its_own_faults(desk, row):
-    reader = Reader(table_from_inspection(inspected(desk)), 0)
+    reader = TableReader(table_from_inspection(inspected(desk)), 0)
     with pytest.raises(UserError, match="standard input"):
         list(reader.blocks(io.BytesIO(row), 0))
 

@@ -3,8 +3,8 @@
 import pytest
 
 from mrclassify.errors import UserError
-from mrclassify.table.hints import Hints
-from mrclassify.table.plan import check_ids
+from mrclassify.table.options import TableOptions
+from mrclassify.table.planning import check_ids
 
 TRAINING = "class,age,plan\nA,20,gold\nB,70,basic\n"
 
@@ -93,9 +93,9 @@ def test_ids_come_through_as_typed(desk):
 def test_an_id_need_be_in_only_one_table(desk):
     hints = {"ids": ("ref",)}
     training = desk.train(TRAINING, **hints)
-    check_ids(Hints(**hints), training.table, desk.score(training, "ref,age,plan\n1,2,u\n", **hints).table)
+    check_ids(TableOptions(**hints), training.table, desk.score(training, "ref,age,plan\n1,2,u\n", **hints).table)
     with pytest.raises(UserError, match='no column "ref" for --id'):
-        check_ids(Hints(**hints), training.table)
+        check_ids(TableOptions(**hints), training.table)
 
 
 def test_a_test_table_skips_rows_without_labels(desk):

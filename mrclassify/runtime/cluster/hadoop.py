@@ -11,10 +11,10 @@ from mrjob.hadoop import HadoopJobRunner, fully_qualify_hdfs_path
 
 from mrclassify.errors import UserError
 from mrclassify.report.progress import progress_bar
-from mrclassify.runtime.cluster import HADOOP_VERSION, ClusterRunner
-from mrclassify.runtime.hdfs import Hdfs
+from mrclassify.runtime.cluster.runner import HADOOP_VERSION, ClusterRunner
+from mrclassify.runtime.cluster.step_log import StepLog
 from mrclassify.runtime.stage import Stage
-from mrclassify.runtime.step_log import StepLog
+from mrclassify.storage.hdfs import Hdfs
 
 log = logging.getLogger("mrjob.hadoop")
 

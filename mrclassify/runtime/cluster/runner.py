@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from mrjob.conf import combine_envs
 
-from mrclassify.runtime.driver import Driver
-from mrclassify.runtime.hdfs import escaped
-from mrclassify.runtime.remote import RemoteStorage
+from mrclassify.runtime.cluster.driver import Driver
 from mrclassify.runtime.shipping import zip_code
 from mrclassify.runtime.stage import Stage
-from mrclassify.runtime.storage import is_remote
-from mrclassify.table.source import Source
-from mrclassify.table.table import TableFile
+from mrclassify.storage.hdfs import escaped
+from mrclassify.storage.local import is_remote
+from mrclassify.storage.remote import RemoteStorage
+from mrclassify.storage.source import Source
+from mrclassify.table.read_plan import InputFile
 
 if TYPE_CHECKING:
     from mrclassify.runtime.job import Job
@@ -101,7 +101,7 @@ class ClusterRunner(Driver):
     def get_parts(self, folder: str, file: BinaryIO) -> None:
         self.remote.get_parts(folder, file)
 
-    def place_files(self, files: Sequence[TableFile]) -> list[str]:
+    def place_files(self, files: Sequence[InputFile]) -> list[str]:
         absent = {file.uri: file for file in files if file.uri not in self._copies and not self._is_in_place(file)}
         if absent:
             (folder := self.new_path()).mkdir()
@@ -114,13 +114,13 @@ class ClusterRunner(Driver):
             self._patterns[copy] = {self._copies[uri] for uri in names}
         return [self._copies.get(file.uri, file.uri) for file in files]
 
-    def _is_in_place(self, file: TableFile) -> bool:
+    def _is_in_place(self, file: InputFile) -> bool:
         if not (is_remote(file.uri) and self.reaches(file.uri)):
             return False
         # Streaming cannot be given a hidden file or a name with a colon, and goes by the suffix alone to unpack one.
         name = file.uri.rpartition("/")[2]
         suffix = next((suffix for suffix in HADOOP_CODECS if name.endswith(suffix)), "")
-        return file.format == "parquet" or (name[0] not in "_." and ":" not in name and suffix == _codec_suffix(file))
+        return not file.by_lines or (name[0] not in "_." and ":" not in name and suffix == _codec_suffix(file))
 
     def _bring(self, uri: str, path: Path) -> None:
         if is_remote(uri):
@@ -181,5 +181,5 @@ class ClusterRunner(Driver):
         return settings
 
 
-def _codec_suffix(file: TableFile) -> str:
+def _codec_suffix(file: InputFile) -> str:
     return Path(file.uri).suffix.lower() if file.compressed else ""

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mrclassify import codec
-from mrclassify.runtime import manifest, task
-from mrclassify.runtime.local import fetched
+from mrclassify.runtime import task
+from mrclassify.runtime.cluster import manifest
+from mrclassify.runtime.cluster.streaming import Orders
+from mrclassify.runtime.local.runner import fetched
+from mrclassify.runtime.local.spool import Spool
 from mrclassify.runtime.runner import Runner, relocated, result_of
-from mrclassify.runtime.spool import Spool
 from mrclassify.runtime.stage import Held, Result, Stage
-from mrclassify.runtime.streaming import Orders
-from mrclassify.table.table import Table, TableFile
+from mrclassify.table.read_plan import InputFile, ReadPlan
 
 # Tasks already fill the cores, so neither BLAS nor Arrow should start threads.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -25,7 +26,7 @@ class Driver(Runner):
         """An unused name, where tasks can write."""
 
     @abstractmethod
-    def place_files(self, files: Sequence[TableFile]) -> list[str]:
+    def place_files(self, files: Sequence[InputFile]) -> list[str]:
         """Put files where tasks can read them, unless they are there. Returns their names there."""
 
     @abstractmethod
@@ -54,7 +55,7 @@ class Driver(Runner):
     def run_into(self, stage: Stage, folder: str) -> None:
         shipped = task.read_whole(fetched(stage.shipped, self)) if stage.shipped else None
         stage = self._placed(stage)
-        texts = [file.uri for table in stage.tables for file in table.files if file.format != "parquet"]
+        texts = [file.uri for table in stage.tables for file in table.files if file.by_lines]
         record_folders = [stage.rows.folder] if isinstance(stage.rows, Held) else []
         runs = manifest.shares(stage, self.workers)
         if runs or not (texts or record_folders):  # mrjob cannot run on no input at all
@@ -76,10 +77,10 @@ class Driver(Runner):
     def _placed(self, stage: Stage) -> Stage:
         uris = iter(self.place_files([file for table in stage.tables for file in table.files]))
 
-        def moved(table: Table) -> Table:
+        def moved(table: ReadPlan) -> ReadPlan:
             return relocated(table, [next(uris) for _ in table.files])
 
-        rows = moved(stage.rows) if isinstance(stage.rows, Table) else stage.rows
+        rows = moved(stage.rows) if isinstance(stage.rows, ReadPlan) else stage.rows
         return replace(stage, rows=rows, queries=stage.queries and moved(stage.queries), shipped=None)
 
     def mrjob_options(self, runner_class: Any) -> dict[str, Any]:

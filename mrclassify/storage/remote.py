@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from mrclassify.errors import UserError
-from mrclassify.table.source import Source
+from mrclassify.storage.source import Source
 
 LEAST_FETCH = 256 << 10
 MOST_FETCH = 16 << 20
@@ -22,10 +22,10 @@ Option = Callable[[str], Any]  # looks up one of mrjob's options
 def remote_storage(uri: str, option: Option = lambda _: None) -> "RemoteStorage":
     """boto3 serves s3://, and the `hadoop` command every other scheme."""
     if uri.startswith("s3://"):
-        from mrclassify.runtime.s3 import S3
+        from mrclassify.storage.s3 import S3
 
         return S3(option)
-    from mrclassify.runtime.hdfs import Hdfs
+    from mrclassify.storage.hdfs import Hdfs
 
     return Hdfs(option)
 

@@ -12,7 +12,7 @@ DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "spa
 
 
 @dataclass(frozen=True)
-class Hints:
+class TableOptions:
     """A column is given by its name, or by its position from 1."""
 
     target: str | None = None

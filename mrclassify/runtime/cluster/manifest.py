@@ -8,9 +8,9 @@ from pathlib import Path
 from mrclassify import codec
 from mrclassify.codec import Record
 from mrclassify.runtime import task
-from mrclassify.runtime.remote import remote_storage
 from mrclassify.runtime.stage import Stage
-from mrclassify.runtime.storage import is_remote
+from mrclassify.storage.local import is_remote
+from mrclassify.storage.remote import remote_storage
 
 KEY = "!row-groups"
 BYTES_PER_MAPPER = 64 << 20
@@ -37,7 +37,7 @@ def shares(stage: Stage, workers: int) -> list[list[RowGroups]]:
         (side, number, group, file.size / len(file.row_groups))
         for side, table in enumerate(stage.tables)
         for number, file in enumerate(table.files)
-        if file.format == "parquet"
+        if not file.by_lines
         for group in range(len(file.row_groups))
     ]
     share = min(sum(size for *_, size in groups) / workers, BYTES_PER_MAPPER)

@@ -11,10 +11,10 @@ from mrjob.emr import EMRJobRunner
 from mrjob.step import StepFailedException
 
 from mrclassify.errors import UserError
-from mrclassify.runtime import aws
-from mrclassify.runtime.cluster import HADOOP_VERSION, ClusterRunner
-from mrclassify.runtime.s3 import S3
+from mrclassify.runtime.cluster.runner import HADOOP_VERSION, ClusterRunner
 from mrclassify.runtime.stage import Stage
+from mrclassify.storage import aws
+from mrclassify.storage.s3 import S3
 
 RELEASE = "7.13.0"
 LIBRARIES = "numpy==2.4.6 pyarrow==27.0.0 scipy==1.17.1 boto3==1.45.11"

@@ -17,7 +17,8 @@ from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
 from mrclassify.report.predictions import Lines
-from mrclassify.runtime import manifest, task
+from mrclassify.runtime import task
+from mrclassify.runtime.cluster import manifest
 from mrclassify.runtime.stage import Stage
 
 REPORTS_PER_TIMEOUT = 20

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from mrclassify.errors import UserError
-from mrclassify.table.source import Source, local_sources
+from mrclassify.storage.source import Source, local_sources
 
 
 def is_remote(path: str) -> bool:

@@ -13,11 +13,11 @@ from mrjob.local import LocalMRJobRunner
 from mrjob.step import StepFailedException
 
 from mrclassify.errors import UserError
-from mrclassify.runtime.driver import Driver
-from mrclassify.runtime.local import fetched
+from mrclassify.runtime.cluster.driver import Driver
+from mrclassify.runtime.local.runner import fetched
 from mrclassify.runtime.stage import Stage
-from mrclassify.table.source import decompressed
-from mrclassify.table.table import Table, TableFile
+from mrclassify.storage.source import decompressed
+from mrclassify.table.read_plan import InputFile, ReadPlan
 
 
 class StockRunner(Driver):
@@ -29,19 +29,19 @@ class StockRunner(Driver):
     def _copies(self) -> dict[str, str]:
         return {}
 
-    def splittable(self, table: Table) -> Table:
+    def splittable(self, table: ReadPlan) -> ReadPlan:
         return super().splittable(fetched(table, self))
 
     def new_folder(self) -> str:
         return str(self.new_path())
 
-    def place_files(self, files: Sequence[TableFile]) -> list[str]:
+    def place_files(self, files: Sequence[InputFile]) -> list[str]:
         for file in files:
             if file.uri not in self._copies:
                 self._copies[file.uri] = self._plain_copy(file)
         return [self._copies[file.uri] for file in files]
 
-    def _plain_copy(self, file: TableFile) -> str:
+    def _plain_copy(self, file: InputFile) -> str:
         """mrjob takes a name for a glob, and reads only the first member of a compressed file."""
         path = self.new_path()
         if file.compressed:

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO, cast
 from mrclassify import limits
 from mrclassify.codec import Record
 from mrclassify.runtime.task import read_row_groups, read_text
-from mrclassify.table.plan import Table, TableFile
-from mrclassify.table.source import decompressed
+from mrclassify.storage.source import decompressed
+from mrclassify.table.read_plan import InputFile, ReadPlan
 
 COMPRESSION = 5  # about how many bytes of text a byte of gzip or Parquet stands for
 STRIPE_BYTES = 8 << 20
@@ -19,15 +19,15 @@ STRIPE_BYTES = 8 << 20
 Advance = Callable[[float], None]
 
 
-def weight(file: TableFile) -> int:
-    return file.size * (COMPRESSION if file.compressed or file.format == "parquet" else 1)
+def weight(file: InputFile) -> int:
+    return file.size * (COMPRESSION if file.compressed or not file.by_lines else 1)
 
 
 @dataclass(frozen=True)
 class Split:
     """The part of a file between two fractions of its length."""
 
-    table: Table
+    table: ReadPlan
     number: int
     start: float = 0
     stop: float = 1
@@ -36,7 +36,7 @@ class Split:
     def records(self, advance: Advance) -> Iterator[Record]:
         """Read it, telling `advance` how much of the file's weight is done."""
         file = self.table.files[self.number]
-        if file.format == "parquet":
+        if not file.by_lines:
             groups = range(round(self.start * len(file.row_groups)), round(self.stop * len(file.row_groups)))
             yield from read_row_groups(self.table, self.number, file.uri, groups)
             advance(weight(file) * (self.stop - self.start))
@@ -51,7 +51,7 @@ class Split:
                     yield from read_text(self.table, self.number, part, offset)
 
 
-def share_out(table: Table, workers: int) -> list[list[Split]]:
+def share_out(table: ReadPlan, workers: int) -> list[list[Split]]:
     """Equal shares. Each is a stretch of the table, so the first fault in it is the lowest worker's."""
     total = sum(map(weight, table.files))
     shares: list[list[Split]] = [[] for _ in range(workers)]

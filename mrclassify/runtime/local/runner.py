@@ -17,13 +17,13 @@ from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.report.progress import progress_bar
 from mrclassify.runtime import task
+from mrclassify.runtime.local.splits import Advance, balanced, share_out, weight
+from mrclassify.runtime.local.spool import Spool
+from mrclassify.runtime.local.workers import run_all
 from mrclassify.runtime.runner import Runner, relocated, result_of
-from mrclassify.runtime.splits import Advance, balanced, share_out, weight
-from mrclassify.runtime.spool import Spool
 from mrclassify.runtime.stage import Held, Result, Stage
-from mrclassify.runtime.storage import is_remote
-from mrclassify.runtime.workers import run_all
-from mrclassify.table.plan import Table, TableFile
+from mrclassify.storage.local import is_remote
+from mrclassify.table.read_plan import InputFile, ReadPlan
 
 BYTES_PER_WORKER = 128 << 10  # less than this is not worth a process
 MOST_KEPT_BYTES = 2 << 30  # a larger table is parsed again, to spare the temporary disk
@@ -38,7 +38,7 @@ class LocalRunner(Runner):
         return self.option("num_cores") or usable or 1
 
     @cached_property
-    def _parsed(self) -> list[tuple[Table | Held, Spool]]:
+    def _parsed(self) -> list[tuple[ReadPlan | Held, Spool]]:
         """The blocks that earlier stages have left."""
         return []
 
@@ -50,7 +50,7 @@ class LocalRunner(Runner):
         self._parsed.append((held, self._run(stage)))
         return held
 
-    def splittable(self, table: Table) -> Table:
+    def splittable(self, table: ReadPlan) -> ReadPlan:
         return super().splittable(fetched(table, self))
 
     def _run(self, stage: Stage) -> Spool:
@@ -106,22 +106,24 @@ class LocalRunner(Runner):
     def _workers_for(self, size: int) -> int:
         return self.workers if self.option("num_cores") else max(1, min(self.workers, size // BYTES_PER_WORKER))
 
-    def _blocks_of(self, rows: Table | Held) -> Spool | None:
+    def _blocks_of(self, rows: ReadPlan | Held) -> Spool | None:
         return next((spool for known, spool in self._parsed if known is rows), None)
 
-    def _size(self, rows: Table | Held) -> int:
+    def _size(self, rows: ReadPlan | Held) -> int:
         spool = self._blocks_of(rows)
-        return sum(map(weight, rows.files)) if spool is None and isinstance(rows, Table) else spool.size if spool else 0
+        return (
+            sum(map(weight, rows.files)) if spool is None and isinstance(rows, ReadPlan) else spool.size if spool else 0
+        )
 
-    def _shares(self, rows: Table | Held, workers: int) -> list[Share]:
+    def _shares(self, rows: ReadPlan | Held, workers: int) -> list[Share]:
         spool = self._blocks_of(rows)
         if spool is None:
-            assert isinstance(rows, Table)
+            assert isinstance(rows, ReadPlan)
             return [[split.records for split in share] for share in share_out(rows, workers)]
         groups = balanced([entry.size for entry in spool.entries], workers)
         return [[partial(_replay, Spool([spool.entries[place] for place in places]))] for places in groups]
 
-    def _whole(self, table: Table) -> Block:
+    def _whole(self, table: ReadPlan) -> Block:
         return task.joined(chain.from_iterable(read(lambda _: None) for read in self._shares(table, 1)[0]))
 
 
@@ -131,10 +133,10 @@ def _replay(spool: Spool, advance: Advance) -> Iterator[Record]:
         advance(entry.size)
 
 
-def fetched(table: Table, runner: Runner) -> Table:
+def fetched(table: ReadPlan, runner: Runner) -> ReadPlan:
     """The same table, with its remote files copied to this machine."""
 
-    def copy(file: TableFile) -> str:
+    def copy(file: InputFile) -> str:
         path = runner.new_path(Path(file.uri).suffix)
         with runner.sources([file.uri])[0].open() as remote, path.open("xb") as local:
             shutil.copyfileobj(remote, local, 1 << 20)

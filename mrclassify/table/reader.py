@@ -12,8 +12,8 @@ from mrclassify.table.census import BAD_ROWS_SHOWN, Census
 from mrclassify.table.convert import Conversion
 from mrclassify.table.lines import UnreadableText, below_top, runs, without_headers
 from mrclassify.table.parse import Lines
-from mrclassify.table.table import Table
-from mrclassify.table.wording import quoted
+from mrclassify.table.read_plan import ReadPlan
+from mrclassify.wording import quoted
 
 BLOCK_BYTES = 2 << 20
 MOST_BLOCK_BYTES = 16 << 20
@@ -25,10 +25,10 @@ RETRY_BLOCKS = 8  # how often a file that needed a slower way tries the fastest 
 Position = tuple[int, ...]
 
 
-class Reader:
+class TableReader:
     """Faults in the rows end the reading and go in `census`, for `settle` to raise."""
 
-    def __init__(self, table: Table, file_number: int) -> None:
+    def __init__(self, table: ReadPlan, file_number: int) -> None:
         self.table, self.number, self.file = table, file_number, table.files[file_number]
         self.census = Census()
         self.parser = Parser(table, self.file)
@@ -96,7 +96,7 @@ class Reader:
             raise UserError(self.census.fault[1])
 
 
-def too_many_classes(table: Table) -> str:
+def too_many_classes(table: ReadPlan) -> str:
     return (
         f"{table.files[0].name}: the target {quoted(table.schema.target)} has more than {limits.CLASSES:,} classes; "
         "name the column of classes with --target, or merge the rare ones"

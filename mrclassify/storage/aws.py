@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from mrclassify.errors import UserError
-from mrclassify.runtime.remote import Option
+from mrclassify.storage.remote import Option
 
 try:
     import boto3

@@ -13,8 +13,8 @@ from typing import IO, Any, BinaryIO
 from mrjob.conf import combine_cmds
 
 from mrclassify.errors import UserError
-from mrclassify.runtime.remote import Option, RangedFile, RemoteStorage
-from mrclassify.runtime.webhdfs import WebHdfs
+from mrclassify.storage.remote import Option, RangedFile, RemoteStorage
+from mrclassify.storage.webhdfs import WebHdfs
 
 _GLOB_CHARACTER = re.compile(r"[*?\[\]{}\\]")
 # -rw-r--r--   1 ann staff   1024 2026-01-31 12:00 hdfs:///user/ann/my table.csv

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection, wait
 from typing import TypeVar
 
 from mrclassify.errors import UserError
-from mrclassify.runtime.splits import Advance
+from mrclassify.runtime.local.splits import Advance
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from mrclassify.block import numbered
 from mrclassify.table.evidence import Evidence
-from mrclassify.table.hints import Hints
+from mrclassify.table.options import TableOptions
 from mrclassify.table.schema import Schema
 
 ABSENT = -1
@@ -34,7 +34,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class TableFile:
+class InputFile:
     name: str
     uri: str
     size: int
@@ -48,14 +48,19 @@ class TableFile:
     marks: tuple[int, ...] = ()  # the forms.MARKED met so far in numeric columns
     lines: str = "rows"  # each line is a row; or "tangled", so that it must be rewritten; or "rewritten"
 
+    @property
+    def by_lines(self) -> bool:
+        """Whether it is split at line ends, rather than by row group."""
+        return self.format != "parquet"
+
 
 @dataclass(frozen=True)
-class Table:
+class ReadPlan:
     schema: Schema
-    files: tuple[TableFile, ...]
+    files: tuple[InputFile, ...]
     id_names: tuple[str, ...]  # the columns of `Block.ids`
     columns: tuple[str, ...]  # the first file's, spelt as in the schema
-    hints: Hints
+    hints: TableOptions
     purpose: str  # "training", in which alone the kinds are open to evidence; "update"; "test"; or "scoring"
     group: str | None = None
     spare: int = 0  # the last columns, if they have no names and were empty in the sample: trailing separators

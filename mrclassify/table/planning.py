@@ -5,28 +5,26 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from mrclassify.errors import UserError
+from mrclassify.storage.source import Source
 from mrclassify.table import names
 from mrclassify.table.census import Census
 from mrclassify.table.evidence import Evidence
-from mrclassify.table.hints import Hints
+from mrclassify.table.infer.settle import check_target, revised
 from mrclassify.table.kinds import judged_schema
 from mrclassify.table.look import Look, looks_at
 from mrclassify.table.matching import Expected
-from mrclassify.table.read import Reader
+from mrclassify.table.options import TableOptions
+from mrclassify.table.read_plan import ABSENT, ReadPlan
+from mrclassify.table.reader import TableReader
 from mrclassify.table.schema import Schema
-from mrclassify.table.settle import check_target, revised
-from mrclassify.table.source import Source
-from mrclassify.table.table import ABSENT, Table, TableFile
-from mrclassify.table.wording import listed, quoted
-
-__all__ = ["Table", "TableFile", "check_ids", "plan_scoring", "plan_training", "sample_training"]
+from mrclassify.wording import listed, quoted
 
 SAMPLE_BYTES = 1 << 19
 SAMPLE_FILES = 8
 SAMPLE_ROUNDS = 3  # a revision may change which rows have labels
 
 
-def plan_training(sources: Sequence[Source], hints: Hints, like: Schema | None = None) -> Table:
+def plan_training(sources: Sequence[Source], hints: TableOptions, like: Schema | None = None) -> ReadPlan:
     """`like` is the schema of a model that these rows will update."""
     if like is None:
         table, census = sample_training(sources, hints)
@@ -36,7 +34,7 @@ def plan_training(sources: Sequence[Source], hints: Hints, like: Schema | None =
     return _plan_by(like, sources, hints, "update", echo=False)
 
 
-def sample_training(sources: Sequence[Source], hints: Hints) -> tuple[Table, Census]:
+def sample_training(sources: Sequence[Source], hints: TableOptions) -> tuple[ReadPlan, Census]:
     """A plan, and the census of the sample that it rests on."""
     rest = iter(sources)
     first = _first((look for source in rest for look in looks_at([source], hints, None, SAMPLE_BYTES)), sources)
@@ -53,13 +51,13 @@ def sample_training(sources: Sequence[Source], hints: Hints) -> tuple[Table, Cen
 
 
 def plan_scoring(
-    sources: Sequence[Source], schema: Schema, hints: Hints, labelled: bool = False, echo: bool = False
-) -> Table:
+    sources: Sequence[Source], schema: Schema, hints: TableOptions, labelled: bool = False, echo: bool = False
+) -> ReadPlan:
     """`labelled` rows are a test table. With `echo` and no --id, every column is an id."""
     return _plan_by(schema, sources, hints, "test" if labelled else "scoring", echo)
 
 
-def check_ids(hints: Hints, *tables: Table) -> None:
+def check_ids(hints: TableOptions, *tables: ReadPlan) -> None:
     """An --id column need be in only one of the tables."""
     filled = [table for table in tables if table.files]
     for column in hints.ids:
@@ -67,7 +65,7 @@ def check_ids(hints: Hints, *tables: Table) -> None:
             raise names.no_such_column(column, tables[-1].columns, "--id", tables[-1].files[0].name)
 
 
-def check_agrees(hints: Hints, schema: Schema) -> None:
+def check_agrees(hints: TableOptions, schema: Schema) -> None:
     """Refuse options that would have the columns read otherwise than a model read them."""
     numeric = {schema.attributes[place].name for place in schema.numeric}
     categorical = schema.names if hints.categorical == ("all",) else hints.categorical
@@ -84,7 +82,7 @@ def check_agrees(hints: Hints, schema: Schema) -> None:
                 )
 
 
-def _plan_by(schema: Schema, sources: Sequence[Source], hints: Hints, purpose: str, echo: bool) -> Table:
+def _plan_by(schema: Schema, sources: Sequence[Source], hints: TableOptions, purpose: str, echo: bool) -> ReadPlan:
     missing = tuple(dict.fromkeys([*schema.missing, *hints.missing]))
     schema = replace(schema, missing=missing, date_format=hints.date_format or schema.date_format)
     order = schema.columns or (*schema.names, schema.target)
@@ -96,7 +94,7 @@ def _plan_by(schema: Schema, sources: Sequence[Source], hints: Hints, purpose: s
         expected = Expected([order], [*schema.names, schema.target], schema.named)
     looks = looks_at(sources, hints, expected, SAMPLE_BYTES)
     if not looks and purpose != "update":
-        return Table(schema, (), hints.ids, order, hints, purpose)
+        return ReadPlan(schema, (), hints.ids, order, hints, purpose)
     first = _first(looks, sources)
     ids = _ids(hints, first.columns, schema)
     for look in looks:
@@ -113,13 +111,13 @@ def _first(looks: Iterable[Look], sources: Sequence[Source]) -> Look:
     raise UserError(f"{sources[0].name} is empty, so there are no rows to train on")
 
 
-def _like_first(first: Look, hints: Hints) -> Expected:
+def _like_first(first: Look, hints: TableOptions) -> Expected:
     order = first.real_columns
     optional = {names.find(column, order) for column in hints.ignore}
     return Expected([order], [name for name in order if name not in optional], first.named)
 
 
-def _ids(hints: Hints, columns: Sequence[str], schema: Schema | None) -> tuple[str, ...]:
+def _ids(hints: TableOptions, columns: Sequence[str], schema: Schema | None) -> tuple[str, ...]:
     def find(column: str) -> str | None:
         # A position that named an id in training means that column still, wherever it now stands.
         trained = names.find(column, schema.columns) if schema else None
@@ -130,7 +128,7 @@ def _ids(hints: Hints, columns: Sequence[str], schema: Schema | None) -> tuple[s
     return tuple(dict.fromkeys(filter(None, map(find, hints.ids))))
 
 
-def _table(schema: Schema, looks: list[Look], hints: Hints, purpose: str, ids: tuple[str, ...]) -> Table:
+def _table(schema: Schema, looks: list[Look], hints: TableOptions, purpose: str, ids: tuple[str, ...]) -> ReadPlan:
     columns, files = tuple(looks[0].columns), []
     for look in looks:
         found = names.places(columns, look.columns)
@@ -138,10 +136,10 @@ def _table(schema: Schema, looks: list[Look], hints: Hints, purpose: str, ids: t
     group = (
         names.require(hints.group, columns, "--group", files[0].name) if hints.group and purpose == "training" else None
     )
-    return Table(schema, tuple(files), ids, columns, hints, purpose, group, evidence=Evidence.none(len(columns)))
+    return ReadPlan(schema, tuple(files), ids, columns, hints, purpose, group, evidence=Evidence.none(len(columns)))
 
 
-def _sampled(table: Table, looks: list[Look]) -> tuple[Table, Census]:
+def _sampled(table: ReadPlan, looks: list[Look]) -> tuple[ReadPlan, Census]:
     """Settle a plan as if the sample were the whole table, but leave its faults for the full pass."""
     for _ in range(SAMPLE_ROUNDS):
         census = Census.merge([_census(table, number, look) for number, look in enumerate(looks[:SAMPLE_FILES])])
@@ -151,11 +149,11 @@ def _sampled(table: Table, looks: list[Look]) -> tuple[Table, Census]:
     return table, census
 
 
-def _census(table: Table, number: int, look: Look) -> Census:
+def _census(table: ReadPlan, number: int, look: Look) -> Census:
     # Neither "fail" nor "skip": the reading goes on, and keeps rows whose cells only this early plan cannot read.
     lenient = replace(table, hints=replace(table.hints, bad_rows="note"))
     # With no decimal mark, Arrow is given no fractions to convert, so that their forms are seen.
-    reader = Reader(lenient.with_file(number, encoding="utf-8", decimal="", lines="rewritten"), number)
+    reader = TableReader(lenient.with_file(number, encoding="utf-8", decimal="", lines="rewritten"), number)
     if look.sample is None:
         with look.source.open() as file:
             next(reader.row_groups(file, range(min(len(look.file.row_groups), 1)), SAMPLE_BYTES // 8), None)

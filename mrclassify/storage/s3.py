@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mrclassify.errors import UserError
-from mrclassify.runtime import aws
-from mrclassify.runtime.remote import Option, RangedFile, RemoteStorage
+from mrclassify.storage import aws
+from mrclassify.storage.remote import Option, RangedFile, RemoteStorage
 
 
 class S3(RemoteStorage):

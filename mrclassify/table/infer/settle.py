@@ -10,17 +10,17 @@ from mrclassify.table import dates, forms, units
 from mrclassify.table.census import Census
 from mrclassify.table.evidence import FEW
 from mrclassify.table.kinds import judged_schema
-from mrclassify.table.read import too_many_classes
+from mrclassify.table.read_plan import InputFile, ReadPlan
+from mrclassify.table.reader import too_many_classes
 from mrclassify.table.schema import BOOLEANS, Attribute
-from mrclassify.table.table import Table, TableFile
-from mrclassify.table.wording import counted, listed, quoted
+from mrclassify.wording import counted, listed, quoted
 
 MOST_REVISIONS = 8  # evidence only grows, so no table is known to need half as many
 TOTALS = ("Total", "TOTAL", "Totals", "Grand Total", "Grand total")
 ROWS_ABOVE_A_TOTAL = 10
 
 
-def settle(table: Table, census: Census) -> Table | None:
+def settle(table: ReadPlan, census: Census) -> ReadPlan | None:
     """None if the plan stands, or a revised one to read the table by again. Faults are raised."""
     if census.open_quotes:
         for number in census.open_quotes:
@@ -37,7 +37,7 @@ def settle(table: Table, census: Census) -> Table | None:
     return None
 
 
-def check(table: Table, census: Census) -> None:
+def check(table: ReadPlan, census: Census) -> None:
     """Refuse what no revision can mend."""
     check_target(table, census)
     for attribute in table.schema.attributes:
@@ -47,7 +47,7 @@ def check(table: Table, census: Census) -> None:
     _check_rows(table, census)
 
 
-def revised(table: Table, census: Census) -> Table:
+def revised(table: ReadPlan, census: Census) -> ReadPlan:
     """The plan that this census, and the examples of all before it, call for."""
     if not table.files:
         return table
@@ -72,21 +72,21 @@ def revised(table: Table, census: Census) -> Table:
     return _with_marks(table, marks)
 
 
-def differ(one: Table, other: Table) -> bool:
+def differ(one: ReadPlan, other: ReadPlan) -> bool:
     """Whether two plans for a table would read it differently."""
     return one.schema != other.schema or any(
         a.decimal != b.decimal for a, b in zip(one.files, other.files, strict=True)
     )
 
 
-def _shows_na_is_missing(table: Table) -> bool:
+def _shows_na_is_missing(table: ReadPlan) -> bool:
     holding = {column for column, form in table.evidence.examples if form == forms.BARE_NA}
     return not holding.isdisjoint(table.numeric) or (
         bool(holding) and all(file.layout.quotes_text for file in table.files)
     )
 
 
-def _with_day_order(table: Table, attribute: Attribute) -> Attribute:
+def _with_day_order(table: ReadPlan, attribute: Attribute) -> Attribute:
     if attribute.kind != "date":
         return attribute
     column, asked = table.numbers[attribute.name], dates.asked_order(table.schema.date_format)
@@ -95,7 +95,7 @@ def _with_day_order(table: Table, attribute: Attribute) -> Attribute:
     return replace(attribute, day_first=shown if asked is None else asked)
 
 
-def _with_booleans(table: Table, attribute: Attribute) -> Attribute:
+def _with_booleans(table: ReadPlan, attribute: Attribute) -> Attribute:
     if attribute.kind != "categorical" or not table.learnt_from:
         return attribute
     cells = set(table.evidence.cells(table.numbers[attribute.name], forms.VALUES))
@@ -105,7 +105,7 @@ def _with_booleans(table: Table, attribute: Attribute) -> Attribute:
     return replace(attribute, true=fitting[0] if len(fitting) == 1 else None)
 
 
-def _with_marks(table: Table, marks: set[tuple[int, int]]) -> Table:
+def _with_marks(table: ReadPlan, marks: set[tuple[int, int]]) -> ReadPlan:
     own, alike = defaultdict(set), defaultdict(set)
     for number, form in marks:
         own[number].add(form)
@@ -120,14 +120,14 @@ def _with_marks(table: Table, marks: set[tuple[int, int]]) -> Table:
     return replace(table, files=tuple(files))
 
 
-def _decimal(file: TableFile, shown: set[int]) -> str:
+def _decimal(file: InputFile, shown: set[int]) -> str:
     if (forms.POINT in shown) != (forms.COMMA in shown):
         return "." if forms.POINT in shown else ","
     # Semicolons go with decimal commas, and so with points between thousands.
     return "" if shown & {forms.COMMA, forms.MAYBE_COMMA} or file.layout.delimiter == ";" else "."
 
 
-def check_target(table: Table, census: Census) -> None:
+def check_target(table: ReadPlan, census: Census) -> None:
     guessed = table.purpose == "training" and not table.hints.target
     if guessed and [forms.rough(label) for label in census.labels].count(forms.WHOLE) > FEW:
         raise UserError(
@@ -138,7 +138,7 @@ def check_target(table: Table, census: Census) -> None:
         raise UserError(too_many_classes(table))
 
 
-def _check_cells(table: Table, attribute: Attribute) -> None:
+def _check_cells(table: ReadPlan, attribute: Attribute) -> None:
     column = table.numbers[attribute.name]
 
     def refuse(wanted: list[int], advice: str, found: tuple[int, str] | None = None) -> None:
@@ -169,7 +169,7 @@ def _check_cells(table: Table, attribute: Attribute) -> None:
         refuse([other], f"but its dates are read {order} first; mend it, or check --date-format")
 
 
-def _check_marks(table: Table, number: int, file: TableFile) -> None:
+def _check_marks(table: ReadPlan, number: int, file: InputFile) -> None:
     unreadable = {".": [forms.COMMA], ",": [forms.POINT], "": forms.MARKED}[file.decimal]
     for form in [form for form in unreadable if form in file.marks][:1]:
         examples = [(found, column) for column in table.numeric if (found := table.evidence.first(column, [form]))]
@@ -183,7 +183,7 @@ def _check_marks(table: Table, number: int, file: TableFile) -> None:
         raise UserError(f"{file.name}: {quoted(table.columns[column])} holds {quoted(cell)}, {advice}")
 
 
-def _check_rows(table: Table, census: Census) -> None:
+def _check_rows(table: ReadPlan, census: Census) -> None:
     if not table.learnt_from:
         return
     name, schema = table.files[0].name, table.schema

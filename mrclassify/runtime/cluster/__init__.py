@@ -1,0 +1,1 @@
+"""Running stages through mrjob and Hadoop Streaming."""

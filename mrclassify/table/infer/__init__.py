@@ -1,0 +1,1 @@
+"""From evidence about each column to one decision on how to read it."""
