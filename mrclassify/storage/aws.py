@@ -8,6 +8,7 @@ from typing import Any
 
 from mrclassify.errors import UserError
 from mrclassify.storage.remote import Option
+from mrclassify.storage.source import StorageError
 
 try:
     import boto3
@@ -98,6 +99,6 @@ def explaining(action: str) -> Iterator[None]:
         yield
     except NoCredentialsError as error:
         advice = "run `aws configure`, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
-        raise OSError(f"cannot {action}: there are no AWS credentials; {advice}") from error
+        raise StorageError(f"cannot {action}: there are no AWS credentials; {advice}") from error
     except (BotoCoreError, ClientError, boto3.exceptions.Boto3Error) as error:
-        raise OSError(f"cannot {action}: {error}") from error
+        raise StorageError(f"cannot {action}: {error}") from error

@@ -14,6 +14,7 @@ from mrjob.conf import combine_cmds
 
 from mrclassify.errors import UserError
 from mrclassify.storage.remote import Option, RangedFile, RemoteStorage
+from mrclassify.storage.source import StorageError
 from mrclassify.storage.webhdfs import WebHdfs
 
 _GLOB_CHARACTER = re.compile(r"[*?\[\]{}\\]")
@@ -92,11 +93,11 @@ class Hdfs(RemoteStorage):
         return subprocess.run(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE, check=False)
 
 
-def _failure(stderr: bytes) -> OSError:
+def _failure(stderr: bytes) -> StorageError:
     """Hadoop's own complaint, which follows its log lines and may end in a Java stack."""
     lines = [line for line in stderr.decode(errors="replace").splitlines() if line[:1].strip()]
     complaints = [line for line in lines if not line[0].isdigit()] or lines or ["failed"]
-    return OSError(f"hadoop fs {complaints[-1]}")
+    return StorageError(f"hadoop fs {complaints[-1]}")
 
 
 class _HdfsFile(RangedFile):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from mrclassify.errors import UserError
-from mrclassify.storage.source import Source
+from mrclassify.storage.source import Source, StorageError, folders_of
 
 LEAST_FETCH = 256 << 10
 MOST_FETCH = 16 << 20
@@ -56,7 +56,10 @@ class RemoteStorage(ABC):
         sizes = {uri: size for uri, size in self.sizes(pattern).items() if not _is_hidden(uri, pattern)}
         if not sizes:
             raise UserError(f"{pattern}: no such file, or no files in it")
-        return [Source(uri, uri, sizes[uri], partial(self.open, uri, sizes[uri])) for uri in sorted(sizes)]
+        return [
+            Source(uri, uri, size, partial(self.open, uri, size), *folders_of(_path(uri), _path(pattern)))
+            for uri, size in sorted(sizes.items())
+        ]
 
     def open(self, uri: str, size: int) -> BinaryIO:
         return cast(BinaryIO, io.BufferedReader(self.reader(uri, size)))
@@ -79,6 +82,10 @@ class RemoteStorage(ABC):
             except BaseException:
                 self.remove(path)
                 raise
+
+
+def _path(uri: str) -> str:
+    return uri.split("/", 3)[-1]
 
 
 def _is_hidden(uri: str, pattern: str) -> bool:
@@ -118,7 +125,7 @@ class RangedFile(io.RawIOBase):
             stop = min(self._position + max(len(buffer), ahead, LEAST_FETCH), self.size)
             self._start, self._fetched = self._position, self.fetch(self._position, stop)
             if len(self._fetched) != stop - self._start:
-                raise OSError("a remote file changed while it was being read")
+                raise StorageError("a remote file changed while it was being read")
         data = memoryview(self._fetched)[self._position - self._start :][: len(buffer)]
         buffer[: len(data)] = data
         self._position += len(data)

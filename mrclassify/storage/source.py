@@ -16,12 +16,25 @@ from mrclassify.errors import UserError
 UNPACKERS: dict[str, Callable[[BinaryIO], Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
+class StorageError(OSError):
+    """Storage failed to answer. Unlike damaged data, this may pass, so Hadoop tries the task again."""
+
+
 @dataclass(frozen=True)
 class Source:
     name: str  # as the user typed it
     uri: str  # an absolute path, or an hdfs:// or s3:// URI
     size: int
     open: Callable[[], BinaryIO]  # the raw bytes, seekable
+    folders: tuple[str, ...] = ()  # the names of the folders on its path, outermost first
+    given: int = 0  # how many leading `folders` the user spelt out; a wildcard or a walk found the rest
+
+
+def folders_of(path: str, pattern: str) -> tuple[tuple[str, ...], int]:
+    """A file's `folders` and `given`, from its absolute path and the absolute pattern that found it."""
+    folders = tuple(name for name in path.split("/")[:-1] if name)
+    spelt = [name for name in pattern.split("/") if name]
+    return folders, len(os.path.commonprefix([list(folders), spelt]))
 
 
 def local_sources(pattern: str) -> list[Source]:
@@ -35,7 +48,12 @@ def local_sources(pattern: str) -> list[Source]:
     paths = dict.fromkeys(path for match in matches for path in _files(match))
     if not paths:
         raise UserError(f"{pattern}: " + ("the folder holds no data files" if matches else "no such file or folder"))
-    return [Source(path, os.path.abspath(path), os.path.getsize(path), partial(_open, path)) for path in paths]
+    return [_source(path, os.path.abspath(pattern)) for path in paths]
+
+
+def _source(path: str, pattern: str) -> Source:
+    uri = os.path.abspath(path)
+    return Source(path, uri, os.path.getsize(path), partial(_open, path), *folders_of(uri, pattern))
 
 
 def is_compressed(name: str) -> bool:
