@@ -34,7 +34,7 @@ def folders_of(path: str, pattern: str) -> tuple[tuple[str, ...], int]:
     """A file's `folders` and `given`, from its absolute path and the absolute pattern that found it."""
     folders = tuple(name for name in path.split("/")[:-1] if name)
     spelt = [name for name in pattern.split("/") if name]
-    return folders, len(os.path.commonprefix([list(folders), spelt]))
+    return folders, len(os.path.commonprefix([list(folders), spelt]))  # noqa: RUF071
 
 
 def local_sources(pattern: str) -> list[Source]:
