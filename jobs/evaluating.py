@@ -77,7 +77,7 @@ class Evaluating(Job):
         if unknown := sorted(result.census.labels.keys() - self.classes.keys()):
             shown = ", ".join(f'"{label}"' for label in unknown[:LABELS_SHOWN])
             more = f" and {len(unknown) - LABELS_SHOWN:,} more" if len(unknown) > LABELS_SHOWN else ""
-            self.warn(f"training never saw these test labels, so their rows count as wrong: {shown}{more}")
+            self.reporter.warn(f"training never saw these test labels, so their rows count as wrong: {shown}{more}")
         self.method = "a test table"
         return table, result
 

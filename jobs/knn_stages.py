@@ -66,7 +66,7 @@ def make_plan(job: Job, schema: Schema, rows: Surveyed, k: int, queries: Surveye
         plan.spaces[fold].check_reach(names, part.low, part.high)
     if queries.folds and queries is not rows:
         known = [counts.categories.values if counts else [] for counts in rows.whole.categories]
-        job.describe_unseen(schema, queries.whole.unseen_in(rows.whole), queries.whole.rows, known)
+        job.reporter.describe_unseen(schema, queries.whole.unseen_in(rows.whole), queries.whole.rows, known)
     return plan
 
 

@@ -39,7 +39,7 @@ def train(job: Job, table: ReadPlan, numeric_model: str, alpha: float) -> tuple[
 
 def describe_unseen(job: Job, schema: Schema, model: Model, result: Result) -> None:
     if unseen := Unseen.merge(list(result.values(UNSEEN))):
-        job.describe_unseen(schema, unseen, result.census.rows, list(model.vocabularies.values()))
+        job.reporter.describe_unseen(schema, unseen, result.census.rows, list(model.vocabularies.values()))
 
 
 def load(job: Job, path: str) -> Trained:

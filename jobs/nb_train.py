@@ -48,7 +48,7 @@ class NBTrain(Job):
                 "train on all the rows afresh"
             )
         for warning in update_warnings(old.model.labels, new.model.labels):
-            self.warn(warning)
+            self.reporter.warn(warning)
 
 
 if __name__ == "__main__":

@@ -4,32 +4,24 @@ import logging
 import signal
 import sys
 import threading
-from argparse import SUPPRESS
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar, Self
+from typing import Any, BinaryIO, ClassVar
 
 from mrjob.job import MRJob
-from mrjob.step import MRStep
 
-from mrclassify import codec
 from mrclassify.errors import UserError
 from mrclassify.options import Option
-from mrclassify.report.terminal import exit_on_fault, printable_output, say
-from mrclassify.runtime.cluster import streaming
-from mrclassify.runtime.cluster.streaming import Orders
+from mrclassify.report.reporter import TerminalReporter
+from mrclassify.report.terminal import exit_on_fault, printable_output
 from mrclassify.runtime.parser import adapt_parser, help_text, mend_habits
 from mrclassify.runtime.runner import Runner
+from mrclassify.runtime.settings import RunSettings
 from mrclassify.storage.source import Source
-from mrclassify.summaries.unseen import Unseen
-from mrclassify.table import describe
-from mrclassify.table.census import Census
 from mrclassify.table.options import TableOptions
-from mrclassify.table.read_plan import ReadPlan
-from mrclassify.table.schema import Schema
 
 RUNNERS = {
     "local": ("local.runner", "LocalRunner"),
@@ -66,7 +58,6 @@ class Job(MRJob):
         self.mrjob_actions = adapt_parser(
             self.arg_parser, f"mrclassify {self.COMMAND}", self.ARGUMENTS, self.WRITES_PARTS
         )
-        self.add_file_arg("--orders", help=SUPPRESS)
         for add in self.OPTIONS:
             add(self.arg_parser)
 
@@ -94,7 +85,13 @@ class Job(MRJob):
         module, name = RUNNERS[
             "inline" if self.options.stock and self.options.runner == "local" else self.options.runner
         ]
-        with _ending_tidily(), getattr(import_module(f"mrclassify.runtime.{module}"), name)(self) as self.runner:
+        options = self.options
+        self.reporter = TerminalReporter(options.quiet)
+        settings = RunSettings(
+            self.COMMAND, options.runner, options.stock, options.conf_paths, vars(options), self.stdin
+        )
+        kind = getattr(import_module(f"mrclassify.runtime.{module}"), name)
+        with _ending_tidily(), kind(settings, self.reporter) as self.runner:
             if path := self.options.output:
                 if path.endswith("/") and not self.WRITES_PARTS:
                     raise UserError(f"{self.COMMAND} writes one file; leave the slash off -o {path}")
@@ -128,52 +125,6 @@ class Job(MRJob):
         else:
             yield printable_output(self.stdout)
             self.stdout.flush()
-
-    def describe(self, table: ReadPlan, census: Census) -> None:
-        for warning in describe.warnings(table, census):
-            self.warn(warning)
-        for line in describe.describe(table, census):
-            self.tell(line)
-
-    def tell(self, message: str) -> None:
-        if not self.options.quiet:
-            say(message)
-
-    def describe_unseen(self, schema: Schema, unseen: Unseen, rows: int, known: Sequence[Iterable[str]]) -> None:
-        """known: each categorical attribute's categories in training."""
-        for warning in describe.unseen_warnings(schema, unseen, rows, known):
-            self.warn(warning)
-        if unseen:
-            self.tell(describe.describe_unseen(schema, unseen))
-
-    def warn(self, message: str) -> None:
-        say(f"warning: {message}")
-
-    # As one stage's MRJob, and as its tasks
-
-    def for_orders(self, path: Path) -> Self:
-        """This job as mrjob runs it for one stage, with the user's options for the runner."""
-        return type(self)([f"--orders={path}", *self._cl_args])
-
-    @cached_property
-    def orders(self) -> Orders:
-        if not self.options.orders:
-            raise UserError("a command may be several jobs, so it has no single runner; call execute()")
-        return codec.loads(Path(self.options.orders).read_bytes())
-
-    def steps(self) -> list[MRStep]:
-        # These only declare the steps: run_mapper and run_reducer work on blocks, where mrjob would go by line.
-        count = len(self.orders.stage.reducers)
-        first = MRStep(mapper=self.mapper, reducer=self.reducer) if count else MRStep(mapper=self.mapper)
-        return [first, *(MRStep(reducer=self.reducer) for _ in range(count - 1))]
-
-    def run_mapper(self, step_num: int = 0) -> None:
-        with streaming.reporting(self.set_status, self.orders.stage.title):
-            streaming.map_task(self.orders, step_num, self.stdin, self.stdout)
-
-    def run_reducer(self, step_num: int = 0) -> None:
-        with streaming.reporting(self.set_status, self.orders.stage.title):
-            streaming.reduce_task(self.orders, step_num, self.stdin, self.stdout)
 
 
 @contextmanager

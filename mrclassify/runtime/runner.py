@@ -1,9 +1,8 @@
 """What every runner offers a launcher. One runner lasts for one command, and runs its stages in turn."""
 
-from __future__ import annotations
-
 import os
 import shutil
+import sys
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -12,14 +11,16 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from mrjob.conf import combine_opts, load_opts_from_mrjob_confs
 from mrjob.options import _RUNNER_OPTS, _combiners
 
 from mrclassify.errors import UserError
 from mrclassify.report.predictions import Lines, write_parts
+from mrclassify.report.reporter import Reporter
 from mrclassify.runtime.local.spool import Spool
+from mrclassify.runtime.settings import RunSettings
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.runtime.task import CENSUS, FAULT, NOTES
 from mrclassify.storage.local import Disk, Storage, is_remote
@@ -29,13 +30,10 @@ from mrclassify.table.infer.settle import settle
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.rewrite import needs_rewrite, rewrite
 
-if TYPE_CHECKING:
-    from mrclassify.runtime.job import Job
-
 
 class Runner(ABC):
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, settings: RunSettings, reporter: Reporter) -> None:
+        self.settings, self.reporter = settings, reporter
         self.cleanup = ExitStack()  # unwound on success, failure and Ctrl-C
         self._numbers = count()
         self._found: dict[str, list[Source]] = {}
@@ -67,13 +65,13 @@ class Runner(ABC):
             write_parts((lines for _, lines in result if isinstance(lines, Lines)), draft)
 
     def option(self, name: str) -> Any:
-        """One of mrjob's options, from mrjob.conf and the command line together."""
+        """One of mrjob's options, from mrjob.conf and the settings together."""
         return self._options.get(name)
 
     @cached_property
     def _options(self) -> dict[str, Any]:
-        files = load_opts_from_mrjob_confs(self.job.options.runner, self.job.options.conf_paths)
-        given = {name: getattr(self.job.options, name, None) for name in _RUNNER_OPTS}
+        files = load_opts_from_mrjob_confs(self.settings.runner, self.settings.conf_paths)
+        given = {name: self.settings.mrjob_options.get(name) for name in _RUNNER_OPTS}
         return combine_opts(_combiners(_RUNNER_OPTS), *(options for _, options in files), given)
 
     @cached_property
@@ -105,9 +103,10 @@ class Runner(ABC):
 
     def _sources(self, pattern: str) -> list[Source]:
         if pattern == "-":
-            if self.job.stdin.isatty():
+            stdin = self.settings.stdin or sys.stdin.buffer
+            if stdin.isatty():
                 raise UserError("name the input files, or pipe a table in")
-            return [self._saved(self.job.stdin, "standard input")]
+            return [self._saved(stdin, "standard input")]
         if os.path.exists(pattern) and not (os.path.isfile(pattern) or os.path.isdir(pattern)):
             with open(pattern, "rb") as pipe:
                 return [self._saved(pipe, pattern)]
@@ -139,7 +138,7 @@ class Runner(ABC):
             result = read(table)
             revised = settle(table, result.census)
             if revised is None:
-                self.job.describe(table, result.census)
+                self.reporter.describe(table, result.census)
                 return table, result
             table = revised
 

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 from mrclassify import codec
 from mrclassify.runtime import task
 from mrclassify.runtime.cluster import manifest
+from mrclassify.runtime.cluster.stage_job import StageJob
 from mrclassify.runtime.cluster.streaming import Orders
 from mrclassify.runtime.local.runner import fetched
 from mrclassify.runtime.local.spool import Spool
@@ -52,6 +53,10 @@ class Driver(Runner):
         self.run_into(stage, held.folder)
         return held
 
+    def write_parts(self, stage: Stage, folder: str) -> None:
+        """Have a stage's last tasks write their predictions as part files, into a new folder that they can reach."""
+        self.run_into(replace(stage, as_text=True), folder)
+
     def run_into(self, stage: Stage, folder: str) -> None:
         shipped = task.read_whole(fetched(stage.shipped, self)) if stage.shipped else None
         stage = self._placed(stage)
@@ -64,7 +69,7 @@ class Driver(Runner):
 
         orders = self.new_path(".orders")
         orders.write_bytes(codec.dumps(Orders(stage, shipped, tuple(record_folders))))
-        job = self.job.for_orders(orders)
+        job = StageJob([f"--orders={orders}"])
         self.submit(
             stage,
             mr_job_script=job.mr_job_script(),

@@ -99,7 +99,7 @@ class EmrRunner(ClusterRunner):
         with _uninterrupted():  # or a cluster could start whose id is never learnt
             cluster = emr.run_job_flow(**request)["JobFlowId"]
             self.cleanup.callback(self._terminate, emr, cluster)
-        self.job.tell(f"started EMR cluster {cluster}; its logs go to {logs}")
+        self.reporter.tell(f"started EMR cluster {cluster}; its logs go to {logs}")
         return cluster
 
     def _terminate(self, emr: Any, cluster: str) -> None:
@@ -107,9 +107,9 @@ class EmrRunner(ClusterRunner):
             with _uninterrupted(), aws.explaining(f"end EMR cluster {cluster}"):
                 emr.terminate_job_flows(JobFlowIds=[cluster])
         except OSError as error:
-            self.job.warn(f"{error}; it costs money until you end it, or it has idled long enough to end itself")
+            self.reporter.warn(f"{error}; it costs money until you end it, or it has idled long enough to end itself")
         else:
-            self.job.tell(f"ended EMR cluster {cluster}")
+            self.reporter.tell(f"ended EMR cluster {cluster}")
 
 
 class _Emr(EMRJobRunner):

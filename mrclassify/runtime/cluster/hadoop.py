@@ -10,7 +10,6 @@ from typing import Any
 from mrjob.hadoop import HadoopJobRunner, fully_qualify_hdfs_path
 
 from mrclassify.errors import UserError
-from mrclassify.report.progress import progress_bar
 from mrclassify.runtime.cluster.runner import HADOOP_VERSION, ClusterRunner
 from mrclassify.runtime.cluster.step_log import StepLog
 from mrclassify.runtime.stage import Stage
@@ -46,7 +45,7 @@ class HadoopRunner(ClusterRunner):
         pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(command, text=True, errors="replace", **pipes) as client:
             try:
-                with progress_bar(stage.title, 200 if stage.reducers else 100, self.job.options.quiet) as show:
+                with self.reporter.progress(stage.title, 200 if stage.reducers else 100) as show:
                     for line in map(str.rstrip, client.stdout or []):
                         log.debug(line)
                         step.note(line)
@@ -58,7 +57,7 @@ class HadoopRunner(ClusterRunner):
                 raise
         if client.returncode:
             raise UserError(f"{stage.title} failed on Hadoop: {step.failure}")
-        self.job.tell(f"{stage.title}: {step.summary}")
+        self.reporter.tell(f"{stage.title}: {step.summary}")
 
 
 class _Streaming(HadoopJobRunner):

@@ -5,15 +5,16 @@ import shutil
 import uuid
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from mrjob.conf import combine_envs
 
+from mrclassify.report.reporter import Reporter
 from mrclassify.runtime.cluster.driver import Driver
+from mrclassify.runtime.settings import RunSettings
 from mrclassify.runtime.shipping import zip_code
 from mrclassify.runtime.stage import Stage
 from mrclassify.storage.hdfs import escaped
@@ -21,9 +22,6 @@ from mrclassify.storage.local import is_remote
 from mrclassify.storage.remote import RemoteStorage
 from mrclassify.storage.source import Source
 from mrclassify.table.read_plan import InputFile
-
-if TYPE_CHECKING:
-    from mrclassify.runtime.job import Job
 
 CODE = "mrclassify.zip"
 HADOOP_VERSION = "3"  # mrjob asks only to choose between the names that settings had before Hadoop 2 and since
@@ -42,8 +40,8 @@ SETTINGS = {
 
 
 class ClusterRunner(Driver):
-    def __init__(self, job: "Job") -> None:
-        super().__init__(job)
+    def __init__(self, settings: RunSettings, reporter: Reporter) -> None:
+        super().__init__(settings, reporter)
         self._folder_numbers = count()
         self._copies: dict[str, str] = {}  # of the files that were not on the cluster
         self._patterns: dict[str, set[str]] = {}  # folders and globs on the cluster, and the files that each names
@@ -72,7 +70,7 @@ class ClusterRunner(Driver):
 
     def publish(self, stage: Stage, folder: str) -> None:
         if is_remote(folder) and self.reaches(folder):
-            self.run_into(replace(stage, as_text=True), folder.rstrip("/"))
+            self.write_parts(stage, folder.rstrip("/"))
         else:
             super().publish(stage, folder)
 
@@ -80,7 +78,7 @@ class ClusterRunner(Driver):
 
     @cached_property
     def scratch(self) -> str:
-        folder = self.make_scratch(f"mrclassify-{self.job.COMMAND}-{uuid.uuid4().hex[:12]}")
+        folder = self.make_scratch(f"mrclassify-{self.settings.command}-{uuid.uuid4().hex[:12]}")
         if self.option("cleanup") != ["NONE"]:
             self.cleanup.callback(self._remove_scratch, folder)
         return folder
@@ -89,7 +87,7 @@ class ClusterRunner(Driver):
         try:
             self.remote.remove(folder)
         except OSError as error:  # which must hide neither a result nor an earlier fault
-            self.job.warn(f"{folder} is left behind: {error}")
+            self.reporter.warn(f"{folder} is left behind: {error}")
 
     def new_folder(self) -> str:
         return f"{self.scratch}/{next(self._folder_numbers):05d}"
@@ -161,7 +159,7 @@ class ClusterRunner(Driver):
             # `py_files` would do this too, with a shell script and one more Python around every task.
             "upload_files": [*options["upload_files"], str(self._code)],
             "cmdenv": combine_envs(options["cmdenv"], {"PYTHONPATH": CODE}),
-            "jobconf": settings | {"mapreduce.job.name": f"mrclassify {self.job.COMMAND}"} | options["jobconf"],
+            "jobconf": settings | {"mapreduce.job.name": f"mrclassify {self.settings.command}"} | options["jobconf"],
             "steps": [step | {"jobconf": self._step_settings(stage, n)} for n, step in enumerate(arguments["steps"])],
             "input_paths": self._input_arguments(arguments["input_paths"]),
             "step_output_dir": self.new_folder(),

@@ -14,6 +14,7 @@ from mrjob.step import StepFailedException
 
 from mrclassify.errors import UserError
 from mrclassify.runtime.cluster.driver import Driver
+from mrclassify.runtime.cluster.stage_job import StageJob
 from mrclassify.runtime.local.runner import fetched
 from mrclassify.runtime.stage import Stage
 from mrclassify.storage.source import decompressed
@@ -60,8 +61,8 @@ class StockRunner(Driver):
                 shutil.copyfileobj(lines, file)
 
     def submit(self, stage: Stage, **arguments: Any) -> None:
-        if self.job.options.runner == "inline":
-            runner = InlineMRJobRunner(type(self.job), **self.mrjob_options(InlineMRJobRunner), **arguments)
+        if self.settings.runner == "inline":
+            runner = InlineMRJobRunner(StageJob, **self.mrjob_options(InlineMRJobRunner), **arguments)
         else:
             runner = LocalMRJobRunner(**self.mrjob_options(LocalMRJobRunner), **arguments)
         try:

@@ -15,7 +15,6 @@ from threadpoolctl import threadpool_limits
 
 from mrclassify.block import Block
 from mrclassify.codec import Record
-from mrclassify.report.progress import progress_bar
 from mrclassify.runtime import task
 from mrclassify.runtime.local.splits import Advance, balanced, share_out, weight
 from mrclassify.runtime.local.spool import Spool
@@ -77,7 +76,7 @@ class LocalRunner(Runner):
             records = chain(records, *(task.as_queries(read(advance)) for read in queries[worker]))
             return Spool.write(task.run_mapper(stage, records, shipped), path), kept
 
-        with progress_bar(stage.title, size, self.job.options.quiet) as show:
+        with self.reporter.progress(stage.title, size) as show:
             parts = run_all([partial(work, worker, self.new_path()) for worker in range(workers)], show)
         if keep:
             self._parsed.append((stage.rows, Spool.join(kept for _, kept in parts)))
@@ -100,7 +99,7 @@ class LocalRunner(Runner):
             return Spool.write(reduced(), path)
 
         shares = filter(None, balanced([group.size for group in groups], workers))
-        with progress_bar(f"{stage.title}: reducing", spool.size, self.job.options.quiet) as show:
+        with self.reporter.progress(f"{stage.title}: reducing", spool.size) as show:
             return Spool.join(run_all([partial(work, places, self.new_path()) for places in shares], show))
 
     def _workers_for(self, size: int) -> int:
