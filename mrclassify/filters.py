@@ -23,7 +23,7 @@ from mrclassify.options import Option, option
 from mrclassify.report.predictions import Layout, Lines
 from mrclassify.report.terminal import exit_on_fault
 from mrclassify.runtime.task import read_whole
-from mrclassify.storage.source import local_sources
+from mrclassify.storage.local import local_sources
 from mrclassify.summaries.merging import merge_by_fold
 from mrclassify.summaries.unseen import UNSEEN
 from mrclassify.table.infer.settle import settle

@@ -14,7 +14,7 @@ from mrclassify.mappers.deal import deal
 from mrclassify.mappers.knn_tiles import lay_out
 from mrclassify.mappers.nb_count import count
 from mrclassify.runtime.local import splits
-from mrclassify.storage.source import local_sources
+from mrclassify.storage.local import local_sources
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.options import TableOptions
 from mrclassify.table.planning import plan_training

@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from mrclassify.errors import UserError
-from mrclassify.storage.remote import remote_storage
+from mrclassify.storage.inputs import storage_for
 from tests.stand_in_aws import StandInAws
 
 HEADER = b"outlook,heat,play\n"
@@ -27,7 +27,7 @@ def storage(aws, monkeypatch):
     monkeypatch.delenv("AWS_PROFILE", raising=False)
     for name, value in aws.variables().items():
         monkeypatch.setenv(name, value)
-    return remote_storage("s3://tables")
+    return storage_for("s3://tables")
 
 
 def test_a_model_trained_from_s3_to_s3_is_the_model_of_the_same_rows_on_disk(aws, tmp_path):

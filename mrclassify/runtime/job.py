@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
-from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
 from mrjob.job import MRJob
@@ -113,7 +112,7 @@ class Job(MRJob):
 
     def protect(self, source: Source, output: str | None = None) -> None:
         output = output or self.options.output
-        if output and (source.uri == output or Path(source.uri).resolve() == Path(output).resolve()):
+        if output and source.lies_at(output):
             raise UserError(f"{output} is an input too, and would be lost; name another output")
 
     @contextmanager

@@ -1,14 +1,12 @@
 """What every runner offers a launcher. One runner lasts for one command, and runs its stages in turn."""
 
 import os
-import shutil
-import sys
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -23,8 +21,10 @@ from mrclassify.runtime.local.spool import Spool
 from mrclassify.runtime.settings import RunSettings
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.runtime.task import CENSUS, FAULT, NOTES
-from mrclassify.storage.local import Disk, Storage, is_remote
-from mrclassify.storage.source import Source
+from mrclassify.storage.base import Storage
+from mrclassify.storage.faults import checking_sizes
+from mrclassify.storage.inputs import Inputs
+from mrclassify.storage.source import Source, is_remote
 from mrclassify.table.census import Census
 from mrclassify.table.infer.settle import settle
 from mrclassify.table.read_plan import ReadPlan
@@ -36,8 +36,6 @@ class Runner(ABC):
         self.settings, self.reporter = settings, reporter
         self.cleanup = ExitStack()  # unwound on success, failure and Ctrl-C
         self._numbers = count()
-        self._found: dict[str, list[Source]] = {}
-        self._remotes: dict[str, Storage] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -84,40 +82,15 @@ class Runner(ABC):
     def new_path(self, suffix: str = "") -> Path:
         return self.folder / f"{next(self._numbers):05d}{suffix}"
 
-    def storage(self, path: str) -> Storage:
-        if not is_remote(path):
-            return Disk()
-        from mrclassify.storage.remote import remote_storage
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(lambda: self.folder, self.option, self.settings.stdin)
 
-        scheme = path.partition("://")[0]
-        if scheme not in self._remotes:
-            self._remotes[scheme] = remote_storage(path, self.option)
-        return self._remotes[scheme]
+    def storage(self, path: str) -> Storage:
+        return self.inputs.storage(path)
 
     def sources(self, patterns: Sequence[str]) -> list[Source]:
-        """Each pattern is looked up once: a pipe cannot be read again, and a remote listing is slow."""
-        for pattern in patterns:
-            if pattern not in self._found:
-                self._found[pattern] = self._sources(pattern)
-        return [source for pattern in patterns for source in self._found[pattern]]
-
-    def _sources(self, pattern: str) -> list[Source]:
-        if pattern == "-":
-            stdin = self.settings.stdin or sys.stdin.buffer
-            if stdin.isatty():
-                raise UserError("name the input files, or pipe a table in")
-            return [self._saved(stdin, "standard input")]
-        if os.path.exists(pattern) and not (os.path.isfile(pattern) or os.path.isdir(pattern)):
-            with open(pattern, "rb") as pipe:
-                return [self._saved(pipe, pattern)]
-        return self.storage(pattern).sources(pattern)
-
-    def _saved(self, pipe: Any, name: str) -> Source:
-        """A pipe's bytes as a file, since a table is read more than once."""
-        path = self.new_path()
-        with path.open("xb") as file:
-            shutil.copyfileobj(pipe, file, 1 << 20)
-        return Source(name, str(path), path.stat().st_size, partial(open, path, "rb"))  # type: ignore[arg-type]
+        return self.inputs.sources(patterns)
 
     def splittable(self, table: ReadPlan) -> ReadPlan:
         """The same table, in files that this runner can cut at any line end."""
@@ -134,8 +107,9 @@ class Runner(ABC):
     def first_pass(self, table: ReadPlan, read: Callable[[ReadPlan], Result]) -> tuple[ReadPlan, Result]:
         """Read a whole table, and again for as long as the whole contradicts what its sample suggested."""
         while True:
-            table = self.splittable(table)
-            result = read(table)
+            with checking_sizes(table.files):
+                table = self.splittable(table)
+                result = read(table)
             revised = settle(table, result.census)
             if revised is None:
                 self.reporter.describe(table, result.census)

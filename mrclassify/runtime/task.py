@@ -14,6 +14,7 @@ from typing import BinaryIO
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.runtime.stage import Stage
+from mrclassify.storage.faults import checking_sizes
 from mrclassify.storage.source import decompressed
 from mrclassify.table.census import Census
 from mrclassify.table.read_plan import ReadPlan
@@ -45,12 +46,13 @@ def as_queries(records: Iterable[Record]) -> Iterator[Record]:
 def read_whole(table: ReadPlan) -> Block:
     """A shipped table, whose files are on this machine."""
     records: list[Record] = []
-    for number, file in enumerate(table.files):
-        if not file.by_lines:
-            records += read_row_groups(table, number, file.uri, range(len(file.row_groups)))
-        else:
-            with open(file.uri, "rb") as raw, closing(decompressed(raw, file.uri)) as stream:
-                records += read_text(table, number, stream, 0)
+    with checking_sizes(table.files):
+        for number, file in enumerate(table.files):
+            if not file.by_lines:
+                records += read_row_groups(table, number, file.uri, range(len(file.row_groups)))
+            else:
+                with open(file.uri, "rb") as raw, closing(decompressed(raw, file.uri)) as stream:
+                    records += read_text(table, number, stream, 0)
     return joined(records)
 
 

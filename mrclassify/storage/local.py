@@ -1,41 +1,47 @@
-"""Where a user's inputs, models and outputs live: this machine's disks, HDFS or S3."""
+"""This machine's disks."""
 
 import os
 import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO
 
 from mrclassify.errors import UserError
-from mrclassify.storage.source import Source, local_sources
+from mrclassify.storage.base import Storage
+from mrclassify.storage.faults import StorageError, changed, naming_full_disk
+from mrclassify.storage.finding import find_files, folders_of
+from mrclassify.storage.logged_tables import refuse_logged_tables
+from mrclassify.storage.source import Source
+from mrclassify.storage.tree import Entry, Tree
 
 
-def is_remote(path: str) -> bool:
-    return "://" in path and not path.startswith("file://")
+def local_sources(pattern: str) -> list[Source]:
+    """The files that a name, a glob or a folder stands for, in order. Unlike `Inputs`, it leaves zip files packed."""
+    return Disk().sources(pattern)
 
 
-class Storage(Protocol):
-    """Faults that a user can mend are raised as UserError or OSError."""
+class Disk(Storage):
+    def sources(self, pattern: str, alone: bool = True) -> list[Source]:
+        pattern = pattern.removeprefix("file://")
+        if not pattern:
+            raise UserError("an input's name is empty")
+        files = find_files(_DiskTree(), pattern, pattern)
+        if not (alone and files[0].path == pattern):
+            paths = (resolve(file.path) for file in files for resolve in (os.path.abspath, os.path.realpath))
+            refuse_logged_tables(_DiskTree(), paths)
+        return [self._source(file, pattern) for file in files]
 
-    def sources(self, pattern: str) -> list[Source]:
-        """The files that a name, a glob or a folder stands for, in order. There is at least one."""
+    def _source(self, file: Entry, pattern: str) -> Source:
+        uri = str(Path(file.path).absolute())  # abspath would drop "link/..", and so name another file
+        folders, given = folders_of(os.path.abspath(uri), os.path.abspath(pattern))
+        return Source(file.path, uri, file.size, partial(self.open, uri, file.size), folders, given, file.identity)
 
-    def check_output(self, path: str) -> None:
-        """Refuse, before any work is done, a file that cannot be written, or a folder (`path/`) that exists."""
-
-    def writing(self, path: str) -> AbstractContextManager[BinaryIO]:
-        """A file that takes the place of `path` only when the `with` ends well."""
-
-    def filling(self, path: str) -> AbstractContextManager[Path]:
-        """A local folder whose files become the new folder `path` only when the `with` ends well."""
-
-
-class Disk:
-    def sources(self, pattern: str) -> list[Source]:
-        return local_sources(pattern.removeprefix("file://"))
+    def open(self, uri: str, size: int) -> BinaryIO:
+        return open(uri, "rb")
 
     def check_output(self, path: str) -> None:
         target = _resolved(path)
@@ -53,12 +59,12 @@ class Disk:
             raise UserError(f"cannot write {path} in {target.parent}: {error.strerror}") from error
 
     @contextmanager
-    def writing(self, path: str) -> Iterator[BinaryIO]:
+    def writing(self, path: str, replacing: bytes | None = None) -> Iterator[BinaryIO]:
         if _is_stream(path):
             with _blaming(path), open(path, "wb") as file:
                 yield file
             return
-        with _drafting(path) as draft, draft.open("xb") as file:
+        with _drafting(path, replacing) as draft, draft.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -70,6 +76,33 @@ class Disk:
         with _drafting(path) as draft:
             draft.mkdir()
             yield draft
+
+
+class _DiskTree(Tree):
+    def lookup(self, path: str) -> list[Entry]:
+        return [_entry(path)] if os.path.lexists(path or ".") else []
+
+    def children(self, folder: str) -> list[Entry]:
+        entries = (_entry(folder + name) for name in os.listdir(folder or "."))
+        return [entry for entry in entries if not (entry.is_link and entry.is_folder and _holds(entry.path, folder))]
+
+
+def _entry(path: str) -> Entry:
+    is_link = os.path.islink(path)
+    try:
+        status = os.stat(path or ".")
+    except OSError as error:
+        fault = f"is a broken link to {os.readlink(path)}" if is_link else "cannot be read"
+        return Entry(path, path, fault=f"{fault} ({error.strerror}); fix or remove it")
+    if stat.S_ISDIR(status.st_mode) and path:
+        path = path.removesuffix("/") + "/"
+    identity = (status.st_dev, status.st_ino or os.path.realpath(path))  # some file systems give every file inode 0
+    return Entry(path, identity, status.st_size, is_link)
+
+
+def _holds(outer: str, inner: str) -> bool:
+    """Whether a folder is another one or lies above it, so that a link from the inner to the outer is a loop."""
+    return _resolved(inner).is_relative_to(_resolved(outer))
 
 
 def _resolved(path: str) -> Path:
@@ -84,19 +117,40 @@ def _is_stream(path: str) -> bool:
 
 
 @contextmanager
-def _drafting(path: str) -> Iterator[Path]:
+def _drafting(path: str, replacing: bytes | None = None) -> Iterator[Path]:
     """A name in a private folder beside the target, so that one rename puts the finished work in its place."""
     target = _resolved(path)
-    with _blaming(path), tempfile.TemporaryDirectory(prefix=".mrclassify-", dir=target.parent) as folder:
+    with (
+        _blaming(path),
+        naming_full_disk(target.parent, f"free some space, or write {path} to another disk"),
+        tempfile.TemporaryDirectory(prefix=".mrclassify-", dir=target.parent) as folder,
+    ):
         yield Path(folder, "draft")
-        os.replace(Path(folder, "draft"), target)
+        with nullcontext() if replacing is None else _locked_unchanged(path, replacing):
+            os.replace(Path(folder, "draft"), target)
+
+
+@contextmanager
+def _locked_unchanged(path: str, content: bytes) -> Iterator[None]:
+    """Keep other updates out of a file, having checked that it still has this content."""
+    import fcntl  # Windows lacks it, and the estimators save models there
+
+    target = _resolved(path)
+    if not target.exists():
+        raise changed(path)
+    with target.open("r+b") as file:  # NFS locks only files that are open for writing
+        fcntl.flock(file, fcntl.LOCK_EX)
+        # Whoever held the lock before may have put another file under this name.
+        if not os.path.samestat(os.fstat(file.fileno()), target.stat()) or file.read() != content:
+            raise changed(path)
+        yield
 
 
 @contextmanager
 def _blaming(path: str) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
+    except (BrokenPipeError, StorageError):
         raise
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror or error}") from error

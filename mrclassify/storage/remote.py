@@ -2,48 +2,58 @@
 
 import io
 import tempfile
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from mrclassify.errors import UserError
-from mrclassify.storage.source import Source, StorageError, folders_of
-
-LEAST_FETCH = 256 << 10
-MOST_FETCH = 16 << 20
+from mrclassify.storage.base import Storage
+from mrclassify.storage.faults import naming_full_disk
+from mrclassify.storage.finding import find_files, folders_of
+from mrclassify.storage.logged_tables import refuse_logged_tables
+from mrclassify.storage.ranged import RangedFile
+from mrclassify.storage.source import Source
+from mrclassify.storage.tree import Entry, Listing, folders_above
 
 Option = Callable[[str], Any]  # looks up one of mrjob's options
 
 
-def remote_storage(uri: str, option: Option = lambda _: None) -> "RemoteStorage":
-    """boto3 serves s3://, and the `hadoop` command every other scheme."""
-    if uri.startswith("s3://"):
-        from mrclassify.storage.s3 import S3
+class RemoteStorage(Storage):
+    """A URI is a root, such as s3://bucket/, and a path. Listings give sizes by path; a folder's ends in a slash."""
 
-        return S3(option)
-    from mrclassify.storage.hdfs import Hdfs
-
-    return Hdfs(option)
-
-
-class RemoteStorage(ABC):
-    @abstractmethod
-    def sizes(self, pattern: str) -> dict[str, int]:
-        """The size of each file that a name or a glob matches, or that lies in a folder which it matches."""
+    def __init__(self, option: Option) -> None:
+        self.option = option
+        self._searched: set[str] = set()  # for markers: a shell's glob gives many inputs in one folder
+        self._markers: dict[str, dict[str, int]] = {}  # by root
 
     @abstractmethod
-    def reader(self, uri: str, size: int) -> "RangedFile": ...
+    def list_candidates(self, root: str, pattern: str) -> dict[str, int]:
+        """List at least all that the pattern matches, and all that lies in the folders which it matches."""
 
     @abstractmethod
-    def check_output(self, path: str) -> None: ...
+    def list_markers(self, root: str, folders: Sequence[str]) -> dict[str, int]:
+        """List the markers of logged tables in these folders, which may be globs, as far as the user may see them."""
+
+    @abstractmethod
+    def reader(self, uri: str, size: int) -> RangedFile: ...
 
     @abstractmethod
     def put(self, path: Path, uri: str) -> None:
         """Copy a file, which replaces any of that name, or a folder of files, which must be new."""
+
+    @abstractmethod
+    def put_if_unchanged(self, path: Path, uri: str, content: bytes) -> None:
+        """Copy a file over one that has this content. Raises a UserError if it has not."""
+
+    @abstractmethod
+    def move(self, draft: str, folder: str) -> None:
+        """Give a folder's files a new folder, which must not exist. The caller removes what is left of the draft."""
+
+    @abstractmethod
+    def move_into(self, uris: Sequence[str], folder: str) -> None:
+        """Give files a place in a folder, which is made if absent. The caller removes what is left of the old ones."""
 
     @abstractmethod
     def get_parts(self, folder: str, file: BinaryIO) -> None:
@@ -52,81 +62,68 @@ class RemoteStorage(ABC):
     @abstractmethod
     def remove(self, folder: str) -> None: ...
 
-    def sources(self, pattern: str) -> list[Source]:
-        sizes = {uri: size for uri, size in self.sizes(pattern).items() if not _is_hidden(uri, pattern)}
-        if not sizes:
-            raise UserError(f"{pattern}: no such file, or no files in it")
-        return [
-            Source(uri, uri, size, partial(self.open, uri, size), *folders_of(_path(uri), _path(pattern)))
-            for uri, size in sorted(sizes.items())
-        ]
+    def canonical_root(self, root: str) -> str:
+        """One spelling for all the roots that mean the same file system."""
+        return root
+
+    def sources(self, pattern: str, alone: bool = True) -> list[Source]:
+        root, path = split_uri(pattern)
+        sizes = self.list_candidates(root, path)
+        files = find_files(Listing(sizes), path, pattern)
+        if not (alone and files[0].path == path):
+            tree = Listing(sizes | self._markers_above(root, path))
+            refuse_logged_tables(tree, (file.path for file in files), root)
+        return [self._source(root, file, path) for file in files]
+
+    def _markers_above(self, root: str, pattern: str) -> dict[str, int]:
+        markers = self._markers.setdefault(root, {})
+        if folders := [folder for folder in folders_above(pattern) if root + folder not in self._searched]:
+            markers |= self.list_markers(root, folders)
+            self._searched.update(root + folder for folder in folders)
+        return markers
+
+    def _source(self, root: str, file: Entry, pattern: str) -> Source:
+        uri, identity = root + file.path, self.canonical_root(root) + file.path
+        folders, given = folders_of(file.path, pattern)
+        return Source(uri, uri, file.size, partial(self.open, uri, file.size), folders, given, identity)
 
     def open(self, uri: str, size: int) -> BinaryIO:
         return cast(BinaryIO, io.BufferedReader(self.reader(uri, size)))
 
     @contextmanager
-    def writing(self, path: str) -> Iterator[BinaryIO]:
-        with tempfile.TemporaryDirectory(prefix="mrclassify-") as folder:
-            draft = Path(folder, "draft")
-            with draft.open("xb") as file:
+    def writing(self, path: str, replacing: bytes | None = None) -> Iterator[BinaryIO]:
+        with _temporary_folder() as folder:
+            with (folder / "draft").open("xb") as file:
                 yield file
-            self.put(draft, path)
+            if replacing is None:
+                self.put(folder / "draft", path)
+            else:
+                self.put_if_unchanged(folder / "draft", path, replacing)
 
     @contextmanager
     def filling(self, path: str) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(prefix="mrclassify-") as folder:
-            yield Path(folder)
+        with _temporary_folder() as folder:
+            yield folder
             self.check_output(path)  # another run may have made it since, and that one must not be removed
             try:
-                self.put(Path(folder), path)
+                self.put(folder, path)
             except BaseException:
                 self.remove(path)
                 raise
 
 
-def _path(uri: str) -> str:
-    return uri.split("/", 3)[-1]
+def split_uri(uri: str) -> tuple[str, str]:
+    """Split s3://bucket/a/b into "s3://bucket/" and "a/b"."""
+    scheme, _, rest = uri.partition("://")
+    authority, _, path = rest.partition("/")
+    return f"{scheme}://{authority}/", path
 
 
-def _is_hidden(uri: str, pattern: str) -> bool:
-    """Names such as _SUCCESS and .crc count only where the user spelt them out."""
-    names = zip_longest(uri.split("/"), pattern.split("/"), fillvalue="")
-    return any(name.startswith(("_", ".")) and name != spelt for name, spelt in names)
+def naming_full_tmpdir() -> AbstractContextManager[None]:
+    return naming_full_disk(tempfile.gettempdir(), "free some space, or set TMPDIR to a folder on another disk")
 
 
-class RangedFile(io.RawIOBase):
-    """A remote file that can seek, so that a sample or a few Parquet columns cost only their own bytes."""
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self._position = 0
-        self._start, self._fetched = 0, b""
-
-    @abstractmethod
-    def fetch(self, start: int, stop: int) -> bytes: ...
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self.size)[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        if self._position >= self.size:
-            return 0
-        end = self._start + len(self._fetched)
-        if not self._start <= self._position < end:
-            # Whoever reads straight on gets ever longer ranges, and so waits for fewer requests.
-            ahead = min(2 * len(self._fetched), MOST_FETCH) if self._position == end else 0
-            stop = min(self._position + max(len(buffer), ahead, LEAST_FETCH), self.size)
-            self._start, self._fetched = self._position, self.fetch(self._position, stop)
-            if len(self._fetched) != stop - self._start:
-                raise StorageError("a remote file changed while it was being read")
-        data = memoryview(self._fetched)[self._position - self._start :][: len(buffer)]
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+@contextmanager
+def _temporary_folder() -> Iterator[Path]:
+    with naming_full_tmpdir(), tempfile.TemporaryDirectory(prefix="mrclassify-") as folder:
+        yield Path(folder)

@@ -1,31 +1,47 @@
 """S3, through boto3."""
 
-import re
 import shutil
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from mrclassify.errors import UserError
 from mrclassify.storage import aws
-from mrclassify.storage.remote import Option, RangedFile, RemoteStorage
+from mrclassify.storage.faults import changed
+from mrclassify.storage.finding import WILDCARD
+from mrclassify.storage.logged_tables import MARKERS
+from mrclassify.storage.ranged import RangedFile
+from mrclassify.storage.remote import Option, RemoteStorage
+
+REQUESTS_AT_ONCE = 10  # as many as boto3 keeps connections
 
 
 class S3(RemoteStorage):
     def __init__(self, option: Option) -> None:
+        super().__init__(option)
         self._client = aws.client("s3", option)
 
-    def sizes(self, pattern: str) -> dict[str, int]:
-        bucket, key = _split(pattern)
-        folder = key.rstrip("/") + "/" if key else ""
-        with aws.explaining(f"list {pattern}"):
-            listed = list(self._objects(bucket, re.split(r"[*?\[]", key)[0]))
-        named = [item for item in listed if item["Key"] == key or item["Key"].startswith(folder)]
-        found = named or [item for item in listed if _matches(item["Key"], key)]
-        # Consoles and Hadoop mark a folder with an empty object.
-        files = (item for item in found if not item["Key"].endswith(("/", "_$folder$")))
-        return {f"s3://{bucket}/{item['Key']}": item["Size"] for item in files}
+    def list_candidates(self, root: str, pattern: str) -> dict[str, int]:
+        with aws.explaining(f"list {root}{pattern}"):
+            return dict(map(_path_and_size, self._objects(_split(root)[0], _prefix(pattern))))
+
+    def list_markers(self, root: str, folders: Sequence[str]) -> dict[str, int]:
+        # Whatever lies past a wildcard is among the candidates already.
+        globs = [folder + marker for folder in folders if not WILDCARD.search(folder) for marker in MARKERS]
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            pages = pool.map(partial(self._first_page, root), map(_prefix, globs))
+            return dict(_path_and_size(item) for page in pages for item in page)
+
+    def _first_page(self, root: str, prefix: str) -> list[dict[str, Any]]:
+        with aws.explaining(f"list {root}{prefix}"):
+            try:
+                return self._client.list_objects_v2(Bucket=_split(root)[0], Prefix=prefix).get("Contents", [])
+            except self._client.exceptions.ClientError as error:
+                if _code(error) == "AccessDenied":  # a policy may allow one folder and not those above it
+                    return []
+                raise
 
     def reader(self, uri: str, size: int) -> RangedFile:
         return _S3File(self._client, uri, size)
@@ -62,6 +78,39 @@ class S3(RemoteStorage):
         with aws.explaining(f"write {uri}"):
             self._client.upload_file(str(path), *_split(uri))
 
+    def put_if_unchanged(self, path: Path, uri: str, content: bytes) -> None:
+        bucket, key = _split(uri)
+        with aws.explaining(f"write {uri}"), path.open("rb") as file:
+            try:
+                old = self._client.get_object(Bucket=bucket, Key=key)
+                if old["Body"].read() != content:
+                    raise changed(uri)
+                self._client.put_object(Bucket=bucket, Key=key, Body=file, IfMatch=old["ETag"])
+            except self._client.exceptions.ClientError as error:
+                if _code(error) in ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"):
+                    raise changed(uri) from error
+                raise
+
+    def move(self, draft: str, folder: str) -> None:
+        self.check_output(folder.rstrip("/") + "/")
+        bucket, key = _split(draft.rstrip("/") + "/")
+        with aws.explaining(f"list {draft}"):
+            uris = [f"s3://{bucket}/{item['Key']}" for item in self._objects(bucket, key) if item["Key"] != key]
+        try:
+            self.move_into([uri for uri in uris if not uri.endswith("/_SUCCESS")], folder)
+            self.move_into([uri for uri in uris if uri.endswith("/_SUCCESS")], folder)
+        except BaseException:
+            self.remove(folder)
+            raise
+
+    def move_into(self, uris: Sequence[str], folder: str) -> None:
+        def copy(uri: str) -> None:  # S3 has no rename, but it copies without sending the bytes here
+            bucket, key = _split(uri)
+            self._client.copy({"Bucket": bucket, "Key": key}, *_split(f"{folder.rstrip('/')}/{key.split('/')[-1]}"))
+
+        with aws.explaining(f"write {folder}"), ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            list(pool.map(copy, uris))
+
     def get_parts(self, folder: str, file: BinaryIO) -> None:
         bucket, key = _split(folder)
         with aws.explaining(f"read {folder}"):
@@ -84,18 +133,31 @@ def _split(uri: str) -> tuple[str, str]:
     return bucket, key
 
 
-def _matches(key: str, glob: str) -> bool:
-    """Whether the glob matches this key or one of its folders. As in a shell, * stops at a slash."""
-    names, globs = key.split("/"), glob.rstrip("/").split("/")
-    return len(names) >= len(globs) and all(map(fnmatchcase, names, globs))
+def _prefix(pattern: str) -> str:
+    return WILDCARD.split(pattern)[0]
+
+
+def _path_and_size(item: dict[str, Any]) -> tuple[str, int]:
+    key = item["Key"]
+    # Hadoop marks a folder with an empty object of this name, as consoles do with one that ends in a slash.
+    return key.removesuffix("_$folder$") + "/" if key.endswith("_$folder$") else key, item["Size"]
+
+
+def _code(error: Any) -> str:
+    return error.response["Error"]["Code"]
 
 
 class _S3File(RangedFile):
     def __init__(self, client: Any, uri: str, size: int) -> None:
-        super().__init__(size)
-        self._client, self._uri = client, uri
+        super().__init__(uri, size)
+        self._client = client
 
     def fetch(self, start: int, stop: int) -> bytes:
-        bucket, key = _split(self._uri)
-        with aws.explaining(f"read {self._uri}"):
-            return self._client.get_object(Bucket=bucket, Key=key, Range=f"bytes={start}-{stop - 1}")["Body"].read()
+        bucket, key = _split(self.uri)
+        with aws.explaining(f"read {self.uri}"):
+            try:
+                return self._client.get_object(Bucket=bucket, Key=key, Range=f"bytes={start}-{stop - 1}")["Body"].read()
+            except self._client.exceptions.ClientError as error:
+                if _code(error) in ("InvalidRange", "NoSuchKey"):
+                    return b""
+                raise

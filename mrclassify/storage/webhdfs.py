@@ -5,44 +5,52 @@ It is only a short cut. It stays silent on a cluster with Kerberos or HTTPS, whe
 
 import getpass
 import os
-from collections import defaultdict
-from functools import cached_property
 from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
 from urllib.request import ProxyHandler, build_opener
 from xml.etree import ElementTree
 
+from mrclassify.storage.remote import split_uri
+
 ADDRESS = "dfs.namenode.http-address"
 TIMEOUT_SECONDS = 10
 
 
 class WebHdfs:
+    """Serves the default file system only. Threads may share one."""
+
+    def __init__(self) -> None:
+        self._settings = _settings()
+        self._default = urlsplit(self._settings.get("fs.defaultFS", ""))
+        self.default_root = f"hdfs://{self._default.netloc}/"
+        self._failed: set[str] = set()  # name nodes on standby, secured or out of reach
+
     def read(self, uri: str, start: int, stop: int) -> bytes | None:
-        scheme, _, rest = uri.partition("://")
-        authority, _, path = rest.partition("/")
-        addresses = self._addresses[authority] if scheme == "hdfs" else []
-        while addresses:
+        """These bytes of a file, or None if no name node gives them."""
+        root, path = split_uri(uri)
+        if root not in ("hdfs:///", self.default_root):
+            return None
+        for address in (address for address in self._addresses() if address not in self._failed):
             user = os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
             query = urlencode({"op": "OPEN", "offset": start, "length": stop - start, "user.name": user})
-            url = f"http://{addresses[0]}/webhdfs/v1/{quote(path)}?{query}"
+            url = f"http://{address}/webhdfs/v1/{quote(path)}?{query}"
             try:
                 with build_opener(ProxyHandler({})).open(url, timeout=TIMEOUT_SECONDS) as response:
-                    return response.read()
+                    data = response.read()
             except (OSError, HTTPException):
-                del addresses[0]  # on standby, secured or out of reach
+                self._failed.add(address)
+            else:
+                # A data node's reply may have no stated length, so a broken connection looks like the file's end.
+                return data if len(data) == stop - start else None
         return None
 
-    @cached_property
-    def _addresses(self) -> dict[str, list[str]]:
-        """The name nodes still worth asking, by the authority of a URI. Only the default file system has any."""
-        settings = _settings()
-        default = urlsplit(settings.get("fs.defaultFS", ""))
+    def _addresses(self) -> list[str]:
+        settings, default = self._settings, self._default
         if default.scheme != "hdfs" or settings.get("hadoop.security.authentication", "simple") != "simple":
-            return defaultdict(list)
+            return []
         pair = [address for name, address in settings.items() if name.startswith(f"{ADDRESS}.{default.netloc}.")]
-        single = settings.get(ADDRESS, "0.0.0.0:9870").replace("0.0.0.0", default.hostname or "")
-        return defaultdict(list, dict.fromkeys(["", default.netloc], pair or [single]))
+        return pair or [settings.get(ADDRESS, "0.0.0.0:9870").replace("0.0.0.0", default.hostname or "")]
 
 
 def _settings() -> dict[str, str]:

@@ -9,7 +9,8 @@ from random import Random
 
 from mrclassify import codec
 from mrclassify.block import Block
-from mrclassify.storage.source import decompressed, local_sources
+from mrclassify.storage.local import local_sources
+from mrclassify.storage.source import decompressed
 from mrclassify.table.census import Census
 from mrclassify.table.describe import warnings
 from mrclassify.table.infer.settle import settle

@@ -7,7 +7,7 @@ import pytest
 
 from mrclassify import limits
 from mrclassify.errors import UserError
-from mrclassify.storage.source import local_sources
+from mrclassify.storage.local import local_sources
 from mrclassify.table.reader import TableReader
 
 ROWS = [(1.5, "u", "A"), (2, "v", "B"), (3, "u", "A")]

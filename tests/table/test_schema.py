@@ -12,7 +12,7 @@ from pyarrow.parquet import write_table
 
 from mrclassify.errors import UserError
 from mrclassify.report.inspection import inspection_text
-from mrclassify.storage.source import local_sources
+from mrclassify.storage.local import local_sources
 from mrclassify.table.inspect import inspect, table_from_inspection
 from mrclassify.table.options import TableOptions
 from mrclassify.table.reader import TableReader

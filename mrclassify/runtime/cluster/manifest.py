@@ -9,8 +9,8 @@ from mrclassify import codec
 from mrclassify.codec import Record
 from mrclassify.runtime import task
 from mrclassify.runtime.stage import Stage
-from mrclassify.storage.local import is_remote
-from mrclassify.storage.remote import remote_storage
+from mrclassify.storage.inputs import storage_for
+from mrclassify.storage.source import is_remote
 
 KEY = "!row-groups"
 BYTES_PER_MAPPER = 64 << 20
@@ -26,7 +26,7 @@ class RowGroups:
     def records(self, stage: Stage) -> Iterator[Record]:
         table = stage.tables[self.table]
         file = table.files[self.file]
-        with remote_storage(file.uri).open(file.uri, file.size) if is_remote(file.uri) else nullcontext(file.uri) as at:
+        with storage_for(file.uri).open(file.uri, file.size) if is_remote(file.uri) else nullcontext(file.uri) as at:
             records = task.read_row_groups(table, self.file, at, range(self.start, self.stop))
             yield from task.as_queries(records) if table is stage.queries else records
 

@@ -1,10 +1,9 @@
 """What Hadoop and EMR share: a scratch folder on the cluster, inputs copied there, and the settings of each job."""
 
-import re
 import shutil
 import uuid
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -17,15 +16,17 @@ from mrclassify.runtime.cluster.driver import Driver
 from mrclassify.runtime.settings import RunSettings
 from mrclassify.runtime.shipping import zip_code
 from mrclassify.runtime.stage import Stage
-from mrclassify.storage.hdfs import escaped
-from mrclassify.storage.local import is_remote
+from mrclassify.storage.compression import check_bzip2_end, suffix_of
+from mrclassify.storage.faults import checking_sizes
+from mrclassify.storage.hdfs import escaped, exact_glob
 from mrclassify.storage.remote import RemoteStorage
-from mrclassify.storage.source import Source
+from mrclassify.storage.source import is_remote
 from mrclassify.table.read_plan import InputFile
 
 CODE = "mrclassify.zip"
 HADOOP_VERSION = "3"  # mrjob asks only to choose between the names that settings had before Hadoop 2 and since
-HADOOP_CODECS = (".gz", ".bz2", ".deflate", ".lz4", ".snappy", ".zst")
+BUILT_IN_CODECS = (".gz", ".bz2", ".deflate")  # Hadoop has none for xz, and needs a native library for zstd
+HADOOP_CODECS = (*BUILT_IN_CODECS, ".lz4", ".snappy", ".zst")
 
 SETTINGS = {
     # Python shares each task's container with the JVM, whose heap would take 80% of it.
@@ -43,8 +44,8 @@ class ClusterRunner(Driver):
     def __init__(self, settings: RunSettings, reporter: Reporter) -> None:
         super().__init__(settings, reporter)
         self._folder_numbers = count()
-        self._copies: dict[str, str] = {}  # of the files that were not on the cluster
-        self._patterns: dict[str, set[str]] = {}  # folders and globs on the cluster, and the files that each names
+        self._placed_files: dict[str, str] = {}  # where tasks find each input file
+        self._copied_folders: dict[str, set[str]] = {}  # the copies in each, of files that were not on the cluster
 
     @property
     @abstractmethod
@@ -100,17 +101,21 @@ class ClusterRunner(Driver):
         self.remote.get_parts(folder, file)
 
     def place_files(self, files: Sequence[InputFile]) -> list[str]:
-        absent = {file.uri: file for file in files if file.uri not in self._copies and not self._is_in_place(file)}
-        if absent:
+        new = {file.uri: file for file in files if file.uri not in self._placed_files}
+        for file in new.values():
+            if _codec_suffix(file) == ".bz2":
+                with self.storage(file.uri).open(file.uri, file.size) as raw:
+                    check_bzip2_end(raw, file.name)
+        self._placed_files |= {uri: uri for uri in new}
+        if absent := [file for file in new.values() if not self._is_in_place(file)]:
             (folder := self.new_path()).mkdir()
-            names = {uri: f"{number:05d}{_codec_suffix(file)}" for number, (uri, file) in enumerate(absent.items())}
-            for uri, name in names.items():
-                self._bring(uri, folder / name)
-            copy = self.place_folder(folder)
+            names = {file.uri: self._bring(file, folder / f"{number:05d}") for number, file in enumerate(absent)}
+            with checking_sizes(absent):
+                copy = self.place_folder(folder)
             shutil.rmtree(folder)
-            self._copies |= {uri: f"{copy}/{name}" for uri, name in names.items()}
-            self._patterns[copy] = {self._copies[uri] for uri in names}
-        return [self._copies.get(file.uri, file.uri) for file in files]
+            self._placed_files |= {uri: f"{copy}/{name}" for uri, name in names.items()}
+            self._copied_folders[copy] = {self._placed_files[uri] for uri in names}
+        return [self._placed_files[file.uri] for file in files]
 
     def _is_in_place(self, file: InputFile) -> bool:
         if not (is_remote(file.uri) and self.reaches(file.uri)):
@@ -118,26 +123,31 @@ class ClusterRunner(Driver):
         # Streaming cannot be given a hidden file or a name with a colon, and goes by the suffix alone to unpack one.
         name = file.uri.rpartition("/")[2]
         suffix = next((suffix for suffix in HADOOP_CODECS if name.endswith(suffix)), "")
-        return not file.by_lines or (name[0] not in "_." and ":" not in name and suffix == _codec_suffix(file))
+        readable = suffix in BUILT_IN_CODECS if file.compressed else not suffix
+        return not file.by_lines or (name[0] not in "_." and ":" not in name and readable)
 
-    def _bring(self, uri: str, path: Path) -> None:
-        if is_remote(uri):
-            with self.sources([uri])[0].open() as remote, path.open("xb") as local:
-                shutil.copyfileobj(remote, local, 1 << 20)
+    def _bring(self, file: InputFile, stem: Path) -> str:
+        """Put a file on this machine, in a form that any Hadoop reads. Returns its name."""
+        path = stem.with_suffix(_codec_suffix(file))
+        decompress = file.compressed and not path.suffix
+        if decompress or is_remote(file.uri):
+            self.inputs.copy(file, path, decompress)
         else:
-            path.symlink_to(Path(uri).absolute())
+            path.symlink_to(Path(file.uri).absolute())
+        return path.name
 
-    def _sources(self, pattern: str) -> list[Source]:
-        sources = super()._sources(pattern)
-        if is_remote(pattern) and not re.search(r"[][{}\\]", pattern):  # which Hadoop may read otherwise than we did
-            # Tables leave empty files out. Hadoop passes over them too, unless it tries to unpack one.
-            self._patterns[pattern] = {file.uri for file in sources if file.size or file.uri.endswith(HADOOP_CODECS)}
-        return sources
+    def _globs(self) -> Iterator[tuple[str, set[str]]]:
+        """Folders and globs on the cluster, each with the files that Hadoop takes it for."""
+        yield from self._copied_folders.items()
+        for pattern, sources in self.inputs.found.items():
+            if is_remote(pattern) and (glob := exact_glob(pattern, sources)):
+                # Tables leave empty files out. Hadoop passes over them too, unless it tries to unpack one.
+                yield glob, {file.uri for file in sources if file.size or file.uri.endswith(HADOOP_CODECS)}
 
     def _input_arguments(self, uris: Sequence[str]) -> list[str]:
         """Name these inputs to Hadoop, as whole folders where that is the same: EMR allows a step 10,240 characters."""
         left, globs = set(uris), []
-        for pattern, files in self._patterns.items():
+        for pattern, files in self._globs():
             if len(files) > 1 and files <= left:
                 left -= files
                 globs.append(pattern)
@@ -180,4 +190,5 @@ class ClusterRunner(Driver):
 
 
 def _codec_suffix(file: InputFile) -> str:
-    return Path(file.uri).suffix.lower() if file.compressed else ""
+    """The suffix by which any Hadoop decompresses this file, if there is one."""
+    return suffix_of(file.uri) if file.compressed and suffix_of(file.uri) in BUILT_IN_CODECS else ""

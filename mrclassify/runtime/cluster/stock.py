@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Sequence
-from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,7 +16,6 @@ from mrclassify.runtime.cluster.driver import Driver
 from mrclassify.runtime.cluster.stage_job import StageJob
 from mrclassify.runtime.local.runner import fetched
 from mrclassify.runtime.stage import Stage
-from mrclassify.storage.source import decompressed
 from mrclassify.table.read_plan import InputFile, ReadPlan
 
 
@@ -46,8 +44,7 @@ class StockRunner(Driver):
         """mrjob takes a name for a glob, and reads only the first member of a compressed file."""
         path = self.new_path()
         if file.compressed:
-            with open(file.uri, "rb") as raw, closing(decompressed(raw, file.uri)) as text, path.open("xb") as copy:
-                shutil.copyfileobj(text, copy, 1 << 20)
+            self.inputs.copy(file, path, decompress=True)
         else:
             path.symlink_to(os.path.abspath(file.uri))
         return str(path)

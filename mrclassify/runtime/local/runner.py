@@ -5,7 +5,6 @@ runs the same mappers and reducers, and shuffles by sorting an index of their re
 """
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from itertools import chain
@@ -21,7 +20,7 @@ from mrclassify.runtime.local.spool import Spool
 from mrclassify.runtime.local.workers import run_all
 from mrclassify.runtime.runner import Runner, relocated, result_of
 from mrclassify.runtime.stage import Held, Result, Stage
-from mrclassify.storage.local import is_remote
+from mrclassify.storage.source import is_remote
 from mrclassify.table.read_plan import InputFile, ReadPlan
 
 BYTES_PER_WORKER = 128 << 10  # less than this is not worth a process
@@ -136,9 +135,7 @@ def fetched(table: ReadPlan, runner: Runner) -> ReadPlan:
     """The same table, with its remote files copied to this machine."""
 
     def copy(file: InputFile) -> str:
-        path = runner.new_path(Path(file.uri).suffix)
-        with runner.sources([file.uri])[0].open() as remote, path.open("xb") as local:
-            shutil.copyfileobj(remote, local, 1 << 20)
+        runner.inputs.copy(file, path := runner.new_path(Path(file.uri).suffix))
         return str(path)
 
     return relocated(table, [copy(file) if is_remote(file.uri) else file.uri for file in table.files])

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, cast
 from mrclassify import limits
 from mrclassify.codec import Record
 from mrclassify.runtime.task import read_row_groups, read_text
+from mrclassify.storage.faults import checking_sizes, shrank
 from mrclassify.storage.source import decompressed
 from mrclassify.table.read_plan import InputFile, ReadPlan
 
@@ -36,6 +37,10 @@ class Split:
     def records(self, advance: Advance) -> Iterator[Record]:
         """Read it, telling `advance` how much of the file's weight is done."""
         file = self.table.files[self.number]
+        with checking_sizes([file]):
+            yield from self._read(file, advance)
+
+    def _read(self, file: InputFile, advance: Advance) -> Iterator[Record]:
         if not file.by_lines:
             groups = range(round(self.start * len(file.row_groups)), round(self.stop * len(file.row_groups)))
             yield from read_row_groups(self.table, self.number, file.uri, groups)
@@ -49,6 +54,8 @@ class Split:
             with closing(decompressed(cast(BinaryIO, window), file.uri)) as stream:
                 for offset, part in _stripes(stream, which, stripes) if stripes > 1 else [(start, stream)]:
                     yield from read_text(self.table, self.number, part, offset)
+            if window.ended_early:  # it may have grown again since, as when a program writes it afresh
+                raise shrank(file.name)
 
 
 def share_out(table: ReadPlan, workers: int) -> list[list[Split]]:
@@ -116,12 +123,15 @@ class _Window(io.RawIOBase):
 
     def __init__(self, file: BinaryIO, size: int, advance: Advance) -> None:
         self.file, self.left, self.advance = file, size, advance
+        self.ended_early = False
 
     def readable(self) -> bool:
         return True
 
     def read(self, size: int = -1) -> bytes:
-        data = self.file.read(self.left if size < 0 else min(size, self.left))
+        wanted = self.left if size < 0 else min(size, self.left)
+        data = self.file.read(wanted)
+        self.ended_early |= len(data) < wanted
         self.left -= len(data)
         self.advance(len(data))
         return data

@@ -1,0 +1,81 @@
+"""Reading parts of remote files, and moving them."""
+
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from mrclassify.errors import UserError
+from mrclassify.storage import webhdfs
+from mrclassify.storage.hadoop_cat import CatReader
+from mrclassify.storage.inputs import storage_for
+
+THREADS = 6
+
+
+@pytest.fixture
+def name_nodes(monkeypatch):
+    """A standby name node, which makes all threads fail together, and then an active one."""
+    together = threading.Barrier(THREADS, timeout=30)
+
+    class NameNode(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if standby := self.server is servers[0]:
+                together.wait()
+            self.send_response(403 if standby else 200)
+            self.end_headers()
+            self.wfile.write(b"data")
+
+        def log_message(self, *_):
+            pass
+
+    servers = [ThreadingHTTPServer(("127.0.0.1", 0), NameNode) for _ in range(2)]
+    settings = {"fs.defaultFS": "hdfs://pair"}
+    for number, server in enumerate(servers):
+        settings[f"{webhdfs.ADDRESS}.pair.nn{number}"] = f"127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    monkeypatch.setattr(webhdfs, "_settings", lambda: settings)
+    yield webhdfs.WebHdfs()
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+def test_threads_that_meet_a_standby_name_node_all_reach_the_active_one(name_nodes):
+    with ThreadPoolExecutor(THREADS) as pool:
+        assert list(pool.map(lambda _: name_nodes.read("hdfs:///t", 0, 4), range(THREADS))) == [b"data"] * THREADS
+
+    assert name_nodes.read("hdfs://pair/t", 0, 4) == b"data"
+    assert name_nodes.read("hdfs://pair/t", 0, 5) is None  # a short reply may be a broken connection
+
+
+def test_without_webhdfs_the_middle_of_a_file_is_not_read_to_reach_its_end(hdfs, monkeypatch):
+    chance = random.Random(0)
+    data = chance.randbytes(12 << 20)
+    hdfs.put({(name := "day=a%2Fb/é [1], ${x}+#?.parquet"): data})
+    monkeypatch.setattr(webhdfs, "_settings", dict)
+    readers = []
+    monkeypatch.setattr("mrclassify.storage.hdfs.CatReader", lambda *a: readers.append(CatReader(*a)) or readers[-1])
+
+    with hdfs.sources(name)[0].open() as file:
+        assert (file.read(4), file.seek(-1000, 2), file.read()) == (data[:4], len(data) - 1000, data[-1000:])
+        assert sum(map(len, readers[0]._runs)) < 1 << 20
+        for start in (chance.randrange(len(data)) for _ in range(8)):
+            assert (file.seek(start), file.read(300_000)) == (start, data[start : start + 300_000])
+
+
+@pytest.mark.parametrize("kind", ["s3", "hdfs"])
+def test_files_and_folders_move_but_never_into_an_older_result(request, kind):
+    place = request.getfixturevalue(kind)
+    place.put({"tasks/1/part-0": b"0", "tasks/2/part-1": b"1", "tasks/_SUCCESS": b"", "old/part-0": b"old"})
+    storage, root = storage_for(place.root), place.root
+
+    storage.move_into([f"{root}/tasks/{path}" for path in ("1/part-0", "2/part-1", "_SUCCESS")], f"{root}/_draft")
+    with pytest.raises(UserError, match="exists already"):
+        storage.move(f"{root}/_draft", f"{root}/old")
+    storage.move(f"{root}/_draft", f"{root}/new")
+
+    assert place.names("new/{_,}*", "old") == ["new/_SUCCESS", "new/part-0", "new/part-1", "old/part-0"]
+    assert (place.read("new/part-1"), place.read("old/part-0")) == (b"1", b"old")
