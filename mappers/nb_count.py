@@ -9,9 +9,10 @@ The leading field brings all of an attribute's counts to one reducer.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from mrclassify.bayes.tally import Tally, check_categories
+from mrclassify.bayes.tally import CategoryWatch, Tally
 from mrclassify.block import Block, batches
 from mrclassify.codec import Record
+from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.merging import Pile
 from mrclassify.table.schema import Schema
 
@@ -23,11 +24,16 @@ MOST_CELLS = 3 << 20  # beyond this, counts are sent on rather than held
 def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterator[Record]:
     """When cross-validating, each value is a pair: the fold, and its summary."""
     piles: defaultdict[int | None, Pile[Tally]] = defaultdict(Pile)
+    watches = {place: CategoryWatch(schema.attributes[place].name) for place in schema.categorical}
     for batch in batches(blocks, _batch_rows(schema), len):
-        piles[batch[0].fold].add(Tally.of(Block.join(batch), schema.numeric, numeric_model))
+        tally = Tally.of(Block.join(batch), schema.numeric, numeric_model)
+        for place, summary in enumerate(tally.attributes):
+            if isinstance(summary, Counts):
+                watches[place].add(summary)
+        piles[batch[0].fold].add(tally)
         if sum(pile.merged_cells for pile in piles.values()) > MOST_CELLS:
-            yield from _emptied(piles, schema)
-    yield from _emptied(piles, schema)
+            yield from _flush(piles)
+    yield from _flush(piles)
 
 
 def _batch_rows(schema: Schema) -> int:
@@ -36,12 +42,10 @@ def _batch_rows(schema: Schema) -> int:
     return min(wanted, (100 << 20) // (8 * len(schema.attributes)))
 
 
-def _emptied(piles: dict[int | None, Pile[Tally]], schema: Schema) -> Iterator[Record]:
+def _flush(piles: dict[int | None, Pile[Tally]]) -> Iterator[Record]:
     while piles:
         fold, pile = piles.popitem()
         tally = pile.total()
-        for attribute, summary in zip(schema.attributes, tally.attributes, strict=True):
-            check_categories(attribute.name, summary)
         keyed = [(CLASSES, tally.classes), *((f"{place:05d}", part) for place, part in enumerate(tally.attributes))]
         yield from keyed if fold is None else ((key, (fold, summary)) for key, summary in keyed)
 

@@ -4,10 +4,12 @@ A value is a JSON outline followed by the raw bytes of its arrays. It may name t
 mappers and reducers, and nothing else, so reading one runs no foreign code.
 
 Counts travel as readable lines, one for each (label, attribute index, category), behind the field that
-brings an attribute's counts to one reducer. Numbers add how many bits they dropped. The rest is base64:
+brings an attribute's counts to one reducer. Numbers add how many bits they dropped, and a sampled value, which
+is also counted on another line, says so. The rest is base64:
 
     00000<TAB>["yes",0,"sunny"]<TAB>2
     00003<TAB>["yes",3,21.5]<TAB>1<TAB>0
+    00004<TAB>["yes",4,9990.17]<TAB>1<TAB>46<TAB>"sample"
 """
 
 import base64
@@ -24,15 +26,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from mrclassify.block import Text
+from mrclassify.block import Ints, Text
 from mrclassify.errors import UserError
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram
+from mrclassify.summaries.sample import Sample
 
 Record = tuple[str, Any]
 
 ALIGNMENT = 8
 LINES_AT_ONCE = 100_000
+SAMPLE_MARK = b'\t"sample"'
 DAMAGE = (
     ValueError,
     TypeError,
@@ -157,40 +161,53 @@ def _next(buffers: Iterator[memoryview]) -> memoryview:
 def to_lines(key: str, value: Any) -> bytes:
     if not (isinstance(value, Counts | Histogram) and key.isdigit()):
         return b"%s\t%s\n" % (key.encode(), base64.b64encode(dumps(value)))
-    starts = [f"{key}\t[{json.dumps(label)},{int(key)}," for label in value.labels.values]
+
+    def lines(labels: Text, names: Iterable[str], places: Ints, counts: Ints, end: str) -> bytes:
+        starts, texts = [f"{key}\t[{json.dumps(label)},{int(key)}," for label in labels.values], list(names)
+        cells = zip(labels.codes.tolist(), places.tolist(), counts.tolist(), strict=True)
+        return "".join([f"{starts[label]}{texts[place]}]\t{count}{end}\n" for label, place, count in cells]).encode()
+
     if isinstance(value, Counts):
-        names = list(map(json.dumps, value.categories.values))
-        categories, end = map(names.__getitem__, value.categories.codes.tolist()), "\n"
-    else:
-        names = list(map(repr, value.values.tolist()))
-        categories, end = map(names.__getitem__, value.places.tolist()), f"\t{value.dropped}\n"
-    cells = zip(value.labels.codes.tolist(), categories, value.counts.tolist(), strict=True)
-    return "".join([f"{starts[label]}{category}]\t{count}{end}" for label, category, count in cells]).encode()
+        return lines(value.labels, map(json.dumps, value.categories.values), value.categories.codes, value.counts, "")
+    end = f"\t{value.dropped}"
+    text = lines(value.labels, map(repr, value.values.tolist()), value.places, value.counts, end)
+    if sample := value.sample:
+        end += SAMPLE_MARK.decode()
+        text += lines(sample.labels, map(repr, sample.values.tolist()), np.arange(len(sample)), sample.counts, end)
+    return text
 
 
 def from_lines(lines: Iterable[bytes]) -> Iterator[Record]:
-    """Records in the order of their lines. A run of counts comes back as a few large summaries."""
+    """Parse records, in the order of their lines. A run of counts comes back as a few large summaries."""
     parts = (line.rstrip().partition(b"\t") for line in lines if not line.isspace())
     for (key, readable), group in groupby(parts, lambda part: (part[0], part[2].startswith(b"["))):
         texts = (part[2] for part in group)
         while batch := list(islice(texts, LINES_AT_ONCE if readable else 1)):
             try:
-                record = key.decode(), _counted(batch) if readable else loads(base64.b64decode(batch[0], validate=True))
+                name = key.decode()
+                value = _parse_counts(batch) if readable else loads(base64.b64decode(batch[0], validate=True))
             except (*DAMAGE, OSError, EOFError, pa.ArrowException) as error:
                 raise UserError(f"the lines with key {key[:40]!r} are not a mapper's whole output") from error
-            yield record
+            yield name, value
 
 
-def _counted(texts: list[bytes]) -> Counts | Histogram:
-    cells = json.loads(b"[[" + b"],[".join(texts).replace(b"\t", b",") + b"]]")
-    keys, counts, *dropped = zip(*cells, strict=True)
-    labels, _, categories = zip(*keys, strict=True)
-    if dropped:
-        if not all(type(bits) is int and 0 <= bits < 64 for bits in set(dropped[0])):
-            raise ValueError("no float can drop so many bits")
-        values, places = np.unique(np.array(categories, np.float64), return_inverse=True)
-        return Histogram(_text(labels), values, places, np.array(counts, np.int64), max(dropped[0]))
-    return Counts(_text(labels), _text(categories), np.array(counts, np.int64))
+def _parse_counts(texts: list[bytes]) -> Counts | Histogram:
+    sampled = [text.removesuffix(SAMPLE_MARK) for text in texts if text.endswith(SAMPLE_MARK)]
+    counted = [text for text in texts if not text.endswith(SAMPLE_MARK)]
+    cells = json.loads(b"[[" + b"],[".join(counted + sampled).replace(b"\t", b",") + b"]]")
+    keys, numbers, *extra = zip(*cells, strict=True)
+    names, _, categories = zip(*keys, strict=True)
+    labels, counts = _text(names), np.array(numbers, np.int64)
+    if not extra:
+        return Counts(labels, _text(categories), counts)
+    if not all(type(bits) is int and 0 <= bits < 64 for bits in set(extra[0])):
+        raise ValueError("no float can drop so many bits")
+    values, dropped, end = np.array(categories, np.float64), np.array(extra[0]), len(counted)
+    # A mapper that dropped no bits sent no sample, as its counts are of whole values.
+    whole = np.flatnonzero((dropped == 0) | (np.arange(len(values)) >= end))
+    sample = Sample(labels.take(whole), values[whole], counts[whole]) if dropped.any() else None
+    distinct, places = np.unique(values[:end], return_inverse=True)
+    return Histogram(labels.take(slice(end)), distinct, places, counts[:end], int(dropped.max()), sample)
 
 
 def _text(cells: tuple[str, ...]) -> Text:

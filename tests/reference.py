@@ -4,6 +4,7 @@ A row is a list of cells and then its label. A cell is text, a float, or None if
 """
 
 import math
+import struct
 from collections import Counter
 from fractions import Fraction
 from itertools import groupby, pairwise
@@ -39,6 +40,31 @@ def midway(low, high):
 def cuts(pairs):
     values = sorted({value for value, _ in pairs})
     return [midway(*pair) for pair in pairwise(values)] if len(values) <= 20 else mdl_cuts(sorted(pairs))
+
+
+def _bits(value):
+    return int.from_bytes(struct.pack(">d", value + 0.0))
+
+
+def cells(values, most=4096):
+    """Each value without the fewest low bits that leave at most so many distinct."""
+    for dropped in range(64):
+        kept = [struct.unpack(">d", (_bits(value) >> dropped << dropped).to_bytes(8))[0] for value in values]
+        if len(set(kept)) <= most:
+            break
+    return kept
+
+
+def sample(pairs):
+    """The rows of each sampled (value, label): for each label, its values of smallest hash."""
+
+    def hashed(pair):
+        number = _bits(pair[0]) * 0xBF58476D1CE4E5B9 % 2**64
+        return (number ^ number >> 32) * 0x94D049BB133111EB % 2**64
+
+    counts, labels = Counter(pairs), {label for _, label in pairs}
+    ranked, each = sorted(counts, key=hashed), max(2048 // len(labels), 64)
+    return {pair: counts[pair] for label in labels for pair in [pair for pair in ranked if pair[1] == label][:each]}
 
 
 def _counted_likelihood(pairs, alpha):

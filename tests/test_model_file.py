@@ -1,6 +1,7 @@
 import io
 import json
 import random
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,20 @@ from tests.commands import ROOT, write
 from tests.samples import HEADER, mixed_rows
 
 FIXTURES = ROOT / "tests" / "models"
+
+
+def rounded_rows(count, seed):
+    """More distinct numbers than a histogram holds, of both signs, with none crowded together."""
+    chance = random.Random(seed)
+    return [
+        [round(4 * (row % 3) - 9 + 5 * (chance.random() + chance.random()), 6), "ABC"[row % 3]] for row in range(count)
+    ]
+
+
+def saved_again(text):
+    copy = io.BytesIO()
+    model_file.save(model_file.load(io.BytesIO(text), "m"), copy)
+    return copy.getvalue()
 
 
 @pytest.mark.parametrize("numeric_model", ["bins", "gaussian"])
@@ -24,6 +39,65 @@ def test_a_model_of_the_first_format_opens_whole(cli, numeric_model):
     assert cli(f"nb-predict {more} --model {stored} --proba") == cli(f"nb-predict {more} --model fresh --proba")
     assert cli(f"nb-show {stored} --csv") == cli("nb-show fresh --csv")
     assert cli("nb-show updated --csv") == cli("nb-show both --csv")
+
+
+def test_a_format_1_model_that_dropped_bits_gives_its_recorded_answers(cli):
+    """Release 0.1.0 made the model from `rounded_rows(6000, 0)`, and wrote the predictions and the tables."""
+    stored, queries = FIXTURES / "version1-rounded.json", FIXTURES / "rounded-queries.csv"
+    with open(stored, "rb") as old, open("saved", "wb") as new:
+        model_file.save(model_file.load(old, "m"), new)
+
+    for model in (stored, "saved"):
+        predictions = cli(f"nb-predict {queries} --model {model} --proba --explain")
+        assert predictions == (FIXTURES / "version1-rounded-predictions.csv").read_text()
+        assert cli(f"nb-show {model} --csv") == (FIXTURES / "version1-rounded-tables.csv").read_text()
+
+
+def test_updates_of_a_format_1_model_that_dropped_bits_give_the_tables_of_retraining(cli):
+    parts = [rounded_rows(6000, 0), rounded_rows(5000, 1), rounded_rows(50, 2)]
+    for number, rows in enumerate(parts):
+        write(f"{number}.csv", rows, ["x", "label"])
+
+    cli(f"nb-train 1.csv --update {FIXTURES / 'version1-rounded.json'} -o updated")
+    cli("nb-train 2.csv --update updated -o updated")
+
+    cli("nb-train 0.csv 1.csv 2.csv -o fresh")
+    assert cli("nb-show updated --csv") == cli("nb-show fresh --csv")
+
+
+def test_an_update_that_needs_the_bits_that_format_1_dropped_is_refused(cli):
+    write("band.csv", [[2 + step / 1e7, "AB"[step > 250]] for step in range(500)], ["x", "label"])
+
+    message = cli.fails(f"nb-train band.csv --update {FIXTURES / 'version1-rounded.json'}")
+
+    assert 'rounded "x" too coarsely' in message
+
+
+@pytest.mark.parametrize("numeric_model", ["bins", "gaussian"])
+def test_no_changed_character_changes_a_model_unnoticed(cli, numeric_model):
+    write("t.csv", mixed_rows(40, 0), HEADER)
+    text, chance = cli(f"nb-train t.csv --numeric-model {numeric_model}").encode(), random.Random(0)
+
+    for place in chance.sample(range(len(text)), 1500):
+        damaged = text[:place] + chance.choice([b"", b"1", b"7", b"a", b" "]) + text[place + 1 :]
+        with suppress(UserError):
+            assert saved_again(damaged) == text
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: "\ufeff" + text,
+        lambda text: json.dumps(json.loads(text), indent=4),
+    ],
+    ids=["CRLF", "byte order mark", "reformatted"],
+)
+def test_a_model_survives_an_editor(cli, rewrite):
+    write("t.csv", rounded_rows(5000, 0), ["é", "label"])
+    text = cli("nb-train t.csv")
+
+    assert saved_again(rewrite(text).encode()) == text.encode()
 
 
 def test_a_model_is_readable_json(cli):
@@ -40,19 +114,21 @@ def test_a_model_is_readable_json(cli):
 @pytest.mark.parametrize("numeric_model", ["bins", "gaussian"])
 def test_loading_and_saving_changes_no_byte(cli, numeric_model):
     write("t.csv", mixed_rows(300, 0, [f"class {number}" for number in range(40)]), HEADER)
-    text, copy = cli(f"nb-train t.csv --numeric-model {numeric_model}").encode(), io.BytesIO()
+    text = cli(f"nb-train t.csv --numeric-model {numeric_model}").encode()
 
-    model_file.save(model_file.load(io.BytesIO(text), "m"), copy)
-
-    assert copy.getvalue() == text
+    assert saved_again(text) == text
 
 
 @pytest.mark.parametrize(
     ("damage", "words"),
     [
         (lambda text: text[: len(text) // 2], "damaged or cut short"),
-        (lambda text: text.replace('"A": [1, 2]', '"A": [1, 7]'), 'the counts of "plan"'),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade mrclassify"),
+        (lambda text: text.replace('"A": [1, 2]', '"A": [1, 7]'), "checksum"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "upgrade mrclassify"),
+        (lambda text: text.replace('"alpha": 1.0', '"alpha": 2.0'), "checksum"),
+        (lambda text: text.replace('"A"', '"AA"'), "checksum"),
+        (lambda text: text.replace('"checksum"', '"checksun"'), "checksum"),
+        (lambda text: text.replace('"version": 2', '"version": 1'), "checksum"),
         (lambda text: "plan,y\ngold,A\n", "not a mrclassify model"),
         (lambda text: text.replace('"gold"', r'"\ud800"'), "damaged"),
         (lambda text: "", "not a mrclassify model"),

@@ -8,6 +8,7 @@ import pytest
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from mrclassify.bayes import model
+from mrclassify.bayes.crowding import Ranges
 from mrclassify.bayes.cuts import find_cuts
 from mrclassify.block import Text
 from mrclassify.summaries.histogram import Histogram
@@ -111,7 +112,7 @@ def test_cuts_agree_with_the_recursive_rule(seed):
     bands = [chance.randrange(2 + seed % 5) for _ in range(8)]
     labels = [str(bands[int(value) // 8] if chance.random() > seed / 20 else chance.randrange(3)) for value in values]
 
-    found = find_cuts(Histogram.merge([Histogram.of(Text.of(labels), np.array(values))]))
+    found = find_cuts(Ranges.of(Histogram.merge([Histogram.of(Text.of(labels), np.array(values))])))
 
     assert found.tolist() == reference.cuts(list(zip(values, labels, strict=True)))
 

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 from statistics import pstdev
 
@@ -63,6 +64,25 @@ def test_any_split_and_any_tree_of_merges(summarise, view, seed):
     assert codec.dumps(view(parts[0])) == codec.dumps(view(whole.merge([whole])))
 
 
+@pytest.mark.parametrize("numeric_model", ["bins", "gaussian"])
+def test_renaming_labels_equals_counting_renamed_rows(numeric_model):
+    block = hard_block(0)
+    renamed = replace(block, labels=Text(["b", "z", "a", "unused"], block.labels.codes))
+    before, after = (Tally.merge([Tally.of(rows, range(5), numeric_model)]) for rows in (block, renamed))
+
+    assert codec.dumps(before.relabelled({"a": "z", "é": "a"})) == codec.dumps(after)
+
+
+def test_renaming_categories_keeps_them_apart():
+    counts = Counts.merge([Counts.of_categories(Text.of(["1.0", "1.0", "3"]))])
+
+    renamed = counts.with_categories_renamed({"1.0": "4"})
+
+    assert (renamed.categories.values, renamed.counts.tolist()) == (["3", "4"], [1, 2])
+    with pytest.raises(ValueError, match="become one"):
+        counts.with_categories_renamed({"1.0": "3"})
+
+
 def test_counts_are_a_counters():
     block = hard_block(0)
     labels, shops = block.labels, block.categories[0]
@@ -84,7 +104,7 @@ def test_a_histogram_drops_the_fewest_bits_that_it_can():
     def distinct(dropped):
         return len(set((column.view(np.int64) >> dropped).tolist()))
 
-    assert distinct(histogram.dropped) == len(histogram) <= MOST_VALUES < distinct(histogram.dropped - 1)
+    assert distinct(histogram.dropped) == len(histogram.values) <= MOST_VALUES < distinct(histogram.dropped - 1)
     assert histogram.counts.sum() == len(column)
 
 

@@ -5,96 +5,114 @@ classification learning" (1993): cut where the labels' entropy falls most, if th
 costs to describe, and then look at each side again.
 """
 
-from decimal import Decimal
+from decimal import ROUND_FLOOR, Decimal
 
 import numpy as np
 
+from mrclassify.bayes.crowding import Ranges
 from mrclassify.block import Floats, Ints
-from mrclassify.summaries.histogram import Histogram
+from mrclassify.summaries.runs import changes, spans, starts_of
 
 FEW_VALUES = 20  # up to so many, each value is its own bin
 TIED = 1e-13  # costs this close, as a share of the largest, differ by rounding alone
 
 
-def find_cuts(histogram: Histogram) -> Floats:
-    """The histogram must be in canonical form."""
-    values = histogram.values
-    lasts: Ints = np.arange(len(values) - 1)
-    if len(values) > FEW_VALUES:
-        labels, places = histogram.labels.codes.astype(np.intp), histogram.places.astype(np.intp)
-        lasts = _by_entropy(labels, places, histogram.counts.astype(np.float64))
-    return np.array(list(map(_midway, values[lasts].tolist(), values[lasts + 1].tolist())))
+def find_cuts(ranges: Ranges) -> Floats:
+    lasts: Ints = np.arange(len(ranges.lows) - 1)
+    if len(ranges.lows) > FEW_VALUES:
+        labels, places = ranges.labels.codes.astype(np.intp), ranges.places.astype(np.intp)
+        lasts = _by_entropy(labels, places, ranges.counts.astype(np.int64))
+    bounds = ranges.lows[lasts], ranges.highs[lasts], ranges.lows[lasts + 1]
+    return np.array(list(map(_cut_after, *(side.tolist() for side in bounds))))
 
 
-def _midway(low: float, high: float) -> float:
+def _cut_after(low: float, high: float, following: float) -> float:
+    """The cut midway between the range from `low` to `high` and the following one."""
     # In decimal, so that 0.4 lies on the cut between 0.1 and 0.7, and not just above it.
-    middle = float((Decimal(repr(low)) + Decimal(repr(high))) / 2)
-    return middle if middle < high else low
+    middle = (Decimal(repr(high)) + Decimal(repr(following))) / 2
+    if low < high:  # its last digits mean nothing: write 9983.99999, not 9983.999999999998
+        slack = max(Decimal(following - high) / 100, Decimal(high - low) / 10**6 * (high > 0))
+        middle = middle.quantize(Decimal(1).scaleb(slack.adjusted()), ROUND_FLOOR)
+    return float(middle) if float(middle) < following else high
 
 
-def _by_entropy(labels: Ints, places: Ints, counts: Floats) -> Ints:
-    """The last place below each cut. The arguments are (cells,), sorted by label and then place.
+def _by_entropy(labels: Ints, places: Ints, counts: Ints) -> Ints:
+    """Find the last place below each cut. The arguments are (entries,), sorted by label and then place.
 
-    Each round tries to cut every open interval at once.
+    Each round tries to cut every open interval at once. A run is one label's entries in one interval.
     """
-    ends = np.zeros(places.max() + 1, bool)
-    while len(places):
-        intervals = np.cumsum(ends) - ends
-        lasts = _best_cuts(labels, places, counts, intervals)
-        ends[lasts] = True
-        still_open = np.isin(intervals, intervals[lasts], kind="table")[places]
-        labels, places, counts = labels[still_open], places[still_open], counts[still_open]
-    return np.flatnonzero(ends)
+    entries = _Entries(labels, places, counts)
+    starts = np.flatnonzero(changes(labels))
+    stops, owners = np.append(starts[1:], len(labels)), np.zeros(len(starts), np.intp)
+    firsts, ends, found = np.array([0]), np.array([entries.width]), []
+    while len(firsts):
+        cuts, middles, pays = entries.best_cuts(firsts, ends, starts, stops, owners)
+        found.append(cuts[pays])
+        firsts, ends = np.append(firsts[pays], cuts[pays] + 1), np.append(cuts[pays] + 1, ends[pays])
+        below = (np.cumsum(pays) - 1)[owners]
+        starts, stops = np.append(starts, middles), np.append(middles, stops)
+        kept = np.tile(pays[owners], 2) & (starts < stops)
+        starts, stops, owners = starts[kept], stops[kept], np.append(below, below + len(found[-1]))[kept]
+    return np.sort(np.concatenate(found))
 
 
-def _best_cuts(labels: Ints, places: Ints, counts: Floats, intervals: Ints) -> Ints:
-    """The cuts that pay, at most one an interval. intervals: (places,), the interval that each lies in.
+class _Entries:
+    """Counts by (label, place), with the running totals from which any interval's are one subtraction away."""
 
-    n rows cost n ln n, less c ln c for each label's c rows. A cell that crosses a moving cut changes only its
-    own label's term, so the work follows the cells, not places x classes.
-    """
-    owners = intervals[places]
-    starts = np.flatnonzero(np.diff(labels * len(intervals) + owners, prepend=-1))
-    lengths = np.diff(starts, append=len(counts))
-    label_sizes = np.add.reduceat(counts, starts)
-    passed = _running(counts, starts, lengths)
-    ahead = np.repeat(label_sizes, lengths) - passed
+    def __init__(self, labels: Ints, places: Ints, counts: Ints) -> None:
+        self.width, self._places = int(places.max()) + 1, places
+        self._keys = labels * self.width + places
+        self._before_entry = np.append(0, np.cumsum(counts))
+        self._before_place = np.append(0, np.cumsum(np.bincount(places, counts).astype(np.int64)))
 
-    firsts = np.flatnonzero(np.diff(intervals, prepend=-1))
-    widths = np.diff(firsts, append=len(intervals))
+    def best_cuts(
+        self, firsts: Ints, ends: Ints, starts: Ints, stops: Ints, owners: Ints
+    ) -> tuple[Ints, Ints, np.ndarray]:
+        """Find each interval's best cut, each run's first entry above that cut, and which cuts pay.
 
-    def swept(cells: Ints | slice, changes: Floats | None) -> np.ndarray:
-        return _running(np.bincount(places[cells], changes, len(intervals)), firsts, widths)
+        firsts, ends: (intervals,), in places. starts, stops: (runs,), in entries. owners: (runs,), their intervals.
+        """
+        cuts = self._cheapest(firsts, ends, starts, stops, owners)
+        middles = np.searchsorted(self._keys, self._keys[starts] - self._places[starts] + cuts[owners], "right")
 
-    def whole(terms: Floats | None) -> np.ndarray:
-        return np.bincount(owners[starts], terms, len(firsts))
+        def measure(starts: Ints, stops: Ints) -> tuple[np.ndarray, ...]:
+            rows = self._before_entry[stops] - self._before_entry[starts]
+            size, terms, classes = (np.bincount(owners, part) for part in (rows, _xlogx(rows), rows > 0))
+            return np.maximum(size, 1), _xlogx(size) - terms, classes
 
-    every = slice(None)
-    size, terms, classes = whole(label_sizes), whole(_xlogx(label_sizes)), whole(None)
-    below = swept(every, counts)
-    above = size[intervals] - below
-    cost_below = _xlogx(below) - swept(every, _xlogx(passed) - _xlogx(passed - counts))
-    cost_above = _xlogx(above) - terms[intervals] - swept(every, _xlogx(ahead) - _xlogx(ahead + counts))
-    costs = np.where(above > 0, cost_below + cost_above, np.inf)
+        size, cost, classes = measure(starts, stops)
+        price = np.log(np.maximum(size - 1, 1)) - classes * cost / size
+        price += classes * np.log(3) + np.log1p(-2 * np.exp(-np.minimum(classes, 99) * np.log(3)))
+        for side_size, side_cost, side_classes in (measure(starts, middles), measure(middles, stops)):
+            price += side_cost + side_classes * side_cost / side_size
+        return cuts, middles, (cost > price) & (classes > 1) & (cuts + 1 < ends)
 
-    least = np.minimum.reduceat(costs, firsts) + TIED * _xlogx(size).sum()
-    candidates = np.flatnonzero((costs <= least[intervals]) & (above > 0))
-    cut, first = np.unique(intervals[candidates], return_index=True)
-    at = candidates[first]
+    def _cheapest(self, firsts: Ints, ends: Ints, starts: Ints, stops: Ints, owners: Ints) -> Ints:
+        """Find the first place in each interval after which a cut leaves the least entropy.
 
-    size, classes, cost = size[cut], classes[cut], _xlogx(size[cut]) - terms[cut]
-    classes_below, classes_above = swept(starts, None)[at], classes - swept(starts + lengths - 1, None)[at]
-    price = np.log(size - 1) + classes * np.log(3) + np.log1p(-2 * np.exp(-np.minimum(classes, 99) * np.log(3)))
-    price += classes_below * cost_below[at] / below[at] + classes_above * cost_above[at] / above[at]
-    price -= classes * cost / size
-    return at[(cost - costs[at] > price) & (classes > 1)]
+        n rows cost n ln n, less c ln c for each label's c rows. An entry that crosses a moving cut changes only its
+        own label's term, so the work grows with the entries, not with places x classes.
+        """
+        lengths, before = stops - starts, self._before_entry
+        entries = spans(starts, lengths)
+        passed = before[1:].take(entries)
+        terms = _xlogx(passed - np.repeat(before[starts], lengths)) + _xlogx(np.repeat(before[stops], lengths) - passed)
+        steps, heads = terms.copy(), starts_of(lengths)
+        steps[1:] -= terms[:-1]
+        steps[heads] = terms[heads] - _xlogx(before[stops] - before[starts])
+
+        widths, before = ends - firsts, self._before_place
+        places, heads = spans(firsts, widths), starts_of(widths)
+        passed = before[1:].take(places)
+        costs = _xlogx(passed - np.repeat(before[firsts], widths)) + _xlogx(np.repeat(before[ends], widths) - passed)
+        # Each interval's steps add up to 0, so one running total serves them all.
+        costs -= np.cumsum(np.bincount(self._places.take(entries), steps, self.width).take(places))
+        costs[heads + widths - 1] = np.inf
+        least = np.minimum.reduceat(costs, heads) + TIED * _xlogx(before[ends] - before[firsts]).sum()
+        best = np.flatnonzero(costs <= np.repeat(least, widths))
+        return places[best[np.searchsorted(best, heads)]]
 
 
-def _running(terms: np.ndarray, starts: Ints, lengths: Ints) -> Floats:
-    """Running totals that begin again at each start."""
-    totals = np.cumsum(terms)
-    return totals - np.repeat(totals[starts] - terms[starts], lengths)
-
-
-def _xlogx(counts: Floats) -> Floats:
-    return counts * np.log(np.maximum(counts, 1))
+def _xlogx(counts: np.ndarray) -> Floats:
+    terms = np.maximum(counts, 1, dtype=np.float64)
+    return np.multiply(terms, np.log(terms), out=terms)

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mrclassify.bayes.crowding import Ranges
 from mrclassify.bayes.cuts import find_cuts
 from mrclassify.block import MISSING, Floats, Ints, Text, numbered
 from mrclassify.summaries.counts import Counts
@@ -28,6 +29,12 @@ class Categories:
     @property
     def names(self) -> list[str]:
         return self.counts.categories.values
+
+    @property
+    def filled(self) -> dict[str, int]:
+        """Each label's rows that have a value."""
+        totals = np.bincount(self.counts.labels.codes, self.counts.counts).astype(np.int64)
+        return dict(zip(self.counts.labels.values, totals.tolist(), strict=True))
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -67,14 +74,13 @@ class Bins(Categories):
     """A numeric attribute as categories, named like `0.5..1.5` and in rising order."""
 
     cuts: Floats  # (bins - 1,)
-    dropped: int
+    dropped: int = 0  # the bits that a value drops before it meets the cuts; only in a format 1 model
 
     @classmethod
-    def of(cls, histogram: Histogram, cuts: Floats) -> Self:
-        edges = ["", *(repr(cut).removesuffix(".0") for cut in cuts.tolist()), ""]
-        names = list(map("{}..{}".format, edges, edges[1:])) if len(histogram) else []
-        bins = Text(names, np.searchsorted(cuts, histogram.values).take(histogram.places))
-        return cls(Counts.of(histogram.labels, bins, histogram.counts), cuts, histogram.dropped)
+    def of(cls, ranges: Ranges, cuts: Floats) -> Self:
+        names = bin_names(cuts) if len(ranges.counts) else []
+        bins = Text(names, np.searchsorted(cuts, ranges.lows).take(ranges.places))
+        return cls(Counts.of(ranges.labels, bins, ranges.counts), cuts)
 
     def codes(self, column: NDArray[np.number]) -> Ints:  # type: ignore[override]
         """A value on a cut goes below it."""
@@ -87,9 +93,18 @@ class Bins(Categories):
         return codes
 
 
+def bin_names(cuts: Floats) -> list[str]:
+    edges = ["", *(repr(cut).removesuffix(".0") for cut in cuts.tolist()), ""]
+    return list(map("{}..{}".format, edges, edges[1:]))
+
+
 @dataclass(frozen=True)
 class Gaussians:
     moments: ClassMoments  # in canonical form
+
+    @property
+    def filled(self) -> dict[str, int]:
+        return dict(zip(self.moments.labels, self.moments.moments.counts.tolist(), strict=True))
 
     def curves(self, labels: list[str]) -> tuple[Floats, Floats] | None:
         """Each label's mean and standard deviation (labels,), or None for a column that does not vary."""
@@ -110,6 +125,7 @@ def table_of(summary: Summary) -> Conditional:
         case Counts():
             return Categories(summary)
         case Histogram():
-            return Bins.of(summary, find_cuts(summary))
+            ranges = Ranges.of(summary)
+            return Bins.of(ranges, find_cuts(ranges))
         case ClassMoments():
             return Gaussians(summary)

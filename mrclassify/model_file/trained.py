@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from mrclassify.bayes.model import Model
-from mrclassify.bayes.tally import Tally, check_categories
+from mrclassify.bayes.tally import Tally, check_categories, check_resolution
 from mrclassify.table.schema import Schema
 
 
@@ -23,4 +23,5 @@ class Trained:
         tally, names = Tally.merge(tallies), schema.names
         for name, summary in zip(names, tally.attributes, strict=True):
             check_categories(name, summary)
+            check_resolution(name, summary)
         return cls(schema, numeric_model, tally, Model.of(names, tally, alpha))

@@ -1,7 +1,7 @@
 """How often each category occurs with each label."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,23 @@ def add_up(keys: Ints, span: int, counts: Ints | None = None) -> tuple[Ints, Int
     totals = np.bincount(keys, counts)  # float64 when weighted, which is exact up to 9e15 rows
     distinct = totals.nonzero()[0]
     return distinct, totals[distinct].astype(np.int64, copy=False)
+
+
+def narrow(numbers: Ints) -> Ints:
+    """Convert numbers, none of them negative, to the smallest signed type that holds them."""
+    return numbers.astype(np.min_scalar_type(-int(numbers.max(initial=0)) - 1))
+
+
+def rename(names: list[str], mapping: Mapping[str, str]) -> list[str]:
+    """Replace the names that are in `mapping`, which must keep them distinct."""
+    renamed = [mapping.get(name, name) for name in names]
+    if len(set(renamed)) < len(renamed):
+        raise ValueError("two names would become one")
+    return renamed
+
+
+def rename_text(text: Text, mapping: Mapping[str, str]) -> Text:
+    return Text(rename(text.values, mapping), text.codes)
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,12 @@ class Counts:
         labels = Text.join([part.labels for part in parts]).sorted()
         categories = Text.join([part.categories for part in parts]).sorted()
         return cls.of(labels, categories, np.concatenate([part.counts for part in parts]))
+
+    def relabelled(self, mapping: Mapping[str, str]) -> Self:
+        return self.merge([replace(self, labels=rename_text(self.labels, mapping))])
+
+    def with_categories_renamed(self, mapping: Mapping[str, str]) -> Self:
+        return self.merge([replace(self, categories=rename_text(self.categories, mapping))])
 
     def __len__(self) -> int:
         return len(self.counts)

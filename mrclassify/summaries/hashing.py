@@ -5,10 +5,12 @@ from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint64]
 
+FACTORS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)  # those of SplitMix64
+
 
 def mixed(bits: Hashes) -> Hashes:
-    """Spread each bit over all 64, in place, with the constants of SplitMix64."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+    """Spread each bit over all 64, in place."""
+    for shift, factor in zip((30, 27), FACTORS, strict=True):
         bits ^= bits >> shift
         bits *= np.uint64(factor)
     bits ^= bits >> 31

@@ -2,19 +2,20 @@
 
 A column's values drop the fewest low mantissa bits that leave at most MOST_VALUES distinct. More rows can
 only call for more bits to go, and dropping bits twice is dropping the larger number once. So every order of
-merging gives the same histogram.
+merging gives the same histogram. Once bits are dropped, a sample of whole values is kept too.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints, Text
-from mrclassify.summaries.counts import add_up
+from mrclassify.summaries.counts import add_up, narrow, rename_text
 from mrclassify.summaries.runs import changes, starts_of
+from mrclassify.summaries.sample import Sample
 
 MOST_VALUES = 4096
 
@@ -44,6 +45,7 @@ class Histogram:
     places: Ints  # (cells,): in values
     counts: Ints  # (cells,)
     dropped: int = 0
+    sample: Sample | None = None  # None if no bits were dropped, or if some rows came from a format 1 model
 
     @classmethod
     def of(cls, labels: Text, column: NDArray[np.number]) -> Self:
@@ -59,6 +61,13 @@ class Histogram:
             values, codes = values[filled], codes[filled]
         # The whole column must drop at least as many bits as its top does.
         dropped = bits_to_drop(np.unique(values[: 3 * MOST_VALUES] + 0.0)) if len(values) > MOST_VALUES else 0
+        labels = Text(labels.values, codes)
+        counted = cls._counted(labels, values, dropped)
+        return replace(counted, sample=Sample.of(labels, values, counted.sizes)) if dropped else counted
+
+    @classmethod
+    def _counted(cls, labels: Text, values: Floats, dropped: int) -> Self:
+        codes = labels.codes
         bits, label_mask = values.view(np.int64), (1 << (len(labels.values) - 1).bit_length()) - 1
         if label_mask >> dropped and np.bitwise_or.reduce(bits) >> dropped << dropped & label_mask:
             values, places = np.unique(truncated(values + 0.0, dropped), return_inverse=True)
@@ -66,7 +75,7 @@ class Histogram:
         # The label fits in bits that are not needed, so one plain sort counts the pairs; in half the time, if
         # all that is needed fits in half the bits.
         shift = 32 if dropped >= 32 + label_mask.bit_length() else 0
-        pairs = (bits >> 32).astype(np.int32) if shift else bits.copy()
+        pairs = np.right_shift(bits, shift, out=np.empty(len(bits), np.int32 if shift else np.int64), casting="unsafe")
         pairs &= -1 << (dropped - shift)
         pairs |= codes
         pairs.sort()
@@ -95,7 +104,31 @@ class Histogram:
         starts = starts_of(np.array([len(part.values) for part in parts]))
         places = np.concatenate([moved[start:].take(part.places) for start, part in zip(starts, parts, strict=True)])
         labels = Text.join([part.labels for part in parts]).sorted()
-        return cls._added_up(labels, values, places, np.concatenate([part.counts for part in parts]), dropped)
+        merged = cls._added_up(labels, values, places, np.concatenate([part.counts for part in parts]), dropped)
+        if not dropped or any(part.lacks_sample for part in parts):
+            return merged
+        return replace(merged, sample=Sample.merge([part._whole_values() for part in parts]))
+
+    def relabelled(self, mapping: Mapping[str, str]) -> Self:
+        sample = self.sample and replace(self.sample, labels=rename_text(self.sample.labels, mapping))
+        return self.merge([replace(self, labels=rename_text(self.labels, mapping), sample=sample)])
+
+    @property
+    def sizes(self) -> Ints:
+        """(labels,): the rows of each."""
+        return np.bincount(self.labels.codes, self.counts, len(self.labels.values)).astype(np.int64)
+
+    @property
+    def lacks_sample(self) -> bool:
+        return self.dropped > 0 and self.sample is None
+
+    def _whole_values(self) -> Sample:
+        return Sample(self.labels, self.values[self.places], self.counts) if self.sample is None else self.sample
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The least and the greatest number that each of `values` stands for."""
+        far = (self.values.view(np.int64) | ((1 << self.dropped) - 1)).view(np.float64)
+        return np.where(self.values == 0, 0 - far, np.minimum(self.values, far)), np.maximum(self.values, far)
 
     @classmethod
     def _added_up(cls, labels: Text, values: Floats, places: Ints, counts: Ints | None, dropped: int) -> Self:
@@ -112,9 +145,4 @@ class Histogram:
         return cls(Text(labels.values, codes).narrowed(), values, narrow(places), narrow(counts), dropped)
 
     def __len__(self) -> int:
-        return len(self.counts)
-
-
-def narrow(numbers: Ints) -> Ints:
-    """The smallest signed type that holds these numbers, none of them negative."""
-    return numbers.astype(np.min_scalar_type(-int(numbers.max(initial=0)) - 1))
+        return len(self.counts) + len(self.sample or ())

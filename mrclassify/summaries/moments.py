@@ -6,7 +6,7 @@ and the totals are kept as Python integers.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Self
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints, Text, look_up, numbered
+from mrclassify.summaries.counts import rename
 
 Integers = NDArray[np.object_]
 
@@ -170,6 +171,9 @@ class ClassMoments:
         total = Moments.merge([Moments.zeros(len(labels)), *(part.over(labels) for part in parts)])
         filled = np.flatnonzero(total.counts)
         return cls([labels[place] for place in filled], total[filled])
+
+    def relabelled(self, mapping: Mapping[str, str]) -> Self:
+        return self.merge([type(self)(rename(self.labels, mapping), self.moments)])
 
     def over(self, labels: Sequence[str]) -> Moments:
         """These moments, laid out for a list of labels that holds ours."""

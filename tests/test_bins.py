@@ -1,0 +1,187 @@
+"""Bins for columns with more distinct values than a histogram holds."""
+
+import random
+from collections import Counter
+from itertools import count
+
+import numpy as np
+import pytest
+
+from mrclassify import codec, limits
+from mrclassify.bayes.tables import table_of
+from mrclassify.block import Block, Text
+from mrclassify.errors import UserError
+from mrclassify.mappers import nb_count
+from mrclassify.summaries import histogram
+from mrclassify.summaries.histogram import Histogram
+from mrclassify.table.schema import Attribute, Schema
+from tests import reference
+from tests.commands import write
+
+
+def wide(chance, rows):
+    return np.exp(chance.uniform(0, 14, rows))
+
+
+def amounts(chance, rows):
+    ordinary = np.r_[wide(chance, rows), chance.uniform(9984, 9989.99, rows)]
+    return ordinary.round(2), chance.uniform(9990, 9999.99, rows).round(2)
+
+
+def negative(chance, rows):
+    return -np.r_[wide(chance, rows), chance.uniform(50, 50 + 1e-9, rows)], -chance.uniform(50 + 1e-9, 50 + 2e-9, rows)
+
+
+def timestamps_and_sentinels(chance, rows):
+    ordinary = np.r_[np.zeros(rows), 1e140, chance.uniform(1e9, 2e9, rows), 1.7e9 + chance.uniform(0, 60, rows)]
+    return ordinary, 1.7e9 + chance.uniform(60, 120, rows)
+
+
+def several_bands(chance, rows):
+    centres = chance.choice([0.001, 3.3, 777.7, 5000.1, 5000.2, 123456], rows)
+    below, above = (centres * (1 + chance.uniform(low, low + 1e-6, rows)) for low in (-1e-6, 0))
+    return np.r_[wide(chance, rows), below], above
+
+
+def rare_burst(chance, rows):
+    return chance.uniform(1.7e9, 1.73e9, 3 * rows), 1.71e9 + chance.uniform(0, 10, 60)
+
+
+def rare_inside_a_band(chance, rows):
+    return np.r_[wide(chance, rows), chance.uniform(9984, 9990, rows)], chance.uniform(9987, 9987.001, rows // 50)
+
+
+SEPARABLE = [amounts, negative, timestamps_and_sentinels, several_bands, rare_burst, rare_inside_a_band]
+
+
+def column_of(*classes):
+    codes = np.repeat(np.arange(len(classes)), list(map(len, classes)))
+    return Text([f"c{number}" for number in range(len(classes))], codes), np.concatenate(classes)
+
+
+def summarise(labels, values):
+    return Histogram.merge([Histogram.of(labels, values)])
+
+
+def winners(labels, values):
+    """For each row, the label that the table counts most often in its bin."""
+    bins = table_of(summarise(labels, values))
+    table = np.zeros((len(labels.values), len(bins.names)), int)
+    table[bins.counts.labels.codes, bins.counts.categories.codes] = bins.counts.counts
+    assert table.sum(axis=1).tolist() == np.bincount(labels.codes).tolist()
+    return table.argmax(axis=0)[bins.codes(values)]
+
+
+@pytest.mark.parametrize("rows", [7000, 200_000])
+@pytest.mark.parametrize("shape", SEPARABLE)
+def test_a_narrow_band_keeps_its_signal(shape, rows):
+    labels, values = column_of(*shape(np.random.default_rng(rows), rows))
+
+    flagged = winners(labels, values)
+
+    assert flagged[labels.codes == 1].mean() > 0.97
+    assert labels.codes[flagged == 1].mean() > 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "band",
+    [
+        lambda chance, rows: chance.uniform(9984, 9990, rows),
+        lambda chance, rows: chance.uniform(9985, 9985.5, rows).round(2),
+        lambda chance, rows: np.full(rows, 9985.0),
+    ],
+    ids=["distinct", "few values", "one value"],
+)
+def test_a_band_that_the_classes_share_is_no_signal(band, seed):
+    chance = np.random.default_rng(seed)
+    labels, values = column_of(*(np.r_[wide(chance, rows), band(chance, rows)] for rows in (100_000, 1000)))
+
+    assert winners(labels, values).mean() < 0.001
+
+
+def test_a_common_value_that_the_sample_missed_keeps_its_class():
+    chance = np.random.default_rng(0)
+    ordinary = np.r_[wide(chance, 50_000), chance.uniform(9984, 9990, 50_000), np.full(50_000, 9995.0)]
+    labels, values = column_of(ordinary, chance.uniform(9990, 9999, 3000))
+
+    assert 9995 not in summarise(labels, values).sample.values
+    assert not winners(labels, values)[values == 9995].any()
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_split_merged_in_any_order_and_through_lines_gives_the_same_bytes(seed, monkeypatch):
+    monkeypatch.setattr(codec, "LINES_AT_ONCE", 1500)
+    chance, shuffler = np.random.default_rng(seed), random.Random(seed)
+    extra = [wide(chance, 3).round() for _ in range(seed % 5 * 10)]  # labels that most parts never see
+    labels, values = column_of(*SEPARABLE[seed % 6](chance, 5000), *extra)
+    order = [chance.permutation(len(values)), np.argsort(values), np.arange(len(values))][seed // 8]
+    shards = np.split(order, np.sort(chance.integers(0, len(values), shuffler.randint(1, 6))))
+    parts = [Histogram.of(labels.take(shard), values[shard]) for shard in shards]
+    if seed % 2:
+        lines = b"".join(codec.to_lines("00000", part) for part in parts).splitlines()
+        parts = [part for _, part in codec.from_lines(sorted(lines))]
+
+    while len(parts) > 1:
+        shuffler.shuffle(parts)
+        parts[:2] = [Histogram.merge(parts[:2])]
+
+    assert codec.dumps(Histogram.merge(parts)) == codec.dumps(summarise(labels, values))
+
+
+@pytest.mark.parametrize(("classes", "decimals"), [(1, 9), (3, 3), (50, 9)])
+def test_the_sample_has_the_exact_counts_of_the_smallest_hashes(classes, decimals):
+    chance = np.random.default_rng(classes)
+    values, names = chance.normal(size=30_000).round(decimals), chance.geometric(3 / (classes + 2), 30_000) % classes
+
+    sample = summarise(Text.of(list(map(str, names))), values).sample
+
+    entries = zip(sample.values.tolist(), sample.labels.codes, sample.counts, strict=True)
+    found = {(value, sample.labels.values[code]): rows for value, code, rows in entries}
+    assert found == reference.sample(list(zip(values.tolist(), map(str, names), strict=True)))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_cells_that_are_not_crowded_are_cut_by_the_recursive_rule_and_counted_exactly(seed, monkeypatch):
+    monkeypatch.setattr(histogram, "MOST_VALUES", 150)
+    chance = np.random.default_rng(seed)
+    labels, values = column_of(*(chance.normal(centre, 1, 100).round(3) for centre in (-2, 0, 2)))
+    cells = reference.cells(values.tolist(), 150)
+    cuts = reference.cuts(list(zip(cells, labels.codes.tolist(), strict=True)))
+    expected = [sum(cell > cut for cut in cuts) for cell in cells]
+
+    bins = table_of(summarise(labels, values))
+
+    assert bins.codes(values).tolist() == expected
+    entries = zip(bins.counts.labels.codes, bins.counts.categories.codes, bins.counts.counts, strict=True)
+    assert {(label, at): rows for label, at, rows in entries} == Counter(zip(labels.codes, expected, strict=True))
+
+
+def test_a_chain_of_updates_equals_one_training_and_finds_the_band(cli):
+    labels, values = column_of(*amounts(np.random.default_rng(0), 7000))
+    rows = [[value, labels.values[code]] for value, code in zip(values.tolist(), labels.codes, strict=True)]
+    random.Random(0).shuffle(rows)
+    for name, part in {"all": rows, "a": rows[:900], "b": rows[900:15_000], "c": rows[15_000:]}.items():
+        write(f"{name}.csv", part, ["x", "label"])
+
+    cli("nb-train a.csv -o m")
+    cli("nb-train b.csv --update m -o m")
+
+    assert cli("nb-train c.csv --update m") == cli("nb-train all.csv --num-cores 3")
+    assert cli.json("nb-evaluate all.csv --test all.csv")["results"][0]["correct"] > 0.995 * len(rows)
+
+
+def test_too_many_categories_are_refused_without_reading_on(monkeypatch):
+    monkeypatch.setattr(limits, "CATEGORIES", 50_000)
+    monkeypatch.setattr(nb_count, "MOST_CELLS", 0)  # as when other columns keep the mapper's counts moving on
+    numbers = count()
+
+    def blocks():
+        for _ in range(100):
+            ids = Text.of([str(next(numbers)) for _ in range(10_000)])
+            yield Block(np.empty((10_000, 0)), (ids,), Text.of(["a"] * 10_000))
+
+    with pytest.raises(UserError, match='"ref" has more than 50,000 categories'):
+        list(nb_count.count(blocks(), Schema("label", (Attribute("ref", "categorical"),)), "bins"))
+
+    assert next(numbers) <= 70_000
