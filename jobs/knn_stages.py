@@ -6,7 +6,7 @@ from typing import Self
 
 from mrclassify import options
 from mrclassify.errors import UserError
-from mrclassify.knn.grid import Grid
+from mrclassify.knn.grid import JoinGrid
 from mrclassify.knn.plan import Plan
 from mrclassify.mappers.knn_search import search
 from mrclassify.mappers.knn_survey import survey
@@ -78,7 +78,7 @@ def searching(job: Job, rows: Surveyed, queries: Surveyed, plan: Plan, finish: R
     if table and (job.options.route or _cheaper_route(training, asked, len(table.files), plan.k)) == "ship":
         return Stage("searching", rows.rows, partial(search, plan=plan), (finish,), shipped=table)
 
-    grid = Grid.of(training.rows, plan.shard_rows, asked.rows, asked.row_bytes, job.runner.workers, folds)
+    grid = JoinGrid.of(training.rows, plan.shard_rows, asked.rows, asked.row_bytes, job.runner.workers, folds)
     mapper = partial(lay_out, grid=grid, plan=plan, both=table is None)
     reducers = (partial(join, plan=plan), finish) if grid.shards > 1 else (partial(join, plan=plan, then=finish),)
     return Stage("searching", rows.rows, mapper, reducers, queries=table, keys=grid.shards * grid.groups)

@@ -12,11 +12,11 @@ import numpy as np
 
 from mrclassify.block import Block
 from mrclassify.codec import Record
-from mrclassify.knn.grid import Grid
+from mrclassify.knn.grid import JoinGrid
 from mrclassify.knn.plan import Plan
 
 
-def lay_out(blocks: Iterable[Block], grid: Grid, plan: Plan, both: bool = False) -> Iterator[Record]:
+def lay_out(blocks: Iterable[Block], grid: JoinGrid, plan: Plan, both: bool = False) -> Iterator[Record]:
     """both: every training row is a query too."""
     shard_sizes, group_sizes = np.zeros(grid.shards, np.int64), np.zeros(grid.groups, np.int64)
     for block in blocks:
@@ -50,6 +50,6 @@ if __name__ == "__main__":
     GROUPS = option("--groups", type=whole, default=1, help="parts to cut the queries into")
     with filtering(__doc__, SCHEMA, DEALT, SIDE, SHARDS, GROUPS, *SEARCH) as task:
         side, plan = task.options.side, task.plan
-        grid = Grid(task.options.shards, task.options.groups, plan.shard_rows, plan.piece_rows)
+        grid = JoinGrid(task.options.shards, task.options.groups, plan.shard_rows, plan.piece_rows)
         marked = (replace(block, is_query=side == "queries") for block in task.blocks(labelled=side != "queries"))
         task.write(lay_out(marked, grid, plan, both=side == "both"))

@@ -22,7 +22,7 @@ MOST_CELLS = 3 << 20  # beyond this, counts are sent on rather than held
 
 
 def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterator[Record]:
-    """When cross-validating, each value is a pair: the fold, and its summary."""
+    """Count each attribute by label. When cross-validating, each value is a pair: the fold, and its summary."""
     piles: defaultdict[int | None, Pile[Tally]] = defaultdict(Pile)
     watches = {place: CategoryWatch(schema.attributes[place].name) for place in schema.categorical}
     for batch in batches(blocks, _batch_rows(schema), len):
@@ -37,7 +37,7 @@ def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterat
 
 
 def _batch_rows(schema: Schema) -> int:
-    """Enough rows to repay the cost of each column, within 100 MB. A histogram of few rows is no smaller than they."""
+    """Choose enough rows to cover each column's fixed cost, within 100 MB."""
     wanted = max(10_000, 2_000_000 // len(schema.attributes) if schema.numeric else 0)
     return min(wanted, (100 << 20) // (8 * len(schema.attributes)))
 

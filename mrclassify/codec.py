@@ -50,14 +50,14 @@ DAMAGE = (
 
 
 def dump(value: Any) -> list[Any]:
-    """The buffers that, end to end, spell a value."""
+    """Encode a value as a list of buffers, to be written in order."""
     buffers: list[Any] = []
     outline = json.dumps(_outline(value, buffers), separators=(",", ":")).encode()
     sizes = [len(outline), *map(len, buffers)]
-    spelt = [struct.pack(f"<{len(sizes) + 1}q", len(sizes), *sizes)]
+    pieces = [struct.pack(f"<{len(sizes) + 1}q", len(sizes), *sizes)]
     for buffer in (outline, *buffers):
-        spelt += [buffer, bytes(-len(buffer) % ALIGNMENT)]
-    return spelt
+        pieces += [buffer, bytes(-len(buffer) % ALIGNMENT)]
+    return pieces
 
 
 def dumps(value: Any) -> bytes:
@@ -65,7 +65,7 @@ def dumps(value: Any) -> bytes:
 
 
 def loads(data: bytes) -> Any:
-    """Arrays in the result are read-only views of `data`."""
+    """Decode a value. Arrays in the result are read-only views of `data`."""
     (count,) = struct.unpack_from("<q", data)
     offset, buffers = 8 * (count + 1), []
     for size in struct.unpack_from(f"<{count}q", data, 8):

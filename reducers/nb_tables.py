@@ -21,7 +21,7 @@ from mrclassify.summaries.merging import merge_all
 
 
 def tabulate(key: str, parts: Iterable[Summary], names: Sequence[str] = ()) -> Iterator[Record]:
-    """The table comes with the merged summary, which the model keeps for updates."""
+    """Merge an attribute's counts and build its table. The model keeps the merged counts for updates."""
     summary = merge_all(parts)
     if names and key != CLASSES:
         check_categories(names[int(key)], summary)

@@ -158,6 +158,6 @@ def test_any_value_out_of_place_is_refused_or_harmless(numeric_model):
         except UserError:
             refused += 1
         else:
-            assert len(model.evidence) == len(model.names)
+            assert len(model.likelihoods) == len(model.names)
 
     assert refused > 300

@@ -12,11 +12,15 @@ import pytest
 from mrclassify import codec
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Text
+from mrclassify.evaluation.confusions import Confusions
+from mrclassify.knn.found import Found
 from mrclassify.summaries import merging
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import MOST_VALUES, Histogram
-from mrclassify.summaries.moments import Moments
+from mrclassify.summaries.moments import ClassMoments, Moments
+from mrclassify.summaries.neighbours import Neighbours, sort_keys
 from mrclassify.summaries.survey import Survey
+from mrclassify.summaries.unseen import Unseen
 
 
 def hard_columns(chance, rows):
@@ -81,6 +85,35 @@ def test_renaming_categories_keeps_them_apart():
     assert (renamed.categories.values, renamed.counts.tolist()) == (["3", "4"], [1, 2])
     with pytest.raises(ValueError, match="become one"):
         counts.with_categories_renamed({"1.0": "3"})
+
+
+def some_neighbours(block):
+    rows = np.arange(len(block))
+    return Neighbours.of(3, 10, sort_keys(rows % 10, rows / 7), block.labels.codes, np.ones_like(rows))
+
+
+@pytest.mark.parametrize(
+    "summarise",
+    [
+        lambda block: Counts.of(block.labels, block.categories[0]),
+        lambda block: Histogram.of(block.labels, block.numbers[:, 0]),
+        lambda block: Histogram.of(block.labels, block.numbers[:, 0]).sample,
+        lambda block: Moments.of(block.numbers),
+        lambda block: ClassMoments.of_columns(block.labels, block.numbers)[0],
+        lambda block: Tally.of(block, range(5), "bins"),
+        lambda block: Unseen.of(0, Counts.of_categories(block.categories[0]), {"s1"}),
+        lambda block: Confusions.of(block.labels, block.labels.values, [block.labels.codes]),
+        lambda block: Found(some_neighbours(block), block.without_attributes()),
+        some_neighbours,
+        Survey.of,
+    ],
+)
+def test_a_merge_of_nothing_changes_no_merge(summarise):
+    summary = summarise(hard_block(0))
+    nothing = summary.merge([])
+
+    assert codec.dumps(summary.merge([nothing, summary, nothing])) == codec.dumps(summary.merge([summary]))
+    assert codec.dumps(summary.merge([nothing, nothing])) == codec.dumps(nothing)
 
 
 def test_counts_are_a_counters():

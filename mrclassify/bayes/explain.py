@@ -13,7 +13,7 @@ RULED_OUT = 1 << 62  # in place of an infinite weight
 
 
 def explain(model: Model, cells: Sequence[np.ndarray], scores: Floats, winners: Ints) -> list[Text]:
-    """Columns of words that, side by side, read `against Yes: humidity=high +0.88; wind=weak -0.41`.
+    """Build columns of words that together read `against Yes: humidity=high +0.88; wind=weak -0.41`.
 
     A weight is the natural logarithm of the factor by which the cell moved the odds of the winner.
     """
@@ -27,8 +27,8 @@ def explain(model: Model, cells: Sequence[np.ndarray], scores: Floats, winners: 
 
     # The heaviest so far, heaviest first: weights in hundredths, and which (attribute, category) each is.
     weights, causes = np.zeros((2, SHOWN, len(rows)), np.int64)
-    for place, (evidence, column) in enumerate(zip(model.evidence, cells, strict=True)):
-        logs = np.broadcast_to(evidence.logs(column), scores.shape)
+    for place, (likelihood, column) in enumerate(zip(model.likelihoods, cells, strict=True)):
+        logs = np.broadcast_to(likelihood.logs(column), scores.shape)
         with np.errstate(invalid="ignore"):
             weight = np.nan_to_num(
                 100 * (logs[rows, winners] - logs[rows, rivals]), posinf=RULED_OUT, neginf=-RULED_OUT
@@ -52,8 +52,8 @@ def explain(model: Model, cells: Sequence[np.ndarray], scores: Floats, winners: 
         shown = weights[slot] != 0
         words += [
             Text(["", "; "] if slot else ["the priors alone", ""], shown.astype(np.int8)),
-            _spelt(causes[slot], shown, cause_name),
-            _spelt(weights[slot], shown, _weight_name),
+            _format_each(causes[slot], shown, cause_name),
+            _format_each(weights[slot], shown, _weight_name),
         ]
     return words
 
@@ -62,8 +62,8 @@ def _weight_name(hundredths: int) -> str:
     return f" {hundredths / 100 if abs(hundredths) < RULED_OUT else hundredths * np.inf:+.2f}"
 
 
-def _spelt(numbers: Ints, shown: np.ndarray, spell: Callable[[int], str]) -> Text:
+def _format_each(numbers: Ints, shown: np.ndarray, format_one: Callable[[int], str]) -> Text:
     distinct, places = np.unique(numbers[shown], return_inverse=True)
     codes = np.zeros(len(numbers), np.intp)
     codes[shown] = places + 1
-    return Text(["", *map(spell, distinct.tolist())], codes)
+    return Text(["", *map(format_one, distinct.tolist())], codes)

@@ -7,14 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from mrclassify.bayes.evidence import Evidence, evidence_of
+from mrclassify.bayes.likelihood import Likelihood, likelihood_of
 from mrclassify.bayes.tables import Categories, Conditional, table_of
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.summaries.counts import Counts
+from mrclassify.summaries.runs import CACHED_CELLS, chunks
 from mrclassify.summaries.unseen import Unseen
 
-CACHED_SCORES = 1 << 15  # two arrays of so many stay in the processor's cache
 DENSE_CELLS = 1 << 24  # in all the tables of logarithms; beyond their share of it, tables stay sparse
 FEW_CLASSES = 24
 TIED = 1e-13  # scores this close, for their size, differ by rounding alone
@@ -33,7 +33,7 @@ class Model:
 
     @property
     def labels(self) -> list[str]:
-        """Sorted. Every axis of classes is in this order."""
+        """The labels, sorted. Every axis of classes is in this order."""
         return self.classes.labels.values
 
     @cached_property
@@ -41,15 +41,15 @@ class Model:
         return self.classes.counts / self.classes.counts.sum()
 
     @cached_property
-    def evidence(self) -> list[Evidence]:
-        room = DENSE_CELLS // max(len(self.tables), 1)
+    def likelihoods(self) -> list[Likelihood]:
+        max_cells = DENSE_CELLS // max(len(self.tables), 1)
         pairs = zip(self.names, self.tables, strict=True)
-        return [evidence_of(name, table, self.labels, self.alpha, room) for name, table in pairs]
+        return [likelihood_of(name, table, self.labels, self.alpha, max_cells) for name, table in pairs]
 
     def read(self, block: Block) -> list[np.ndarray]:
-        """Each attribute's cells (rows,), as its evidence takes them. They do not depend on alpha."""
+        """Convert each attribute's cells (rows,) for its likelihood. They do not depend on alpha."""
         kinds = iter(block.categories), iter(np.asfortranarray(block.numbers).T)
-        return [evidence.read(next(kinds[evidence.numeric])) for evidence in self.evidence]
+        return [likelihood.read(next(kinds[likelihood.numeric])) for likelihood in self.likelihoods]
 
     @cached_property
     def vocabularies(self) -> dict[int, dict[str, int]]:
@@ -65,15 +65,15 @@ class Model:
         return Unseen.merge(parts)
 
     def scores(self, cells: Sequence[np.ndarray], rows: int) -> Floats:
-        """(rows, classes): the logarithm of prior x likelihood, less each row's greatest."""
+        """Score rows, as (rows, classes): the logarithm of prior x likelihood, minus each row's greatest."""
         classes = len(self.labels)
         # Arithmetic across a few classes is far quicker when each class's scores lie together.
         scores = np.empty((rows, classes), order="F" if classes <= FEW_CLASSES else "C")
         priors = np.log(self.priors)
-        for chunk in _chunks(rows, max(CACHED_SCORES // classes, 64)):
+        for chunk in chunks(rows, 1, max(CACHED_CELLS // classes, 64)):
             total = np.tile(priors, (chunk.stop - chunk.start, 1))
-            for evidence, column in zip(self.evidence, cells, strict=True):
-                total += evidence.logs(column[chunk])
+            for likelihood, column in zip(self.likelihoods, cells, strict=True):
+                total += likelihood.logs(column[chunk])
             scores[chunk] = total
         best = scores.max(axis=1, keepdims=True)
         if (ruled_out := np.isneginf(best[:, 0])).any():
@@ -83,22 +83,18 @@ class Model:
         return scores
 
     def winners(self, scores: Floats) -> Ints:
-        """(rows,). A tie goes to the larger class, then to the label that sorts first."""
+        """Choose each row's class. A tie goes to the larger class, then to the label that sorts first."""
         worst_first = np.argsort(-self.classes.counts, kind="stable")[::-1]
         ranks = np.argsort(worst_first).astype(np.int16)
         return worst_first.take(((scores == 0) * ranks).max(axis=1))
 
     def pieces(self, block: Block) -> Iterator[Block]:
         """Cut a block so that its scores stay small, however many classes there are."""
-        return block.pieces(64 * CACHED_SCORES // len(self.labels))
+        return block.pieces(64 * CACHED_CELLS // len(self.labels))
 
 
 def shares_of(scores: Floats) -> Floats:
-    """(rows, classes): probabilities."""
+    """Convert scores (rows, classes) to probabilities."""
     shares = np.exp(scores)
     shares /= shares.sum(axis=1, keepdims=True)
     return shares
-
-
-def _chunks(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))

@@ -50,12 +50,12 @@ class Categories:
         totals = np.bincount(cells.labels.recode(numbered(labels)), cells.counts, len(labels))
         added = np.full(width, float(alpha))
         if width > MANY_CATEGORIES:
-            # Even smoothing over so many would swamp a rare class's few cells.
+            # Equal smoothing over so many would overwhelm a rare class's few cells.
             added *= width * np.bincount(cells.categories.codes, cells.counts, width) / totals.sum()
         return added, np.add(totals, alpha * width, dtype=np.float64)
 
     def rows(self, labels: list[str], alpha: float, classes: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """A few of these rising places in `labels` at a time, with their counts and probabilities (few, categories)."""
+        """Yield a few classes at a time, with their counts and probabilities (few, categories). classes: rising."""
         width, cells = len(self.names), self.counts
         added, divisors = self.smoothing(labels, alpha)
         owners = cells.labels.recode(numbered(labels))
@@ -83,11 +83,11 @@ class Bins(Categories):
         return cls(Counts.of(ranges.labels, bins, ranges.counts), cuts)
 
     def codes(self, column: NDArray[np.number]) -> Ints:  # type: ignore[override]
-        """A value on a cut goes below it."""
+        """Find each value's bin. A value on a cut goes below it."""
         values = truncated(np.asarray(column, np.float64), self.dropped)
         if len(self.cuts) > 100:
             codes = np.searchsorted(self.cuts, values)
-        else:  # comparing with every cut is quicker than a search, whose branches cannot be foreseen
+        else:  # comparing with every cut is quicker than a search, whose branches cannot be predicted
             codes = (values > self.cuts[:, None]).view(np.int8).sum(axis=0, dtype=np.int8)
         codes[np.isnan(column)] = MISSING
         return codes

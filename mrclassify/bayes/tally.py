@@ -27,7 +27,7 @@ class Tally:
 
     @classmethod
     def of(cls, block: Block, numeric: Collection[int], numeric_model: str) -> Self:
-        """numeric: the places, among all attributes, of the block's numeric ones."""
+        """Count a block. numeric: the places, among all attributes, of the block's numeric ones."""
         labels = block.known_labels
         categorical = (Counts.of(labels, column) for column in block.categories)
         if numeric_model == "gaussian":
@@ -46,8 +46,8 @@ class Tally:
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        """The result is in canonical form, as `Model.of` needs it."""
-        attributes = zip(*(part.attributes for part in parts), strict=True)
+        """Merge into the canonical form that `Model.of` needs. A merge of nothing has no attributes."""
+        attributes = zip(*(part.attributes for part in parts if part.attributes), strict=True)
         return cls(Counts.merge([part.classes for part in parts]), tuple(map(merge_all, attributes)))
 
     def relabelled(self, mapping: Mapping[str, str]) -> Self:

@@ -7,7 +7,7 @@ from typing import Self
 from mrclassify.block import Ints, Text
 from mrclassify.summaries.counts import Counts
 
-CONFUSIONS = "confusions"  # the key under which they travel
+CONFUSIONS = "confusions"  # their key in the shuffle
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,12 @@ class Confusions:
 
     @classmethod
     def of(cls, actual: Text, labels: list[str], winners: Iterable[Ints]) -> Self:
-        """winners: for each setting, (rows,) places in `labels`."""
+        """Count predictions. winners: for each setting, (rows,) places in `labels`."""
         return cls(tuple(Counts.of(actual, Text(labels, predicted)) for predicted in winners))
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        return cls(tuple(map(Counts.merge, zip(*(part.settings for part in parts), strict=True))))
+        return cls(tuple(map(Counts.merge, zip(*(part.settings for part in parts if part.settings), strict=True))))
 
     def __len__(self) -> int:
         return sum(map(len, self.settings))

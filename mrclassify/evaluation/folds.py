@@ -6,23 +6,20 @@ import numpy as np
 
 from mrclassify.block import Block, Ints, Text
 from mrclassify.summaries.hashing import Hashes, mixed
-from mrclassify.summaries.runs import changes
-
-CACHED_CELLS = 1 << 15
+from mrclassify.summaries.runs import changes, chunks
 
 
 def row_hashes(block: Block) -> Hashes:
-    """(rows,), from the attributes and the label."""
+    """Hash each row's attributes and label. The result is (rows,)."""
     hashes = np.zeros(len(block), np.uint64)
     for place, column in enumerate((block.known_labels, *block.categories)):
         hashes += text_hashes(column, place)
     width = block.numbers.shape[1]
     salts = mixed(np.arange(1, width + 1, dtype=np.uint64))
-    step = max(CACHED_CELLS // max(width, 1), 1)
-    for top in range(0, len(block) if width else 0, step):
-        numbers = np.add(block.numbers[top : top + step], 0.0, dtype=np.float64)  # -0.0 becomes 0.0
-        np.fmin(numbers, np.inf, out=numbers)  # NaN, which has many spellings, becomes inf
-        hashes[top : top + step] += mixed(numbers.view(np.uint64) ^ salts).sum(axis=1)
+    for chunk in chunks(len(block) if width else 0, width):
+        numbers = np.add(block.numbers[chunk], 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+        np.fmin(numbers, np.inf, out=numbers)  # NaN, which has many bit patterns, becomes inf
+        hashes[chunk] += mixed(numbers.view(np.uint64) ^ salts).sum(axis=1)
     return hashes
 
 
@@ -32,7 +29,7 @@ def text_hashes(column: Text, salt: int = 0) -> Hashes:
 
 
 def copies(hashes: Hashes) -> tuple[Ints, Ints]:
-    """(rows,) twice: which copy of its row each is, from 0, and how many copies there are."""
+    """Number the copies of each row from 0, and count them. Both results are (rows,)."""
     order = np.argsort(hashes)
     starts = np.flatnonzero(changes(hashes[order]))
     sizes = np.diff(starts, append=len(hashes))
@@ -43,5 +40,5 @@ def copies(hashes: Hashes) -> tuple[Ints, Ints]:
 
 
 def folds_of(hashes: Hashes, turns: Ints | int, folds: int) -> Ints:
-    """Copies of a row are dealt round the folds in turn, or a table of few distinct rows would score absurdly."""
+    """Assign folds. Copies of a row go to the folds in turn, or a table of few distinct rows would score badly."""
     return ((hashes % folds).astype(np.intp) + turns) % folds

@@ -28,8 +28,8 @@ def wilson_interval(correct: int, rows: int) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
-class Result:
-    """How one setting did. Its classes are the labels that were actual or predicted, sorted."""
+class Scorecard:
+    """The figures for one setting. Its classes are the labels that were actual or predicted, sorted."""
 
     setting: int | float
     labels: list[str]
@@ -51,13 +51,13 @@ class Result:
         return self._by_class(self.actual, self.counts)
 
     @cached_property
-    def calls(self) -> Ints:
+    def predictions(self) -> Ints:
         """(classes,): the rows that were given each label."""
         return self._by_class(self.predicted, self.counts)
 
     @cached_property
     def hits(self) -> Ints:
-        """(classes,): the rows that were rightly given each label."""
+        """(classes,): the rows that were correctly given each label."""
         return self._by_class(self.actual, self.counts * (self.actual == self.predicted))
 
     def _by_class(self, classes: Ints, counts: Ints) -> Ints:
@@ -82,7 +82,7 @@ class Result:
     @cached_property
     def precision(self) -> Floats:
         """(classes,): NaN for a label that was never predicted."""
-        return _shares(self.hits, self.calls)
+        return _shares(self.hits, self.predictions)
 
     @cached_property
     def recall(self) -> Floats:
@@ -91,7 +91,7 @@ class Result:
 
     @cached_property
     def f1(self) -> Floats:
-        return _shares(2 * self.hits, self.sizes + self.calls)
+        return _shares(2 * self.hits, self.sizes + self.predictions)
 
     @property
     def macro_f1(self) -> float:
@@ -106,7 +106,7 @@ class Result:
         return matrix[:-1, :-1]
 
     def commonest_mistakes(self) -> Ints:
-        """The cells off the diagonal, fullest first."""
+        """The cells off the diagonal, largest first."""
         wrong = np.flatnonzero(self.actual != self.predicted)
         return wrong[np.argsort(-self.counts[wrong], kind="stable")]
 
@@ -134,17 +134,17 @@ class Evaluation:
 
     parameter: Literal["k", "alpha"]
     settings: Sequence[int | float]
-    confusions: Sequence[Counts]  # one a setting, in canonical form: labels are actual and categories predicted
+    confusions: Sequence[Counts]  # one per setting, in canonical form: labels are actual and categories predicted
     majority: str  # the training table's commonest label
     method: str  # such as "10-fold cross-validation"
 
     @cached_property
-    def results(self) -> list[Result]:
-        return [Result.of(*pair) for pair in zip(self.settings, self.confusions, strict=True)]
+    def results(self) -> list[Scorecard]:
+        return [Scorecard.of(*pair) for pair in zip(self.settings, self.confusions, strict=True)]
 
     @cached_property
-    def best(self) -> Result:
-        """The most accurate. A tie goes to the smallest setting, so the order of asking does not matter."""
+    def best(self) -> Scorecard:
+        """The most accurate result. A tie goes to the smallest setting, so the settings' order does not matter."""
         return min(self.results, key=lambda result: (-result.correct, result.setting))
 
     @property

@@ -1,1 +1,8 @@
-"""Exact k-nearest neighbours."""
+"""Exact k-nearest neighbours.
+
+space      scales and means, learnt from the training rows
+searcher   finds the neighbours of a block of queries in a block of rows
+search     the same for plain arrays (points, distance); it chooses among the methods in index/
+vote       turns neighbours into labels; explain puts them into words
+plan       the settings that the tasks of a job share; grid divides the work, and found carries the results
+"""

@@ -1,4 +1,4 @@
-"""The exact distance. Everything faster only draws up a shortlist for it."""
+"""The exact distance. Everything faster only selects the pairs that it measures."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
-from mrclassify.knn.points import Points, chunks
+from mrclassify.knn.points import Points
+from mrclassify.summaries.runs import chunks
 
 Reals = NDArray[np.floating]  # float32 or float64
 Precision = type[np.floating]
@@ -26,7 +27,7 @@ class Distance:
     negligible: float = 0.0  # a distance below this counts as 0
 
     def between(self, rows: Points, row_numbers: Ints, queries: Points, query_numbers: Ints) -> Floats:
-        """(pairs,). The order of the additions depends on the number of columns and on nothing else."""
+        """Measure (pairs,). The order of the additions depends only on the number of columns."""
         distances = np.empty(len(row_numbers))
         for chunk in chunks(len(distances), rows.columns):
             row, query = rows.take(row_numbers[chunk]), queries.take(query_numbers[chunk])
@@ -37,7 +38,7 @@ class Distance:
         return distances
 
     def gaps(self, numbers: NDArray, origin: NDArray, precision: Precision = np.float64) -> Reals:
-        """(points, numeric columns), each within three roundings of the truth.
+        """Scaled differences from an origin, (points, numeric columns), each within three roundings of the truth.
 
         Subtracting first, in a type that holds both sides, keeps the digits that a large offset would take.
         """
@@ -70,16 +71,16 @@ class Distance:
 
 
 def lengths(distances: Floats, metric: str) -> Floats:
-    """Distances as users know them: the search keeps Euclidean ones squared."""
+    """Convert distances for users, as the search keeps Euclidean ones squared."""
     return np.sqrt(distances) if metric == "euclidean" else distances
 
 
 def row_sums(terms: Floats) -> Floats:
-    """(points,): each the same to the last bit, whatever other rows the table has."""
+    """Sum each row, with the same result to the last bit whatever other rows the table has."""
     return sum(terms.T, np.zeros(len(terms))) if terms.shape[1] <= _NARROW else terms.sum(axis=1)
 
 
 def mismatches(left: NDArray, right: NDArray) -> Reals:
-    """(points,): in how many columns they differ."""
+    """Count the columns in which each pair of rows differs."""
     # A product counts along short rows faster than count_nonzero does.
     return (left != right).astype(np.float32) @ np.ones(left.shape[1], np.float32)

@@ -13,7 +13,7 @@ from mrclassify.summaries.neighbours import Neighbours
 
 
 def explain(neighbours: Neighbours, labels: Sequence[str], metric: str) -> list[str]:
-    """Such as `r17 (B) at 0.42; r3 (A) at 0.5; 3 more tied` or, without ids, `B at 0.42; 2 x A at 0.5`."""
+    """Format each query's neighbours: `r17 (B) at 0.42; 3 more tied` or, without ids, `B at 0.42; 2 x A at 0.5`."""
     named = neighbours.named
     if named is None:
         pairs = zip(neighbours.counts.tolist(), neighbours.labels.tolist(), strict=True)

@@ -1,4 +1,4 @@
-"""A piece of the queries on its way to the vote."""
+"""The neighbours found for some queries, as a search sends them to the vote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,14 +19,16 @@ class Found:
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        fullest = max(parts, key=lambda part: part.queries is not None)
-        return replace(fullest, neighbours=Neighbours.merge([part.neighbours for part in parts]))
+        neighbours = Neighbours.merge([part.neighbours for part in parts])
+        return next(
+            (replace(part, neighbours=neighbours) for part in parts if part.queries is not None), cls(neighbours)
+        )
 
     def __len__(self) -> int:
         return len(self.neighbours.labels)
 
     def rows(self, key: str, shipped: Block | None) -> Block:
-        """The queries themselves. Of a shipped table, they are those from the row that the key names."""
+        """Get the queries. In a table sent to every task, the key is the number of their first row."""
         if shipped is None:
             assert self.queries is not None
             return self.queries

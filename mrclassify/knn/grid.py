@@ -1,4 +1,4 @@
-"""How a join is cut into tiles: each shard of training rows meets each group of queries."""
+"""How a join is divided into tasks: each shard of training rows meets each group of queries."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -10,16 +10,16 @@ PIECES_EACH = 16  # so many pieces to a shard or a group even out their sizes
 
 
 @dataclass(frozen=True)
-class Grid:
+class JoinGrid:
     shards: int
     groups: int
-    row_piece: int  # the most rows, and queries, that are dealt at a time
+    row_piece: int  # the most rows, and queries, that are sent to one task at a time
     query_piece: int
     folds: int = 1
 
     @classmethod
     def of(cls, rows: int, shard_rows: int, queries: int, query_bytes: int, workers: int, folds: int = 1) -> Self:
-        """As few shards as fit in memory, since a search of twice the rows takes far less than twice the time."""
+        """Choose the fewest shards that fit in memory: searching twice the rows takes far less than twice the time."""
         shards = ceil(rows / shard_rows)
         groups = max(
             ceil(queries * query_bytes / GROUP_BYTES), min(ceil(workers / shards), queries // LEAST_QUERIES), 1
@@ -33,7 +33,7 @@ class Grid:
         return cls(shards, groups, row_piece, query_piece, folds)
 
     def groups_for(self, fold: int | None) -> range:
-        """A fold goes to as few groups as it can, for each must index the other folds' rows afresh."""
+        """Choose a fold's groups: as few as possible, because each must index the other folds' rows again."""
         if fold is None:
             return range(self.groups)
         return range(fold % self.groups, self.groups, self.folds)

@@ -1,4 +1,4 @@
-"""What every task of one search is told."""
+"""The settings that all tasks of one search share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -44,11 +44,11 @@ class Plan:
 
     @property
     def piece_rows(self) -> int:
-        """How many queries' neighbours travel, and vote, together."""
+        """How many queries' neighbours are sent and voted on together."""
         return max(min(PIECE_NEIGHBOURS // self.k, PIECE_SHARES // len(self.labels)), 1)
 
     def as_rows(self, block: Block) -> Block:
-        """A training block, without what a search has no use for."""
+        """Drop the parts of a training block that a search does not need."""
         return replace(block, ids=block.ids if self.named else (), groups=None)
 
     def searcher(self, rows: Sequence[Block], fold: int | None = None) -> Searcher:
@@ -61,5 +61,5 @@ def check_k(k: int, rows: int, what: str = "training rows") -> None:
 
 
 def training_part(surveys: Mapping[int | None, Survey], fold: int | None) -> Survey:
-    """The rows from which one fold's neighbours come."""
+    """Merge the surveys of the rows from which one fold's neighbours come."""
     return Survey.merge([survey for other, survey in surveys.items() if fold is None or other != fold])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Ints
-
-CACHED_CELLS = 1 << 15  # a few float64 arrays of this size stay in the processor's cache
+from mrclassify.summaries.runs import chunks
 
 
 @dataclass(frozen=True)
@@ -32,24 +30,18 @@ class Points:
         return Points(_take(self.numbers, rows), _take(self.categories, rows))
 
     def column(self, column: int, rows: Ints) -> NDArray[np.float64]:
-        """(rows,). The categorical columns are numbered after the numeric ones."""
+        """Get one column of these rows. The categorical columns are numbered after the numeric ones."""
         numeric = self.numbers.shape[1]
         values = self.numbers[:, column] if column < numeric else self.categories[:, column - numeric]
         return values[rows].astype(np.float64, copy=False)
 
     def sample(self, size: int, seed: int = 0) -> Points:
-        """The same random rows every time."""
+        """Choose random rows, the same ones every time."""
         return self.take(np.random.default_rng(seed).choice(len(self), min(size, len(self)), replace=False))
 
     def in_row_order(self) -> Self:
-        """The same points, laid out so that scattered rows are quick to take."""
+        """Copy into row order if need be, so that scattered rows are quick to take."""
         return replace(self, numbers=_in_row_order(self.numbers), categories=_in_row_order(self.categories))
-
-
-def chunks(count: int, cells_each: int, cells: int = CACHED_CELLS) -> Iterator[slice]:
-    """Even slices of range(count), each with at most so many cells, or one item."""
-    parts = -(-count // max(1, cells // max(1, cells_each)))
-    return (slice(count * part // parts, count * (part + 1) // parts) for part in range(parts))
 
 
 def _take(table: NDArray, rows: Ints | slice) -> NDArray:

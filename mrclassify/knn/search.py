@@ -13,21 +13,22 @@ from typing import Self
 import numpy as np
 
 from mrclassify.block import Floats, Ints, Text
-from mrclassify.knn.axes import best_projection
-from mrclassify.knn.duplicates import Copies, chance_of_a_copy
-from mrclassify.knn.kdtree import KdTree, quick_kd_tree
-from mrclassify.knn.points import Points, chunks
-from mrclassify.knn.scan import Scanner
-from mrclassify.knn.shard import Shard
-from mrclassify.knn.shortlist import MOST_PAIRS, Shortlist
-from mrclassify.knn.sketch import Projection
-from mrclassify.knn.tree import Tree
+from mrclassify.knn.index.axes import best_projection
+from mrclassify.knn.index.duplicates import Copies, chance_of_a_copy
+from mrclassify.knn.index.kdtree import KdTree, quick_kd_tree
+from mrclassify.knn.index.scan import Scanner
+from mrclassify.knn.index.shard import Shard
+from mrclassify.knn.index.shortlist import MOST_PAIRS, Shortlist
+from mrclassify.knn.index.sketch import Projection
+from mrclassify.knn.index.tree import Tree
+from mrclassify.knn.points import Points
 from mrclassify.summaries.neighbours import Neighbours
+from mrclassify.summaries.runs import chunks
 
 METRICS = ("euclidean", "manhattan", "cosine")
 
 _BATCH_CELLS = 1 << 23
-_FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a look for copies
+_FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a search for copies
 
 # glibc returns large blocks to the system until it has seen a larger one freed, and faulting them in again can take
 # a third of a search. This one is never touched, so it takes no memory.
@@ -52,7 +53,7 @@ class Method:
         scanner = Scanner(shard.rows, k, projection)
         return cls(shard, scanner, Tree(scanner))
 
-    @np.errstate(all="ignore")  # each method looks out for overflow itself
+    @np.errstate(all="ignore")  # each method handles overflow itself
     def nearest(self, queries: Points) -> Neighbours:
         queries = self.shard.comparable(queries)
         shortlist = Shortlist(self.shard, queries, self.scanner.k)
@@ -62,7 +63,7 @@ class Method:
 
 
 class Index:
-    """Builds nothing until it is asked, and then only what the queries so far would have repaid."""
+    """Finds nearest rows. It builds its structures lazily, once the queries so far would have paid for them."""
 
     def __init__(
         self, rows: Points, labels: Ints, scale: Floats, metric: str, ids: Text | None = None, threads: int = 1
@@ -90,7 +91,7 @@ class Index:
         return _in_threads(method, queries.take(copies.firsts), self._threads).take(copies.groups)
 
     def _choose(self, queries: Points, k: int) -> Method:
-        """Move on from the method in use, if a better one would by now have paid for itself."""
+        """Choose a method, switching to a faster one if it would by now have paid for itself."""
         method = self._method
         if method is None or method.scanner.k != k:
             method, self._next_trial = Method.scan(self._shard(gather_copies=False), k), 0
@@ -102,10 +103,10 @@ class Index:
             method = Method.tiles(self._shard(has_copies), k)
         if isinstance(method.tree, Tree) and not method.scanner.projection and self._asked >= self._next_trial:
             self._next_trial = 3 * self._asked
-            return self._winner_of_trials(method, queries, k)
+            return self._best_in_trials(method, queries, k)
         return method
 
-    def _winner_of_trials(self, tiles: Method, queries: Points, k: int) -> Method:
+    def _best_in_trials(self, tiles: Method, queries: Points, k: int) -> Method:
         shard = tiles.shard
         some = shard.comparable(queries.sample(_FEW_QUERIES))
         if tree := quick_kd_tree(shard.rows, some, self._asked, k):

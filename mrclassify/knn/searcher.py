@@ -14,7 +14,7 @@ UNSEEN = -2
 
 
 class Searcher:
-    """Neighbours' labels are places in `labels`. They are named if the rows have ids."""
+    """Finds neighbours among some rows. Their labels are places in `labels`, and they carry the rows' ids if any."""
 
     def __init__(self, rows: Block, labels: list[str], space: Space, threads: int = 1) -> None:
         self._space = space
@@ -28,7 +28,7 @@ class Searcher:
         return self._index.nearest(self._points(queries, [text.recode(known, UNSEEN) for text, known in pairs]), k)
 
     def blank(self, queries: Block) -> NDArray[np.bool_]:
-        """(queries,): which have no direction for cosine to compare."""
+        """Find the queries that are all zeros, and so have no direction for cosine to compare."""
         if self._space.metric != "cosine":
             return np.zeros(len(queries), bool)
         return np.count_nonzero(self._space.placed(queries.numbers) * self._space.scale, axis=1) == 0

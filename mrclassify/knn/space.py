@@ -17,16 +17,16 @@ SCALES = ("zscore", "minmax", "none")
 
 @dataclass(frozen=True)
 class Space:
-    """Its arrays are (numeric columns,)."""
+    """How to fill and scale numbers before measuring. Its arrays are (numeric columns,)."""
 
     metric: str
-    means: Floats  # stand in for missing numbers
+    means: Floats  # replace missing numbers
     scale: Floats  # 0 for a column that adds nothing
     origin: Floats | None  # only angles depend on where it lies
 
     @classmethod
     def of(cls, survey: Survey, scaling: str | None, metric: str) -> Self:
-        """scaling: one of SCALES, or None for the metric's default."""
+        """Build from the training rows' survey. scaling: one of SCALES, or None for the metric's default."""
         assert survey.moments is not None
         means, filled = survey.moments.means, survey.low <= survey.high
         scaling = scaling or ("none" if metric == "cosine" else "zscore")
@@ -38,7 +38,7 @@ class Space:
         return cls(metric, means, scale, origin if metric == "cosine" else None)
 
     def placed(self, numbers: NDArray[np.number]) -> NDArray[np.number]:
-        """(rows, columns) with no gaps, still unscaled: differences are taken first, so that they are exact."""
+        """Fill missing numbers and move the origin. Scaling comes later, after subtraction, which keeps digits."""
         if numbers.dtype.kind == "f" and (gaps := np.isnan(numbers)).any():
             numbers = np.where(gaps, self.means, numbers)
         return numbers if self.origin is None else numbers - self.origin
@@ -51,5 +51,5 @@ class Space:
                 for column in np.flatnonzero(far).tolist():
                     raise UserError(
                         f'"{names[column]}" holds {extremes[column]:g}, too far from its training values to '
-                        "measure; mend the cell, or try --scale none"
+                        "measure; fix the cell, or use --scale none"
                     )

@@ -8,9 +8,8 @@ import numpy as np
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import lengths
-from mrclassify.knn.points import chunks
 from mrclassify.summaries.neighbours import TIE_BITS, Neighbours
-from mrclassify.summaries.runs import changes, stable_order, starts_of
+from mrclassify.summaries.runs import changes, chunks, stable_order, starts_of
 
 WEIGHTS = ("uniform", "distance")
 
@@ -21,7 +20,7 @@ _TOLERANCE = {"uniform": 2.0**-40, "distance": 2.0 ** (2 - TIE_BITS)}
 
 
 def vote(neighbours: Neighbours, k: int, classes: int, weights: str, metric: str) -> tuple[Ints, Floats]:
-    """winners: (queries,), -1 for a query without neighbours. shares: (queries, classes)."""
+    """Count the votes. winners: (queries,), -1 for a query without neighbours. shares: (queries, classes)."""
     winners, shares = np.empty(len(neighbours), np.intp), np.zeros((len(neighbours), classes))
     for queries, ballot in _ballots(neighbours, weights, metric):
         (totals,) = ballot.totals([k])
@@ -31,7 +30,7 @@ def vote(neighbours: Neighbours, k: int, classes: int, weights: str, metric: str
 
 
 def sweep(neighbours: Neighbours, ks: Sequence[int], weights: str, metric: str) -> Ints:
-    """winners: (ks, queries), as `vote` finds them for each k."""
+    """Find the winners (ks, queries) that `vote` would for each k."""
     rising = sorted(set(ks))
     winners = np.empty((len(rising), len(neighbours)), np.intp)
     for queries, ballot in _ballots(neighbours, weights, metric):
@@ -41,8 +40,8 @@ def sweep(neighbours: Neighbours, ks: Sequence[int], weights: str, metric: str) 
 
 
 def _ballots(neighbours: Neighbours, weights: str, metric: str) -> Iterator[tuple[slice, _Ballot]]:
-    """One for each run of queries: counting is twice as fast while the arrays fit the cache."""
-    # Each take looks at all the queries, so there are never many.
+    """Make a ballot for each chunk of queries. Counting is twice as fast while the arrays fit the cache."""
+    # Each take reads all the queries' sizes, so there are only a few dozen chunks at most.
     for queries in chunks(len(neighbours), 1, max(_CACHED_ENTRIES // max(neighbours.k, 1), len(neighbours) // 32)):
         yield queries, _Ballot(neighbours.take(queries), weights, metric)
 
@@ -69,7 +68,7 @@ class _Ballot:
         self._queries = len(neighbours)
 
     def totals(self, rising_ks: Sequence[int]) -> Iterator[Floats]:
-        """(candidates,) for each k. Tied rows share the places left, and only the places new to a k are counted."""
+        """Total the votes (candidates,) for each k, adding to the last k's. Tied rows share the places left."""
         totals, counted = np.zeros(len(self.labels)), 0
         for k in rising_ks:
             new = np.flatnonzero((self._nearer < k) & (self._as_near > counted))
@@ -79,7 +78,7 @@ class _Ballot:
             yield totals
 
     def winners(self, totals: Floats) -> Ints:
-        """Entries are in order of distance and label, so a tie goes to the leader whose first entry comes first."""
+        """Choose each query's label. A tie goes to the first entry, as they are in order of distance and label."""
         most = np.zeros(self._queries)
         np.maximum.at(most, self.owners, totals)
         leaders = np.flatnonzero(totals >= (most * (1 - self._tolerance))[self.owners])

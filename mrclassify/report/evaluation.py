@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mrclassify.evaluation.scores import Evaluation, Result
+from mrclassify.evaluation.scores import Evaluation, Scorecard
 from mrclassify.report.layout import fits, number, page, percent, reading_order, short, table
 from mrclassify.wording import counted
 
@@ -31,12 +31,12 @@ def _headline(evaluation: Evaluation) -> str:
     )
 
 
-def _places(result: Result) -> int:
+def _places(result: Scorecard) -> int:
     """Decimals of a percentage: more rows can tell closer settings apart."""
     return 1 + (result.rows > 1_000) + (result.rows > 100_000)
 
 
-def _interval(result: Result) -> str:
+def _interval(result: Scorecard) -> str:
     return " to ".join(percent(end, _places(result)) for end in result.interval)
 
 
@@ -62,7 +62,7 @@ def _sweep(evaluation: Evaluation) -> str:
     return f"Accuracy by {evaluation.parameter}{cut}\n{table(header, rows, left=())}"
 
 
-def _classes(result: Result) -> str:
+def _classes(result: Scorecard) -> str:
     labels = result.labels
     title, shown = "Classes", reading_order(labels)
     if len(labels) > MOST_CLASSES:
@@ -78,7 +78,7 @@ def _classes(result: Result) -> str:
     return f"{title}\n{table(('class', 'rows', 'precision', 'recall', 'F1'), [*rows, ('(mean of all)', '', *means)])}"
 
 
-def _matrix(result: Result) -> str | None:
+def _matrix(result: Scorecard) -> str | None:
     """The whole matrix, if there is a way to fit it on the page."""
     if len(result.labels) > MOST_CLASSES:
         return None
@@ -94,7 +94,7 @@ def _matrix(result: Result) -> str | None:
     return None
 
 
-def _mistakes(result: Result) -> str:
+def _mistakes(result: Scorecard) -> str:
     cells = result.commonest_mistakes()
     if not len(cells):
         return "No class was mistaken for another."

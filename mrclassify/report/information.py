@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from mrclassify.bayes.evidence import evidence_of
+from mrclassify.bayes.likelihood import likelihood_of
 from mrclassify.bayes.model import Model, shares_of
 from mrclassify.bayes.tables import Categories, Gaussians
 
@@ -36,7 +36,7 @@ def _of_curves(table: Gaussians, model: Model) -> float:
     means, deviations = curves
     drawn = np.argsort(-model.priors, kind="stable")[:: -(-len(means) // MOST_CURVES)]
     values = means[drawn, None] + deviations[drawn, None] * QUANTILES
-    scores = evidence_of("", table, model.labels, model.alpha, 0).logs(values.ravel()) + np.log(model.priors)
+    scores = likelihood_of("", table, model.labels, model.alpha, 0).logs(values.ravel()) + np.log(model.priors)
     beliefs = shares_of(scores - scores.max(axis=1, keepdims=True))
     moved = (beliefs * np.log2(np.maximum(beliefs, 1e-300) / model.priors)).sum(axis=1)
     bits = np.average(moved.reshape(values.shape).mean(axis=1), weights=model.priors[drawn])

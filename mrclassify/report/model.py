@@ -106,8 +106,11 @@ def _curves(conditional: Gaussians, model: Model, across: Sequence[int], dated: 
         return "; it does not vary, so it is not used"
     means, deviations = curves
     decimals = 2 - math.floor(math.log10(deviations.max()))  # three digits of the widest curve
-    spell = (f"{{:,.{max(decimals, 0)}f}}" if abs(decimals) < 10 else "{:.6g}").format
-    rows = [(short(model.labels[at]), (_date if dated else spell)(means[at]), spell(deviations[at])) for at in across]
+    format_number = (f"{{:,.{max(decimals, 0)}f}}" if abs(decimals) < 10 else "{:.6g}").format
+    rows = [
+        (short(model.labels[at]), (_date if dated else format_number)(means[at]), format_number(deviations[at]))
+        for at in across
+    ]
     return "\n" + table(("class", "mean", "deviation, seconds" if dated else "deviation"), rows)
 
 

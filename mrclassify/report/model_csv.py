@@ -28,7 +28,12 @@ def model_csv(trained: Trained) -> Iterator[bytes]:
 def _category_lines(table: Categories, model: Model, starts: NDArray[np.object_]) -> Iterator[str]:
     names = np.array(table.names if isinstance(table, Bins) else csv_cells(table.names), object)
     for classes, counts, probabilities in table.rows(model.labels, model.alpha, np.arange(len(starts))):
-        parts = starts[classes, None], names, _spelt(counts, ",{},".format), _spelt(probabilities, _probability)
+        parts = (
+            starts[classes, None],
+            names,
+            _format_each(counts, ",{},".format),
+            _format_each(probabilities, _probability),
+        )
         yield "".join(np.stack(np.broadcast_arrays(*parts), axis=-1).ravel().tolist())
 
 
@@ -44,6 +49,6 @@ def _probability(share: float) -> str:
     return fixed if float(fixed) or not share else f"{share:.2e}\n"
 
 
-def _spelt(numbers: np.ndarray, spell: Callable[[Any], str]) -> NDArray[np.object_]:
+def _format_each(numbers: np.ndarray, format_one: Callable[[Any], str]) -> NDArray[np.object_]:
     distinct, places = np.unique(numbers, return_inverse=True)
-    return np.array(list(map(spell, distinct.tolist())), object)[places]
+    return np.array(list(map(format_one, distinct.tolist())), object)[places]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mrclassify.errors import UserError
-from mrclassify.evaluation.scores import Evaluation, Result
+from mrclassify.evaluation.scores import Evaluation, Scorecard
 from mrclassify.report.layout import number, percent, reading_order, short
 from mrclassify.wording import counted
 
@@ -193,7 +193,7 @@ def _draw_matrix(axes: Axes, evaluation: Evaluation) -> None:
     bar.ax.spines[:].set_visible(False)
 
 
-def _most_confused(result: Result) -> list[int]:
+def _most_confused(result: Scorecard) -> list[int]:
     """Both sides of the commonest mistakes, then the largest classes."""
     cells = result.commonest_mistakes()
     sides = np.column_stack([result.actual[cells], result.predicted[cells]]).ravel()

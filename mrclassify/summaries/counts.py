@@ -10,7 +10,7 @@ from mrclassify.block import Ints, Text
 
 
 def add_up(keys: Ints, span: int, counts: Ints | None = None) -> tuple[Ints, Ints]:
-    """The distinct keys in order, and the total count of each. Keys lie in range(span)."""
+    """Total the counts by key. Returns the distinct keys in order, and their totals. Keys lie in range(span)."""
     if span > 4 * len(keys) + 1024:
         if counts is None:
             return np.unique(keys, return_counts=True)
@@ -48,7 +48,7 @@ class Counts:
 
     @classmethod
     def of(cls, labels: Text, categories: Text, counts: Ints | None = None) -> Self:
-        """Count rows, passing over those whose category is missing."""
+        """Count rows, skipping those whose category is missing."""
         width = len(categories.values) + 1  # each label's first key is for its missing cells
         keys = np.multiply(labels.codes, width, dtype=np.intp)
         keys += categories.codes
@@ -60,17 +60,17 @@ class Counts:
 
     @classmethod
     def of_labels(cls, labels: Text) -> Self:
-        """The size of each class, as the counts of one nameless category."""
+        """Count the rows of each class, as the counts of one nameless category."""
         return cls.of(labels, Text([""], np.zeros(len(labels.codes), np.int8)))
 
     @classmethod
     def of_categories(cls, categories: Text) -> Self:
-        """The cells of each category, as the counts of one nameless label."""
+        """Count the cells of each category, as the counts of one nameless label."""
         return cls.of(Text([""], np.zeros(len(categories.codes), np.int8)), categories)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        """The result is in canonical form: sorted by label, then category."""
+        """Merge into canonical form: sorted by label, then category."""
         if not parts:
             nothing = np.empty(0, np.int64)
             return cls(Text([], nothing), Text([], nothing), nothing)

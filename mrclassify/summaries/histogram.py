@@ -1,7 +1,7 @@
 """How often each number occurs with each label, in bounded memory.
 
 A column's values drop the fewest low mantissa bits that leave at most MOST_VALUES distinct. More rows can
-only call for more bits to go, and dropping bits twice is dropping the larger number once. So every order of
+only increase that number, and dropping bits twice equals dropping the larger number once. So every order of
 merging gives the same histogram. Once bits are dropped, a sample of whole values is kept too.
 """
 
@@ -49,7 +49,7 @@ class Histogram:
 
     @classmethod
     def of(cls, labels: Text, column: NDArray[np.number]) -> Self:
-        """Count rows, passing over NaN. It is `merge` that settles how many bits go."""
+        """Count rows, skipping NaN. `merge` may drop more bits."""
         if column.dtype.kind in "iu" and len(column):
             low, high = int(column.min()), int(column.max())
             if high - low < MOST_VALUES:
@@ -59,7 +59,7 @@ class Histogram:
         if np.isnan(values.sum()):
             filled = ~np.isnan(values)
             values, codes = values[filled], codes[filled]
-        # The whole column must drop at least as many bits as its top does.
+        # The whole column must drop at least as many bits as its first rows do.
         dropped = bits_to_drop(np.unique(values[: 3 * MOST_VALUES] + 0.0)) if len(values) > MOST_VALUES else 0
         labels = Text(labels.values, codes)
         counted = cls._counted(labels, values, dropped)
@@ -91,7 +91,7 @@ class Histogram:
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        """The result is in canonical form: sorted by label, then value."""
+        """Merge into canonical form: sorted by label, then value."""
         if not parts:
             return cls._added_up(Text.of([]), np.empty(0), np.empty(0, np.intp), None, 0)
         dropped = max(part.dropped for part in parts)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Generic, Protocol, Self, TypeVar
 
 PENDING_CELLS = 1 << 19
-CELLS_PER_PART = 100  # what a part costs merely by existing
+CELLS_PER_PART = 100  # the fixed cost of a part
 
 
 class Mergeable(Protocol):
@@ -19,7 +19,7 @@ Part = TypeVar("Part", bound=Mergeable)
 
 
 class Pile(Generic[Part]):
-    """Parts wait until they outweigh the total so far, so each cell is merged only a few times."""
+    """A running merge. Parts wait until they are larger than the total, so each cell is merged only a few times."""
 
     def __init__(self) -> None:
         self._parts: list[Part] = []
@@ -42,7 +42,7 @@ class Pile(Generic[Part]):
 
 
 def merge_all(parts: Iterable[Part]) -> Part:
-    """There must be at least one."""
+    """Merge summaries of one kind into one. The first gives the kind; for none, call the kind's own `merge`."""
     pile: Pile[Part] = Pile()
     for part in parts:
         pile.add(part)

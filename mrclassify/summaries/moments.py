@@ -28,7 +28,7 @@ CHUNK_CELLS = 1 << 16  # stays in the processor's cache
 
 @dataclass(frozen=True)
 class Moments:
-    """Three arrays of one shape. Missing cells are not counted."""
+    """Counts, sums and sums of squares, in arrays of one shape. Missing cells are not counted."""
 
     counts: Ints
     sums: Integers  # in units of 2**-POINT
@@ -40,12 +40,12 @@ class Moments:
 
     @classmethod
     def of(cls, numbers: NDArray[np.number]) -> Self:
-        """numbers: (rows, columns). The result is (columns,)."""
+        """Sum each column. numbers: (rows, columns). The result is (columns,)."""
         return cls.by_group(numbers, np.zeros(len(numbers), np.int8), 1)[0]
 
     @classmethod
     def by_group(cls, numbers: NDArray[np.number], groups: Ints, count: int) -> Self:
-        """numbers: (rows, columns); groups: (rows,), in range(count). The result is (count, columns)."""
+        """Sum by group, into (count, columns). numbers: (rows, columns); groups: (rows,), in range(count)."""
         total = cls.zeros(count, numbers.shape[1])
         if count > 1:
             order = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")
@@ -64,6 +64,7 @@ class Moments:
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
+        parts = [part for part in parts if part.counts.size] or [cls.zeros(0)]
         return cls(*(np.sum([getattr(part, name) for part in parts], axis=0) for name in ("counts", "sums", "squares")))
 
     def __getitem__(self, index: object) -> Self:
@@ -75,19 +76,19 @@ class Moments:
 
     @property
     def means(self) -> Floats:
-        """Correctly rounded; 0 where there are no cells."""
+        """The means, correctly rounded; 0 where there are no cells."""
         return (self.sums / (np.maximum(self.counts, 1).astype(object) << POINT)).astype(np.float64)
 
     @property
     def deviations(self) -> Floats:
-        """Population standard deviations, which are 0 just where all values are equal."""
+        """Population standard deviations, which are 0 only where all values are equal."""
         counts = np.maximum(self.counts, 1).astype(object)
         roots = np.frompyfunc(math.isqrt, 1, 1)(counts * self.squares - self.sums * self.sums)
         return (roots / (counts << POINT)).astype(np.float64)
 
 
 def _exact_sums(cells: NDArray[np.number], starts: Ints) -> tuple[Ints, Integers, Integers]:
-    """cells: (columns, rows); starts: each group's first row. Each result is (columns, groups)."""
+    """Count and sum groups, into (columns, groups). cells: (columns, rows); starts: each group's first row."""
     rest = cells.astype(np.float64, order="C")
     counts = np.tile(np.diff(starts, append=rest.shape[1]), (len(rest), 1))
     if cells.dtype.kind in "iu" and cells.itemsize <= 2:
@@ -117,7 +118,7 @@ def _limbs(rest: Floats, exponents: Ints) -> tuple[Floats, Ints, NDArray[np.bool
     """Cut each column, whose values are below 2**exponent, into whole-numbered limbs, highest first.
 
     Returns the limbs (limbs, columns, rows), the exponent of the last one's unit (columns,), and which cells
-    were left out as too fine for them. It spoils `rest`.
+    were left out as too fine for them. It overwrites `rest`.
     """
     exponents = np.maximum(exponents, -1000)  # keeps the factor below finite
     filled = rest != 0
@@ -137,7 +138,7 @@ def _limbs(rest: Floats, exponents: Ints) -> tuple[Floats, Ints, NDArray[np.bool
 
 
 def _totals(limbs: Floats, starts: Ints, units: Ints) -> tuple[Integers, Integers]:
-    """The sums and the sums of squares, (columns, groups), of the numbers that these limbs spell."""
+    """The sums and the sums of squares, (columns, groups), of the numbers that these limbs make up."""
     groups = np.split(limbs, starts[1:], axis=2)
     pairs = np.stack([np.vecdot(group[:, None], group) for group in groups], axis=3).astype(np.int64)
     sums = np.add.reduceat(limbs, starts, axis=2).astype(np.int64).astype(object)
@@ -145,10 +146,10 @@ def _totals(limbs: Floats, starts: Ints, units: Ints) -> tuple[Integers, Integer
     for place, row in enumerate(pairs):
         products[place : place + len(limbs)] += row
     shifts = (units + POINT).astype(object)[:, None]
-    return _spelt(sums) << shifts, _spelt(products.astype(object)) << 2 * shifts
+    return _from_limbs(sums) << shifts, _from_limbs(products.astype(object)) << 2 * shifts
 
 
-def _spelt(digits: Integers) -> Integers:
+def _from_limbs(digits: Integers) -> Integers:
     return reduce(lambda total, digit: (total << LIMB_BITS) + digit, digits)
 
 
@@ -166,7 +167,7 @@ class ClassMoments:
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        """The result is in canonical form: the labels that have cells, sorted."""
+        """Merge into canonical form: the labels that have cells, sorted."""
         labels = sorted({label for part in parts for label in part.labels})
         total = Moments.merge([Moments.zeros(len(labels)), *(part.over(labels) for part in parts)])
         filled = np.flatnonzero(total.counts)
@@ -176,13 +177,13 @@ class ClassMoments:
         return self.merge([type(self)(rename(self.labels, mapping), self.moments)])
 
     def over(self, labels: Sequence[str]) -> Moments:
-        """These moments, laid out for a list of labels that holds ours."""
+        """Rearrange the moments for a list of labels that includes ours."""
         places = look_up(self.labels, numbered(labels), 0)
-        laid = Moments.zeros(len(labels))
-        laid.counts[places] = self.moments.counts
-        laid.sums[places] = self.moments.sums
-        laid.squares[places] = self.moments.squares
-        return laid
+        arranged = Moments.zeros(len(labels))
+        arranged.counts[places] = self.moments.counts
+        arranged.sums[places] = self.moments.sums
+        arranged.squares[places] = self.moments.squares
+        return arranged
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -66,7 +66,7 @@ class NamedRows:
 
     @classmethod
     def of(cls, k: int, queries: int, keys: Ints, labels: Ints, ids: Text) -> Self:
-        """From (pairs,) arrays in any order; `keys` come from `sort_keys`."""
+        """Build from (pairs,) arrays in any order; `keys` come from `sort_keys`."""
         ids = in_text_order(ids.take(slice(None)))
         order = np.lexsort((ids.codes, labels, keys))
         owners, distances = split_keys(keys[order])
@@ -108,7 +108,7 @@ class Neighbours:
 
     @classmethod
     def of(cls, k: int, queries: int, keys: Ints, labels: Ints, counts: Ints, named: NamedRows | None = None) -> Self:
-        """From (pairs,) arrays in any order; `keys` come from `sort_keys`."""
+        """Build from (pairs,) arrays in any order; `keys` come from `sort_keys`."""
         assert queries <= MOST_QUERIES
         if (keys[1:] < keys[:-1]).any():
             order = stable_order(keys)
@@ -129,9 +129,10 @@ class Neighbours:
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        """The same queries' neighbours in several shards."""
-        if len(parts) == 1:
-            return parts[0]
+        """Merge the same queries' neighbours from several shards."""
+        parts = [part for part in parts if len(part)] or parts[:1]
+        if len(parts) <= 1:
+            return cls.join(parts)
         k = parts[0].k
         named = [part.named for part in parts if part.named]
         return cls.of(
@@ -145,7 +146,10 @@ class Neighbours:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """The neighbours of one batch of queries after another."""
+        """Concatenate the neighbours of several batches of queries. With no batches there are no queries."""
+        if not parts:
+            none = np.empty(0, np.int64)
+            return cls.of(0, 0, none, none, none)
         if len(parts) == 1:
             return parts[0]
         named = [part.named for part in parts if part.named]
@@ -171,7 +175,7 @@ class Neighbours:
         return sort_keys(self.owners, self.distances)
 
     def ranks(self) -> tuple[Ints, Ints]:
-        """(entries,) twice: how many of the query's rows are nearer, and how many are exactly as near."""
+        """Count, for each entry, the query's rows that are nearer and those that are exactly as near."""
         begins = changes(self.distances)
         begins[starts_of(self.sizes)[self.sizes > 0]] = True
         nearer = _rows_nearer(self.sizes, begins, self.counts)

@@ -1,9 +1,19 @@
 """Arithmetic on runs of different lengths that lie end to end in one flat array."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Ints
+
+CACHED_CELLS = 1 << 15  # a few float64 arrays of this size stay in the processor's cache
+
+
+def chunks(count: int, cells_each: int, cells: int = CACHED_CELLS) -> Iterator[slice]:
+    """Split range(count) into even slices, each with at most so many cells, or one item."""
+    parts = -(-count // max(1, cells // max(1, cells_each)))
+    return (slice(count * part // parts, count * (part + 1) // parts) for part in range(parts))
 
 
 def starts_of(sizes: Ints) -> Ints:

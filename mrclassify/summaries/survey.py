@@ -16,10 +16,10 @@ MOST_CATEGORIES = 10_000
 
 @dataclass(frozen=True)
 class Survey:
-    """An empty column spans +inf to -inf."""
+    """A summary of some rows. An empty column spans +inf to -inf."""
 
     rows: int
-    row_bytes: int  # in the bulkiest block; only ever used to size tasks
+    row_bytes: int  # in the largest block; only ever used to size tasks
     classes: Counts  # the rows of each label; empty for rows to score
     categories: tuple[Counts | None, ...]  # each column's, or None where they are too many; none within folds
     low: Floats  # (columns,)
@@ -28,7 +28,7 @@ class Survey:
 
     @classmethod
     def of(cls, block: Block, moments: bool = True) -> Self:
-        # fmin and fmax pass over missing cells, where min and max would return NaN.
+        # fmin and fmax skip missing cells, where min and max would return NaN.
         low = np.fmin(np.fmin.reduce(block.numbers), np.inf, dtype=np.float64)
         high = np.fmax(np.fmax.reduce(block.numbers), -np.inf, dtype=np.float64)
         classes = Counts.of_labels(block.labels) if block.labels else Counts.merge([])
@@ -36,7 +36,7 @@ class Survey:
             len(block),
             -(-block.nbytes // len(block)),
             classes,
-            tuple(_if_few([Counts.of_categories(column)]) for column in block.categories if block.fold is None),
+            tuple(_merge_if_few([Counts.of_categories(column)]) for column in block.categories if block.fold is None),
             low,
             high,
             Moments.of(block.numbers) if moments else None,
@@ -44,11 +44,15 @@ class Survey:
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
+        """Merge surveys. A merge of nothing has no rows and no columns."""
+        parts = [part for part in parts if part.rows]
+        if not parts:
+            return cls(0, 0, Counts.merge([]), (), np.empty(0), np.empty(0), Moments.merge([]))
         return cls(
             sum(part.rows for part in parts),
             max(part.row_bytes for part in parts),
             Counts.merge([part.classes for part in parts]),
-            tuple(map(_if_few, zip(*(part.categories for part in parts), strict=True))),
+            tuple(map(_merge_if_few, zip(*(part.categories for part in parts), strict=True))),
             np.min([part.low for part in parts], axis=0),
             np.max([part.high for part in parts], axis=0),
             parts[0].moments and Moments.merge([part.moments for part in parts if part.moments]),
@@ -64,7 +68,7 @@ class Survey:
         )
 
 
-def _if_few(parts: Sequence[Counts | None]) -> Counts | None:
+def _merge_if_few(parts: Sequence[Counts | None]) -> Counts | None:
     listed = [part for part in parts if part is not None and len(part) <= MOST_CATEGORIES]
     if len(listed) < len(parts):
         return None

@@ -7,20 +7,20 @@ from typing import Self
 
 from mrclassify.summaries.counts import Counts
 
-UNSEEN = "unseen"  # the key under which they travel
+UNSEEN = "unseen"  # their key in the shuffle
 EXAMPLES = 20
 
 
 @dataclass(frozen=True)
 class Unseen:
-    """By place among the categorical attributes."""
+    """Counts and examples of unseen categories, by place among the categorical attributes."""
 
     cells: dict[int, int]
     examples: dict[int, list[str]]  # the first few in sorted order
 
     @classmethod
     def of(cls, place: int, found: Counts, known: Container[str]) -> Self:
-        """found: one column's `Counts.of_categories`."""
+        """Pick out the categories that are not known. found: one column's `Counts.of_categories`."""
         pairs = zip(found.categories.codes.tolist(), found.counts.tolist(), strict=True)
         new = {name: count for code, count in pairs if (name := found.categories.values[code]) not in known}
         return cls({place: sum(new.values())}, {place: sorted(new)[:EXAMPLES]}) if new else cls({}, {})

@@ -1,18 +1,19 @@
 import pickle
 import tracemalloc
 from dataclasses import replace
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from mrclassify.block import Text
-from mrclassify.knn import scan, shortlist, tree
-from mrclassify.knn.axes import every_width
-from mrclassify.knn.kdtree import KdTree
+from mrclassify.knn.index import kdtree, scan, shortlist, tree
+from mrclassify.knn.index.axes import every_width
+from mrclassify.knn.index.kdtree import KdTree
+from mrclassify.knn.index.shard import Shard
+from mrclassify.knn.index.sketch import Projection
 from mrclassify.knn.search import METRICS, Index, Method
-from mrclassify.knn.shard import Shard
-from mrclassify.knn.sketch import Projection
 from mrclassify.summaries.neighbours import Neighbours
 from tests.knn.reference import distance_table, entries, nearest, points
 
@@ -210,6 +211,32 @@ def test_tables_of_one_shape_get_the_method_that_suits_their_values(dimensions, 
     index.nearest(points(table[8000:]), 1)
 
     assert bool(index._method.scanner.projection) == is_sketched
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("query_seconds", "is_chosen"), [(2e-6, True), (1e-4, False)])
+def test_scipys_tree_answers_just_when_its_trial_is_quick(query_seconds, is_chosen, metric, monkeypatch):
+    """The clock is scripted, with the times of a narrow table and of a wide one on an ordinary machine."""
+    monkeypatch.setattr(kdtree, "_seconds", lambda work, queries, *_, **__: len(queries) * query_seconds)
+    monkeypatch.setattr(kdtree, "_build_seconds_per_row", lambda: 2e-7)
+    monkeypatch.setattr(kdtree, "sys", SimpleNamespace(modules={"scipy.spatial"}))
+    table = np.random.default_rng(0).random((10_000, 3))
+    index = Index(points(table[:5000]), np.zeros(5000, int), np.ones(3), metric)
+
+    with patch.object(KdTree, "search", autospec=True, side_effect=KdTree.search) as search:
+        index.nearest(points(table[5000:]), 3)
+
+    assert search.called == is_chosen
+
+
+def test_enough_queries_choose_scipys_tree_even_before_scipy_is_imported(monkeypatch):
+    monkeypatch.setattr(kdtree, "sys", SimpleNamespace(modules={}))
+    monkeypatch.setattr(KdTree, "beats_tiles", lambda *_, **__: True)
+    table = points(np.random.default_rng(0).random((5000, 3)))
+    rows = Shard(table, np.zeros(5000, int), np.ones(3), "euclidean", None).rows
+
+    assert kdtree.quick_kd_tree(rows, table, 1000, 3) is None
+    assert isinstance(kdtree.quick_kd_tree(rows, table, 500_000, 3), KdTree)
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -11,22 +11,22 @@ from mrclassify.errors import UserError
 from mrclassify.summaries.runs import spans
 
 
-class Evidence(Protocol):
+class Likelihood(Protocol):
     numeric: bool
 
     def read(self, column: Any) -> np.ndarray:
-        """A block's column as the cells that the other methods take."""
+        """Convert a block's column to the cells that the other methods take."""
 
     def logs(self, cells: np.ndarray) -> Floats:
         """(rows, classes): log P(cell | class), up to a constant; 0 for a cell that is missing or unseen."""
 
 
-def evidence_of(name: str, table: Conditional, labels: list[str], alpha: float, room: int) -> Evidence:
-    return _Curves(name, table, labels) if isinstance(table, Gaussians) else _Lookup(table, labels, alpha, room)
+def likelihood_of(name: str, table: Conditional, labels: list[str], alpha: float, max_cells: int) -> Likelihood:
+    return _Curves(name, table, labels) if isinstance(table, Gaussians) else _Lookup(table, labels, alpha, max_cells)
 
 
 class _Lookup:
-    def __init__(self, table: Categories, labels: list[str], alpha: float, room: int) -> None:
+    def __init__(self, table: Categories, labels: list[str], alpha: float, max_cells: int) -> None:
         self.numeric, self.read = isinstance(table, Bins), table.codes
         self._width = width = len(table.names)
         added, divisors = table.smoothing(labels, alpha)
@@ -41,12 +41,12 @@ class _Lookup:
         with np.errstate(divide="ignore"):
             self._added = np.log(np.append(added, [1, 1]))
         self._counted = np.log(table.counts.counts[order] + added[categories]) - self._divisors[self._labels]
-        self._dense = self._spelt_out(np.arange(width + 2)) if width * len(labels) <= room else None
+        self._dense = self._compute(np.arange(width + 2)) if width * len(labels) <= max_cells else None
 
     def logs(self, cells: Ints) -> Floats:
-        return self._spelt_out(cells) if self._dense is None else self._dense.take(cells, axis=0)
+        return self._compute(cells) if self._dense is None else self._dense.take(cells, axis=0)
 
-    def _spelt_out(self, categories: Ints) -> Floats:
+    def _compute(self, categories: Ints) -> Floats:
         logs = self._added[categories, None] - self._divisors
         sizes = self._sizes[categories]
         cells = spans(self._starts[categories], sizes)
@@ -69,7 +69,7 @@ class _Curves:
                 if np.any(np.abs(extreme - means) / limits.MAGNITUDE > deviations):
                     raise UserError(
                         f'"{self._name}" holds {extreme:g}, too far from its training values for a Gaussian to '
-                        "score; mend the cell, or train with --numeric-model bins"
+                        "score; fix the cell, or train with --numeric-model bins"
                     )
         return column
 

@@ -1,11 +1,11 @@
-"""What each step of a search costs. The figures only steer between exact methods, and only their ratios matter."""
+"""What each step of a search costs. The figures only choose between exact methods, and only their ratios matter."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Self
 
-from mrclassify.knn.sketch import View
+from mrclassify.knn.index.sketch import View
 
 
 @dataclass(frozen=True)

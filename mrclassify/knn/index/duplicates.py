@@ -1,4 +1,4 @@
-"""Copies of one row, gathered so that the search meets the row once."""
+"""Copies of one row, grouped so that the search measures the row once."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import mismatches
-from mrclassify.knn.points import Points, chunks
-from mrclassify.summaries.runs import changes, starts_of
+from mrclassify.knn.points import Points
+from mrclassify.summaries.runs import changes, chunks, starts_of
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Copies:
 
     @classmethod
     def among(cls, points: Points, labels: Ints) -> Self:
-        # The low bits of each hash give way to the point's number, as a sort is much faster than an argsort.
+        # The low bits of each hash are replaced by the point's number, as a sort is much faster than an argsort.
         bits = len(points).bit_length()
         keys = _hashes(points, labels).view(np.int64)
         keys &= -1 << bits
@@ -54,14 +54,14 @@ class Copies:
 
 
 def chance_of_a_copy(points: Points) -> float:
-    """How likely two of the points are to be equal, going by a sample."""
+    """How likely two of the points are to be equal, estimated from a sample."""
     sample = points.sample(4 * isqrt(len(points)))
     _, counts = np.unique(_hashes(sample, np.zeros(len(sample), np.intp)), return_counts=True)
     return float(counts @ (counts - 1)) / max(len(sample), 1) ** 2
 
 
 def _hashes(points: Points, labels: Ints) -> Floats:
-    """(points,): a random weighted sum in which every column has about the same say."""
+    """(points,): a random weighted sum in which every column has about the same influence."""
     random = np.random.default_rng(0)
     hashes: NDArray = labels * random.random()
     for table in points.numbers, points.categories:

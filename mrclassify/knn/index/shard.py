@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from mrclassify.block import Floats, Ints, Text
-from mrclassify.knn.cosine import Directions, between_directions
 from mrclassify.knn.distance import Distance
-from mrclassify.knn.duplicates import Copies
+from mrclassify.knn.index.cosine import Directions, between_directions
+from mrclassify.knn.index.duplicates import Copies
+from mrclassify.knn.index.sketch import View
 from mrclassify.knn.points import Points
-from mrclassify.knn.sketch import View
 from mrclassify.summaries.neighbours import NamedRows, Neighbours, in_text_order, sort_keys
 from mrclassify.summaries.runs import spans, starts_of
 
@@ -31,13 +31,13 @@ class Shard:
         self._id_starts = starts_of(self._counts if ids else self._counts[:0])
 
     def comparable(self, queries: Points) -> Points:
-        """The queries in the form that the rows have."""
+        """Convert queries to the form that the rows have."""
         if isinstance(self.rows.points, Directions):
             return Directions.of(queries, self.rows.points.scale, are_queries=True).take(slice(None))
         return queries
 
     def neighbours(self, k: int, queries: int, query_numbers: Ints, row_numbers: Ints, distances: Floats) -> Neighbours:
-        """The nearest among the given (pairs,), of which none may come twice."""
+        """Select the nearest among the given (pairs,), which must all differ."""
         keys = sort_keys(query_numbers, distances)
         labels, counts = self._labels[row_numbers], self._counts[row_numbers]
         named = None

@@ -28,7 +28,8 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import Distance, Precision, Reals, mismatches
-from mrclassify.knn.points import Points, chunks
+from mrclassify.knn.points import Points
+from mrclassify.summaries.runs import chunks
 
 _MOST_LAYERS = 32
 
@@ -75,7 +76,7 @@ class Estimates:
         return self._least.min(axis=0) <= self._limits(reach)
 
     def all(self) -> Floats:
-        """(rows, queries)."""
+        """Every estimate, as (rows, queries)."""
         return self._scores.reshape(-1, len(self.queries))[: len(self._rows)] + self._bases
 
     def stacks_within(self, reach: Floats) -> Ints:
@@ -103,12 +104,12 @@ class Estimates:
         least.sort()
         return (least[:, k - 1] + self._bases + self._slacks) / (1 - self._error)
 
-    def are_vague(self, places: Ints, reach: Floats) -> bool:
-        """Whether wide slacks are what lets in a good part of all the stacks."""
+    def are_imprecise(self, places: Ints, reach: Floats) -> bool:
+        """Whether wide slacks are the reason that a large share of the stacks is admitted."""
         if self._scores.dtype == np.float64 or 4 * len(places) < self._least.size:
             return False
-        vague = self._slacks * 256 >= reach
-        return bool(4 * np.count_nonzero(vague[places % len(self.queries)]) >= self._least.size)
+        wide = self._slacks * 256 >= reach
+        return bool(4 * np.count_nonzero(wide[places % len(self.queries)]) >= self._least.size)
 
     def _limits(self, reach: Floats) -> Reals:
         # Rounding keeps order, so a score below the limit is not above the rounded limit. Padding scores inf.
@@ -117,10 +118,10 @@ class Estimates:
 
 
 class Tile:
-    """Some rows, made ready. Columns in which they all agree go into the bases, and cost nothing per pair."""
+    """Some rows, prepared for estimates. Columns in which they all agree go into the bases, at no cost per pair."""
 
     def __init__(self, shard: Points, rows: Ints, distance: Distance, k: int, precision: Precision) -> None:
-        """Of the rows with these numbers in the shard, which are in rising order."""
+        """Build a tile of the shard's rows with these numbers, which are in rising order."""
         points = shard.take(slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows)
         self.rows, self.precision, self._distance = rows, precision, distance
         self.layers = min(max(isqrt(len(rows) // k), 1), _MOST_LAYERS)
@@ -150,7 +151,7 @@ class Tile:
         return self._table.nbytes + self._codes.nbytes
 
     def estimates(self, batch: Points, queries: Ints) -> Estimates:
-        """For the queries with these numbers in the batch."""
+        """Estimate the distances to the batch's queries with these numbers."""
         points = batch.take(queries)
         gaps = self._distance.gaps(points.numbers, self._origin, self.precision)
         norms = self._distance.norms(gaps)
@@ -187,7 +188,7 @@ class Tile:
 
 
 def _varying_columns(gaps: Reals) -> NDArray[np.bool_]:
-    """(columns,). If a glance shows that nearly all vary, picking those out would cost more than it saves."""
+    """Find which columns vary. If a sample shows that nearly all do, say all: selecting them would not pay."""
     if np.count_nonzero(gaps[:: len(gaps) // 16 + 1].any(axis=0)) >= 0.85 * gaps.shape[1]:
         return np.ones(gaps.shape[1], bool)
     return np.ones(len(gaps), gaps.dtype) @ np.abs(gaps) != 0

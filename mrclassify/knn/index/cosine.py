@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import Distance, row_sums
-from mrclassify.knn.points import Points, chunks
+from mrclassify.knn.points import Points
+from mrclassify.summaries.runs import chunks
 
 # Rounding leaves the unit vectors of parallel rows about 2**-104 apart.
 _PARALLEL = 2.0**-90
@@ -26,7 +27,7 @@ def between_directions(columns: int) -> Distance:
 
 @dataclass(frozen=True)
 class Directions(Points):
-    """Points that become unit vectors as they are taken: all at once, a table of bytes would grow eightfold."""
+    """Points that become unit vectors as they are taken. Converting a whole table of bytes would take 8x the memory."""
 
     scale: Floats  # (numeric columns,)
     lengths: Floats  # (rows,), after scaling; inf for an all-zero row

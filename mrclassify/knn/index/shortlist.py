@@ -15,9 +15,9 @@ from __future__ import annotations
 import numpy as np
 
 from mrclassify.block import Floats, Ints
+from mrclassify.knn.index.shard import Shard
+from mrclassify.knn.index.tile import Estimates, Pairs
 from mrclassify.knn.points import Points
-from mrclassify.knn.shard import Shard
-from mrclassify.knn.tile import Estimates, Pairs
 from mrclassify.summaries.neighbours import Neighbours, sort_keys, split_keys
 from mrclassify.summaries.runs import starts_of
 
@@ -39,22 +39,22 @@ class Shortlist:
         widened = ceilings * (1 + _MARGIN) + (2 * self._shard.rows.distance.negligible + _UNDERFLOW)
         self.reach[queries] = np.minimum(self.reach[queries], widened)
 
-    def sift(self, estimates: Estimates) -> bool:
-        """Keep the pairs within reach, or return False if the estimates are too vague to be of use."""
+    def add_estimates(self, estimates: Estimates) -> bool:
+        """Keep the pairs within reach, or return False if the estimates are too imprecise to use."""
         reach = self.reach[estimates.queries]
         places = estimates.stacks_within(reach) if np.isfinite(reach[0]) else None
         if places is None or len(places) > 2 * self._k * len(reach):
             self.limit(estimates.queries, estimates.kth_ceilings(self._k))
             reach = self.reach[estimates.queries]
             places = estimates.stacks_within(reach)
-            if estimates.are_vague(places, reach):
+            if estimates.are_imprecise(places, reach):
                 return False
         if len(places):
             self._offer(estimates.pairs(places, reach))
         return True
 
     def measure(self, pairs: Pairs) -> None:
-        """Keep the pairs within reach, going by their exact distances, as their own bounds are loose."""
+        """Keep the pairs whose exact distances are within reach. Their own bounds are too loose."""
         distances = self._distances(pairs.queries, pairs.rows)
         self._offer(self._within_reach(Pairs(pairs.queries, pairs.rows, distances, distances)))
 
@@ -64,7 +64,7 @@ class Shortlist:
         self._found = [Neighbours.merge([*self._found, found])]
 
     def tighten(self) -> None:
-        """Draw in each query's reach, and drop the pairs beyond it."""
+        """Shrink each query's reach, and drop the pairs beyond it."""
         if not self._fresh:
             return
         pairs = Pairs.join(self._pairs)
@@ -88,7 +88,7 @@ class Shortlist:
     def _offer(self, pairs: Pairs) -> None:
         self._pairs.append(pairs)
         self._fresh += len(pairs)
-        if 2 * self._fresh > max(self._k * len(self.reach), len(self._pairs[0])):  # so the sorts cost little a pair
+        if 2 * self._fresh > max(self._k * len(self.reach), len(self._pairs[0])):  # so sorting costs little per pair
             self.tighten()
 
     def _within_reach(self, pairs: Pairs) -> Pairs:

@@ -44,7 +44,7 @@ class Cut:
 
     @classmethod
     def through(cls, cell: Cell, points: Points, distance: Distance) -> Self:
-        """At the mean of a sample, which falls between clusters and sheds outliers."""
+        """Cut a cell at the mean of a sample, which falls between clusters and separates outliers."""
         sample = cell.rows[:: isqrt(cell.size) // 2 + 1]
         column = int(_separations(points.take(sample), distance).argmax())
         values = points.column(column, cell.rows)
@@ -60,15 +60,15 @@ class Cut:
 
 
 def _separations(sample: Points, distance: Distance) -> Floats:
-    """(columns,): roughly what a cut at the mean would add to the floors of the pairs that it parts."""
+    """(columns,): roughly what a cut at the mean would add to the floors of the pairs that it separates."""
     weights = np.full(len(sample), 1 / len(sample))
     gaps = distance.gaps(sample.numbers, sample.numbers[0])
     gaps -= weights @ gaps
     high = gaps > 0
     share = weights @ high
     # Nothing lies near the mean of a column of two values or two clusters, so its cut is worth more than its spread.
-    void = np.where(high, gaps, np.inf).min(axis=0) - np.where(high, -np.inf, gaps).max(axis=0)
-    separations = weights @ distance.terms(gaps) + 3 * np.fmax(distance.terms(void) * share * (1 - share), 0)
+    clearance = np.where(high, gaps, np.inf).min(axis=0) - np.where(high, -np.inf, gaps).max(axis=0)
+    separations = weights @ distance.terms(gaps) + 3 * np.fmax(distance.terms(clearance) * share * (1 - share), 0)
     if sample.categories.size:
         share = weights @ (sample.categories > weights @ sample.categories)
         return np.append(separations, 4 * share * (1 - share))

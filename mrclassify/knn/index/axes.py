@@ -6,12 +6,12 @@ from math import sqrt
 
 import numpy as np
 
-from mrclassify.knn.cells import Cell, Cut
-from mrclassify.knn.costs import Costs
 from mrclassify.knn.distance import Reals
+from mrclassify.knn.index.cells import Cell, Cut
+from mrclassify.knn.index.costs import Costs
+from mrclassify.knn.index.sketch import Projection, View, clipped_gaps
+from mrclassify.knn.index.tile import Tile
 from mrclassify.knn.points import Points
-from mrclassify.knn.sketch import Projection, View, clipped_gaps
-from mrclassify.knn.tile import Tile
 
 _WIDTHS = (8, 16, 32, 64, 128, 192, 256)
 _MOST_CELLS = 32_000_000  # in the widest sketch of all the rows
@@ -21,8 +21,8 @@ _LEAF_ROWS = 600
 _SKETCHES_SCANNED = 0.3  # a guess at the share of the rows that a tree of sketches leaves to be scanned
 
 
-def _may_repay(rows: View, asked: int, scanned: float = 1) -> bool:
-    """Whether so many queries, each scanning this share of the rows, would cost well more than sketching them."""
+def _may_pay_off(rows: View, asked: int, scanned: float = 1) -> bool:
+    """Whether so many queries, each scanning this share of the rows, would cost much more than sketching the rows."""
     widths, costs = _widths(rows), Costs.of(rows)
     if not widths:
         return False
@@ -31,39 +31,39 @@ def _may_repay(rows: View, asked: int, scanned: float = 1) -> bool:
 
 
 def best_projection(rows: View, queries: Points, asked: int, k: int) -> Projection | None:
-    """The one that promises the quickest search, going by these few queries, or None if the rows themselves do."""
-    if not _may_repay(rows, asked):
+    """Choose the projection that is fastest on these few queries, or None if searching the full rows is faster."""
+    if not _may_pay_off(rows, asked):
         return None
     count, costs = len(rows.points), Costs.of(rows)
     trial_rows = View(rows.points.sample(_SAMPLE_ROWS, seed=1), rows.distance)
     trial_queries = View(queries.sample(_TRIAL_QUERIES), rows.distance)
     thinning = count / len(trial_rows.points)
-    rank = min(max(round(k / thinning), 1), len(trial_rows.points))  # what stands for k in the sample
+    rank = min(max(round(k / thinning), 1), len(trial_rows.points))  # the sample's equivalent of k
     reach = np.sort(_rough_distances(trial_rows, trial_queries), axis=0)[rank - 1]
     scanned = _share_scanned(trial_rows, trial_queries.points, reach, max(_LEAF_ROWS / thinning, 48))
-    if not _may_repay(rows, asked, scanned):
+    if not _may_pay_off(rows, asked, scanned):
         return None
 
-    def price(sketches: View, query_sketches: View) -> float:
+    def total_cost(sketches: View, query_sketches: View) -> float:
         # The sample's reach is too long, so its count is scaled up by less than the thinning.
-        let_in = (~(_rough_distances(sketches, query_sketches) > reach)).sum(axis=0) * sqrt(thinning * k / rank)
+        admitted = (~(_rough_distances(sketches, query_sketches) > reach)).sum(axis=0) * sqrt(thinning * k / rank)
         # Those rows are measured one by one, or else the tiles that they lie in are scanned in full.
-        in_their_tiles = np.minimum(2 * np.sqrt(let_in * count), count)
-        afterwards = np.minimum(let_in * costs.measure, in_their_tiles * costs.pair).mean()
+        in_their_tiles = np.minimum(2 * np.sqrt(admitted * count), count)
+        afterwards = np.minimum(admitted * costs.measure, in_their_tiles * costs.pair).mean()
         return min(scanned, _SKETCHES_SCANNED) * count * Costs.of(sketches).pair + float(afterwards)
 
     candidates = every_width(rows)
-    prices = [*map(price, candidates.sketch(trial_rows), candidates.sketch(trial_queries))]
-    if min(prices) > 0.6 * scanned * count * costs.pair:
+    totals = [*map(total_cost, candidates.sketch(trial_rows), candidates.sketch(trial_queries))]
+    if min(totals) > 0.6 * scanned * count * costs.pair:
         return None
-    best = candidates.axes[int(np.argmin(prices))]
-    # A far narrower sketch goes first, and turns most queries away from most tiles.
+    best = candidates.axes[int(np.argmin(totals))]
+    # A far narrower sketch goes first, and rules out most tiles for most queries.
     narrower = [axes for axes in candidates.axes if 16 <= axes.shape[1] <= best.shape[1] / 4]
     return Projection(candidates.origin, [*narrower[-1:], best])
 
 
 def every_width(rows: View) -> Projection:
-    """Axes for each width worth trying, of which there must be one."""
+    """Build axes for each width worth trying. The rows must be wide enough for at least one."""
     widths, sample = _widths(rows), rows.points.sample(_SAMPLE_ROWS)
     few = np.sort(sample.numbers[:32], axis=0)
     origin = few[len(few) // 2]  # a median, in the rows' own type
@@ -84,7 +84,7 @@ def _widths(rows: View) -> list[int]:
 
 
 def _rough_distances(rows: View, queries: View) -> Reals:
-    """(rows, queries)."""
+    """Estimate every distance. The result is (rows, queries)."""
     tile = Tile(rows.points, np.arange(len(rows.points)), rows.distance, 1, np.float32)
     return tile.estimates(queries.points, np.arange(len(queries.points))).all()
 
@@ -106,7 +106,7 @@ def _share_scanned(rows: View, queries: Points, reach: Reals, leaf_rows: float) 
 
 
 def _principal_components(gaps: Reals, width: int) -> Reals:
-    """(columns, width), widest first: one step of subspace iteration, as any orthogonal axes will give floors."""
+    """Find axes (columns, width), widest first. One step of subspace iteration is enough: any such axes give floors."""
     basis = np.linalg.qr(gaps.T @ (gaps @ gaps[:width].T))[0]
     turned = gaps @ basis
     axes = basis.astype(np.float64) @ np.linalg.eigh(turned.T @ turned)[1][:, ::-1]
@@ -116,13 +116,13 @@ def _principal_components(gaps: Reals, width: int) -> Reals:
 
 
 def _column_groups(gaps: Reals, width: int) -> Reals:
-    """(columns, width), with one 1 or -1 for each column: k-means on the columns, as a sum of like ones loses least."""
+    """Group similar columns by k-means, as their sum loses least. Axes are (columns, width), one ±1 for each column."""
     sizes = np.linalg.norm(gaps, axis=0)
     centres = gaps[:, np.searchsorted(np.cumsum(sizes), np.arange(width) / width * sizes.sum())]
     for _ in range(3):
-        likeness = gaps.T @ (centres / (np.linalg.norm(centres, axis=0) + 1e-30))
-        columns, groups = np.arange(len(likeness)), np.abs(likeness).argmax(axis=1)
-        axes = np.zeros_like(likeness)
-        axes[columns, groups] = np.copysign(1, likeness[columns, groups])
+        similarity = gaps.T @ (centres / (np.linalg.norm(centres, axis=0) + 1e-30))
+        columns, groups = np.arange(len(similarity)), np.abs(similarity).argmax(axis=1)
+        axes = np.zeros_like(similarity)
+        axes[columns, groups] = np.copysign(1, similarity[columns, groups])
         centres = gaps @ axes
     return axes

@@ -9,10 +9,10 @@ from __future__ import annotations
 import numpy as np
 
 from mrclassify.block import Floats, Ints
-from mrclassify.knn.cells import Cell, Cut
-from mrclassify.knn.scan import Batch, Scanner, Tiles
+from mrclassify.knn.index.cells import Cell, Cut
+from mrclassify.knn.index.scan import QueryBatch, Scanner, Tiles
 
-KEPT_BYTES = 160 << 20  # tiles beyond this are made afresh for each batch of queries
+KEPT_BYTES = 160 << 20  # tiles beyond this are rebuilt for each batch of queries
 
 _Visit = tuple[Cell, Ints, Floats]  # the queries that may have a neighbour in a cell, and their floors for it
 
@@ -34,12 +34,12 @@ class Tree:
                 stack += [cut.below, cut.above]
                 del cell.rows  # it is never scanned whole, and every level of the tree would list all the rows
 
-    def search(self, batch: Batch) -> None:
+    def search(self, batch: QueryBatch) -> None:
         homes = self._search_homes(batch)
         batch.shortlist.tighten()
         self._search_beyond(homes, batch)
 
-    def _search_homes(self, batch: Batch) -> dict[Cell, Ints]:
+    def _search_homes(self, batch: QueryBatch) -> dict[Cell, Ints]:
         """Scan the leaf that each query falls in, for a first reach. Returns the queries of each such leaf."""
         homes, fewest = {}, 2 * self._scanner.k
         # In many dimensions most queries go on to visit most leaves, so each cut costs them all one more visit.
@@ -59,7 +59,7 @@ class Tree:
             stack += [visit for visit in ((cut.below, active[low]), (cut.above, active[~low])) if len(visit[1])]
         return homes
 
-    def _search_beyond(self, homes: dict[Cell, Ints], batch: Batch) -> None:
+    def _search_beyond(self, homes: dict[Cell, Ints], batch: QueryBatch) -> None:
         """Scan every other leaf that is within a query's reach."""
         away = np.ones(len(batch), bool)
         stack: list[_Visit] = [(self._root, np.arange(len(batch)), np.zeros(len(batch)))]
@@ -77,7 +77,7 @@ class Tree:
             else:
                 self._scan(cell, batch, active)
 
-    def _halves(self, visit: _Visit, batch: Batch) -> list[_Visit]:
+    def _halves(self, visit: _Visit, batch: QueryBatch) -> list[_Visit]:
         """The visits to the cell's halves, or none if it is better scanned whole."""
         cell, active, _ = visit
         if cut := self._cuts.get(cell):
@@ -90,7 +90,7 @@ class Tree:
         pays = saving > costs.cell + (cell in self._tiles) * cell.size * costs.row
         return halves if pays and self._record(cell, cut) is cut else []
 
-    def _divided(self, visit: _Visit, cut: Cut, batch: Batch) -> list[_Visit]:
+    def _divided(self, visit: _Visit, cut: Cut, batch: QueryBatch) -> list[_Visit]:
         cell, active, floors = visit
         distance = self._rows.distance
         values, reach = batch.views[0].points.column(cut.column, active), batch.reach(0, active)
@@ -114,11 +114,11 @@ class Tree:
         return Cut.through(cell, self._rows.points, self._rows.distance)
 
     def _record(self, cell: Cell, cut: Cut) -> Cut:
-        """The cell's cut from now on: this one, unless another thread was first."""
+        """Record a cell's cut, unless another thread was first. Returns the recorded cut."""
         self._kept_bytes -= _bytes(self._tiles.pop(cell, {}))
         return self._cuts.setdefault(cell, cut)
 
-    def _scan(self, cell: Cell, batch: Batch, active: Ints) -> None:
+    def _scan(self, cell: Cell, batch: QueryBatch, active: Ints) -> None:
         kept = self._tiles.get(cell, {})
         tiles = kept.copy()
         self._scanner.scan(cell.rows, tiles, batch, active)

@@ -1,4 +1,4 @@
-"""A few columns that stand in for many: distances between sketches are floors for the true ones.
+"""Projections onto a few columns. Distances between sketches are floors for the true ones.
 
 A point's sketch is its gaps g from an origin, times a matrix V that lengthens no vector. With lengths |.| in the
 metric's own norm, |V'(x - q)| <= |x - q|. Gaps are first clipped to what float32 can hold, which only brings
@@ -21,7 +21,8 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import Distance, Reals
-from mrclassify.knn.points import Points, chunks
+from mrclassify.knn.points import Points
+from mrclassify.summaries.runs import chunks
 
 _LARGEST = 2.0**40
 _UNDERFLOW = 2.0**-50
@@ -35,7 +36,7 @@ class View:
     distance: Distance
 
     def highest_floors(self, queries: Ints, reach: Floats) -> Floats:
-        """How far from each of these points a row can seem here, if it is within reach."""
+        """The greatest distance in this view from each of these points to a row that is within reach."""
         return reach
 
 

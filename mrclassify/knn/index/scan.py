@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from mrclassify.block import Floats, Ints
-from mrclassify.knn.costs import Costs
 from mrclassify.knn.distance import Precision
-from mrclassify.knn.points import Points, chunks
-from mrclassify.knn.shortlist import Shortlist
-from mrclassify.knn.sketch import Projection, View
-from mrclassify.knn.tile import Estimates, Tile
+from mrclassify.knn.index.costs import Costs
+from mrclassify.knn.index.shortlist import Shortlist
+from mrclassify.knn.index.sketch import Projection, View
+from mrclassify.knn.index.tile import Estimates, Tile
+from mrclassify.knn.points import Points
+from mrclassify.summaries.runs import chunks
 
 _MOST_SCORES = 1 << 20
 _MOST_CELLS = 1 << 21
@@ -24,8 +25,8 @@ Tiles = dict[int, Tile]  # the same rows in each view that has been needed so fa
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Queries on their way through a search."""
+class QueryBatch:
+    """The queries of one search, in each view, with their shortlist."""
 
     views: list[View]
     shortlist: Shortlist
@@ -41,14 +42,14 @@ class Scanner:
     def __init__(self, rows: View, k: int, projection: Projection | None) -> None:
         self.k, self.projection = k, projection
         self.views = self._views(rows)
-        self._full = len(self.views) - 1  # the view that is no sketch
+        self._full = len(self.views) - 1  # the view of the full rows
         self.costs = Costs.of(self.views[max(self._full - 1, 0)])  # of the view in which most work is done
         self.largest_tile = min(_MOST_CELLS // max(rows.points.columns, 1), max(_MOST_ROWS, 4 * k))
 
-    def batch(self, queries: Points, shortlist: Shortlist) -> Batch:
-        return Batch(self._views(View(queries, self.views[-1].distance)), shortlist)
+    def batch(self, queries: Points, shortlist: Shortlist) -> QueryBatch:
+        return QueryBatch(self._views(View(queries, self.views[-1].distance)), shortlist)
 
-    def search(self, batch: Batch) -> None:
+    def search(self, batch: QueryBatch) -> None:
         """Scan every row, and keep nothing for later."""
         rows = self.views[-1].points
         # For a few queries, making the tiles is most of the work, and goes fastest within the cache.
@@ -56,26 +57,26 @@ class Scanner:
         for chunk in chunks(len(rows), 1, size):
             self.scan(np.arange(chunk.start, chunk.stop), {}, batch, np.arange(len(batch)))
 
-    def scan(self, rows: Ints, tiles: Tiles, batch: Batch, active: Ints) -> None:
+    def scan(self, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> None:
         """Offer the shortlist each pair of these rows and queries that may be within reach. Fills in `tiles`."""
-        if self._full and np.isfinite(batch.shortlist.reach[active[0]]):  # sketches need a reach to go by
+        if self._full and np.isfinite(batch.shortlist.reach[active[0]]):  # sketches need a reach to compare with
             for view in range(self._full - 1):
-                active = self._turn_away(view, rows, tiles, batch, active)
+                active = self._filter_queries(view, rows, tiles, batch, active)
             active = self._measure_scattered(self._full - 1, rows, tiles, batch, active)
         for estimates in self._estimates(self._full, rows, tiles, batch, active):
-            if not batch.shortlist.sift(estimates):
+            if not batch.shortlist.add_estimates(estimates):
                 finer = tiles[self._full] = self._tile(self._full, rows, np.float64)
-                batch.shortlist.sift(finer.estimates(batch.views[-1].points, estimates.queries))
+                batch.shortlist.add_estimates(finer.estimates(batch.views[-1].points, estimates.queries))
 
-    def _turn_away(self, view: int, rows: Ints, tiles: Tiles, batch: Batch, active: Ints) -> Ints:
-        """The queries that have some row within reach, going by this sketch."""
+    def _filter_queries(self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:
+        """Keep the queries that have some row within reach in this sketch."""
         left = [active[:0]]
         for estimates in self._estimates(view, rows, tiles, batch, active):
             left.append(estimates.queries[estimates.any_within(batch.reach(view, estimates.queries))])
         return np.concatenate(left)
 
-    def _measure_scattered(self, view: int, rows: Ints, tiles: Tiles, batch: Batch, active: Ints) -> Ints:
-        """Measure the pairs that this sketch lets in. Returns the queries with so many that a full tile is quicker."""
+    def _measure_scattered(self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:
+        """Measure the pairs that this sketch admits. Returns the queries with so many that a full tile is quicker."""
         costs, left = Costs.of(self.views[-1]), [active[:0]]
         for estimates in self._estimates(view, rows, tiles, batch, active):
             reach = batch.reach(view, estimates.queries)
@@ -89,7 +90,7 @@ class Scanner:
             batch.shortlist.measure(estimates.pairs(places, reach))
         return np.concatenate(left)
 
-    def _estimates(self, view: int, rows: Ints, tiles: Tiles, batch: Batch, active: Ints) -> Iterator[Estimates]:
+    def _estimates(self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Iterator[Estimates]:
         queries = batch.views[view].points
         for chunk in chunks(len(active), len(rows) + queries.columns, _MOST_SCORES):
             if view not in tiles:

@@ -18,11 +18,11 @@ import numpy as np
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import Reals
-from mrclassify.knn.points import Points, chunks
-from mrclassify.knn.scan import Batch
-from mrclassify.knn.shortlist import MOST_PAIRS
-from mrclassify.knn.sketch import View
-from mrclassify.summaries.runs import stable_order
+from mrclassify.knn.index.scan import QueryBatch
+from mrclassify.knn.index.shortlist import MOST_PAIRS
+from mrclassify.knn.index.sketch import View
+from mrclassify.knn.points import Points
+from mrclassify.summaries.runs import chunks, stable_order
 
 _SAFE_NORM = 2.0**1018
 _UNDERFLOW = 2.0**-500
@@ -30,7 +30,7 @@ _MOST_CELLS = 1 << 23  # the tree keeps a float64 copy of the rows
 _MOST_COLUMNS = 32  # and reads all the columns of each row that it meets, one at a time
 _TRIAL_ROWS = 1024
 _TIMED_QUERIES = 64
-_EVEN_WITH_TILES = {1: 140, 2: 50}  # by power: a query that takes as long as planting this many rows
+_BREAK_EVEN_ROWS = {1: 140, 2: 50}  # by power: tiles win if a query takes longer than indexing so many rows
 
 
 class KdTree:
@@ -41,9 +41,9 @@ class KdTree:
         self._origin = points.numbers[len(points) // 2]
         gaps = self._distance.gaps(points.numbers, self._origin)
         self._rows = _grid_order(gaps)
-        self._tree = _planted(gaps.take(self._rows, axis=0))
+        self._tree = _build_tree(gaps.take(self._rows, axis=0))
 
-    def search(self, batch: Batch) -> None:
+    def search(self, batch: QueryBatch) -> None:
         gaps = self._distance.gaps(batch.views[-1].points.numbers, self._origin)
         norms = self._distance.norms(gaps)
         slacks = 2.0**-50 * norms ** (1 / self._distance.power) + _UNDERFLOW
@@ -53,14 +53,14 @@ class KdTree:
         active, count = np.arange(len(batch)), (self._k + 1) * (2 if self._ties_are_common(gaps) else 1)
         while len(active):
             shares = (active[chunk] for chunk in chunks(len(active), count, MOST_PAIRS))
-            active = np.concatenate([self._settle(batch, some, gaps[some], slacks[some], count) for some in shares])
+            active = np.concatenate([self._shortlist(batch, some, gaps[some], slacks[some], count) for some in shares])
             count *= 3
 
     def beats_tiles(self, queries: Points, growth: float = 1) -> bool:
         """Whether it answers these few quickly, even if each took `growth` times as long."""
         gaps, power = np.nan_to_num(self._distance.gaps(queries.numbers, self._origin)), self._distance.power
         self._tree.query(gaps[:1], 2)  # so that the cold start is not timed
-        allowance = _TIMED_QUERIES * _EVEN_WITH_TILES[power] * _seconds_to_plant_a_row() / growth
+        allowance = _TIMED_QUERIES * _BREAK_EVEN_ROWS[power] * _build_seconds_per_row() / growth
 
         def in_time(some: Reals) -> bool:
             return _seconds(self._tree.query, some, self._k + 1, p=power) <= allowance
@@ -72,21 +72,21 @@ class KdTree:
         lengths, _ = self._tree.query(gaps[:: len(gaps) // 32 + 1], [self._k, self._k + 1], p=self._distance.power)
         return bool(np.mean(lengths[:, 1] <= lengths[:, 0] * (1 + 1e-9)) > 0.4)
 
-    def _settle(self, batch: Batch, queries: Ints, gaps: Reals, slacks: Floats, count: int) -> Ints:
+    def _shortlist(self, batch: QueryBatch, queries: Ints, gaps: Reals, slacks: Floats, count: int) -> Ints:
         """Shortlist the rows of each query for which the nearest `count` are enough. Returns the other queries."""
         count, power = min(count, self._tree.n), self._distance.power
         lengths, rows = self._query(gaps, count)
         if count >= self._k:
             batch.shortlist.limit(queries, (lengths[:, self._k - 1] + slacks) ** power)
         within = lengths <= (batch.shortlist.reach[queries] ** (1 / power) + slacks)[:, None]
-        unsettled = within[:, -1] & (count < self._tree.n)
-        within[unsettled] = False
+        unfinished = within[:, -1] & (count < self._tree.n)
+        within[unfinished] = False
         pairs = within.ravel().nonzero()[0]
         batch.shortlist.accept(queries[pairs // count], self._rows[rows.take(pairs)])
-        return queries[unsettled]
+        return queries[unfinished]
 
     def _query(self, gaps: Reals, count: int) -> tuple[Floats, Ints]:
-        """(queries, count) twice: lengths, nearest first, and rows."""
+        """Find the lengths, nearest first, and the rows. Both are (queries, count)."""
         order = _grid_order(gaps)
         lengths, rows = np.empty((len(gaps), count)), np.empty((len(gaps), count), np.intp)
         found = self._tree.query(gaps.take(order, axis=0), range(1, count + 1), p=self._distance.power)
@@ -94,18 +94,18 @@ class KdTree:
         return lengths, rows
 
 
-def _may_repay(rows: View, asked: int) -> bool:
-    """Whether so many queries, if they suit it, would repay planting the tree and perhaps importing SciPy."""
+def _may_pay_off(rows: View, asked: int) -> bool:
+    """Whether so many queries, if they suit it, would pay for building the tree and perhaps importing SciPy."""
     points = rows.points
     if points.categories.size or points.columns > _MOST_COLUMNS or len(points) * points.columns > _MOST_CELLS:
         return False
-    # In nanoseconds: what it saves on a query, against what it loses on a row and in getting ready.
+    # In nanoseconds: what it saves on a query, against what it loses on a row and in starting up.
     return 2000 * asked > 100 * len(points) + (1e6 if "scipy.spatial" in sys.modules else 3e8)
 
 
 def quick_kd_tree(rows: View, queries: Points, asked: int, k: int) -> KdTree | None:
-    """The tree, if so many queries could repay it and it answers these few quickly. A small one is tried first."""
-    if len(queries) < _TIMED_QUERIES or not _may_repay(rows, asked):
+    """Build the tree, if so many queries could pay for it and it answers these few quickly. Try a small one first."""
+    if len(queries) < _TIMED_QUERIES or not _may_pay_off(rows, asked):
         return None
     if not KdTree(View(rows.points.sample(_TRIAL_ROWS), rows.distance), k).beats_tiles(queries, growth=2):
         return None
@@ -114,10 +114,10 @@ def quick_kd_tree(rows: View, queries: Points, asked: int, k: int) -> KdTree | N
 
 
 @cache
-def _seconds_to_plant_a_row() -> float:
-    """A yardstick that goes with the machine, and not with the table."""
+def _build_seconds_per_row() -> float:
+    """Measure the machine's speed, independently of the table."""
     planes = np.random.default_rng(0).random((3, _TRIAL_ROWS, 2))
-    return min(_seconds(_planted, plane) for plane in planes) / _TRIAL_ROWS
+    return min(_seconds(_build_tree, plane) for plane in planes) / _TRIAL_ROWS
 
 
 def _seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
@@ -127,7 +127,7 @@ def _seconds(work: Callable[..., object], *arguments: object, **options: object)
 
 
 def _grid_order(gaps: Reals) -> Ints:
-    """An order that keeps near points together, in which a tree is both planted and searched faster."""
+    """An order that keeps near points together, in which a tree is both built and searched faster."""
     sample = gaps[:: len(gaps) // 64 + 1]
     low, spans = sample.min(axis=0), np.ptp(sample, axis=0)
     cells = np.zeros(len(gaps), np.int64)
@@ -136,7 +136,7 @@ def _grid_order(gaps: Reals) -> Ints:
     return stable_order(cells)
 
 
-def _planted(gaps: Reals) -> Any:
+def _build_tree(gaps: Reals) -> Any:
     from scipy.spatial import cKDTree  # takes 0.3 s
 
     return cKDTree(gaps, leafsize=24, balanced_tree=False)
