@@ -6,7 +6,8 @@ import re
 import shutil
 import subprocess
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -22,6 +23,7 @@ from mrclassify.storage.logged_tables import MARKERS
 from mrclassify.storage.ranged import RangedFile
 from mrclassify.storage.remote import Option, RemoteStorage, split_uri
 from mrclassify.storage.source import Source
+from mrclassify.storage.tree import parent_of
 from mrclassify.storage.webhdfs import WebHdfs
 
 NAMES_PER_CALL = 1000  # a command line has a limited length
@@ -105,6 +107,12 @@ class Hdfs(RemoteStorage):
     def put(self, path: Path, uri: str) -> None:
         # Hadoop copies to another name and then renames, so a failed copy leaves the old file as it was.
         self._must("-put", "-f", path.as_uri(), uri)
+
+    @contextmanager
+    def writing(self, path: str, replacing: bytes | None = None) -> Iterator[BinaryIO]:
+        with super().writing(path, replacing) as file:
+            yield file
+            self._must("-mkdir", "-p", parent_of(path))  # a task may be the first to write in its folder
 
     def put_if_unchanged(self, path: Path, uri: str, content: bytes) -> None:
         # HDFS has no conditional write, but it never renames a file over another, and that makes a lock.

@@ -16,7 +16,7 @@ from mrclassify.storage.faults import StorageError, changed, naming_full_disk
 from mrclassify.storage.finding import find_files, folders_of
 from mrclassify.storage.logged_tables import refuse_logged_tables
 from mrclassify.storage.source import Source
-from mrclassify.storage.tree import Entry, Tree
+from mrclassify.storage.tree import Entry, Tree, parent_of
 
 
 def local_sources(pattern: str) -> list[Source]:
@@ -31,13 +31,17 @@ class Disk(Storage):
             raise UserError("an input's name is empty")
         files = find_files(_DiskTree(), pattern, pattern)
         if not (alone and files[0].path == pattern):
-            paths = (resolve(file.path) for file in files for resolve in (os.path.abspath, os.path.realpath))
+            # One file stands for its folder, as resolving links is expensive.
+            chosen = {file.path if file.is_link else parent_of(file.path): file.path for file in files}.values()
+            paths = (resolve(path) for path in chosen for resolve in (os.path.abspath, os.path.realpath))
             refuse_logged_tables(_DiskTree(), paths)
         return [self._source(file, pattern) for file in files]
 
     def _source(self, file: Entry, pattern: str) -> Source:
-        uri = str(Path(file.path).absolute())  # abspath would drop "link/..", and so name another file
-        folders, given = folders_of(os.path.abspath(uri), os.path.abspath(pattern))
+        uri = os.path.abspath(file.path)
+        if "../" in file.path:  # abspath drops "link/..", and may so name another file
+            uri = os.path.join(os.path.realpath(parent_of(file.path)), file.name)
+        folders, given = folders_of(os.path.abspath(file.path), os.path.abspath(pattern))
         return Source(file.path, uri, file.size, partial(self.open, uri, file.size), folders, given, file.identity)
 
     def open(self, uri: str, size: int) -> BinaryIO:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from mrclassify.errors import UserError
-from mrclassify.storage.tree import Tree, folders_above
+from mrclassify.storage.tree import Tree, folders_above, parent_of
 
 # What lies in the table's top folder, the table's kind, and Spark's name for the format.
 MARKERS = {
@@ -19,7 +19,8 @@ MARKERS = {
 
 def refuse_logged_tables(tree: Tree, paths: Iterable[str], root: str = "") -> None:
     """Raise an error if any of these files lies in such a table, at any depth. Messages put `root` before a path."""
-    for folder in sorted({folder for path in paths for folder in folders_above(path) if folder or root}):
+    folders = {folder for parent in set(map(parent_of, paths)) for folder in folders_above(parent)}
+    for folder in sorted(folders if root else folders - {""}):  # on a disk, the top folder is "/"
         for marker, (kind, spark_format) in MARKERS.items():
             if _holds(tree, folder, marker):
                 raise UserError(

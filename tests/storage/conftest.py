@@ -43,6 +43,11 @@ class Place:
     def names(self, *patterns):
         return [source.name.removeprefix(f"{self.root}/") for source in self.sources(*patterns)]
 
+    def arguments(self, pattern, runner):
+        """For a command that reads from here, and keeps any files on the cluster here too."""
+        scratch = f"--hadoop-tmp-dir '{self.root}/_scratch'" if runner == "hadoop" else ""
+        return f"'{self.root}/{pattern}' -r {runner} --num-cores 2 --no-conf {scratch}"
+
     def read(self, path):
         with self.sources(path)[0].open() as file:
             return file.read()

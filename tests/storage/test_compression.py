@@ -105,9 +105,20 @@ def test_every_packing_gives_the_model_of_the_plain_rows(cli, request, runner):
     place.put({"t/b.zip": zipped(members)})
     Path("plain.csv").write_bytes(HEADER + ROWS * 13)
 
-    packed = cli(f"nb-train '{place.root}/t' -r {runner} --num-cores 2 --no-conf")
+    packed = cli(f"nb-train {place.arguments('t', runner)}")
 
     assert packed == cli("nb-train plain.csv")
+
+
+@pytest.mark.parametrize("runner", ["local", "inline", "hadoop"])
+@pytest.mark.parametrize("suffix", [".bz2", ".xz", ".zst"])
+def test_a_file_cut_far_past_its_sample_stops_the_command(cli, request, runner, suffix):
+    place = request.getfixturevalue("hdfs" if runner == "hadoop" else "disk")
+    place.put({f"t.csv{suffix}": PACKERS[suffix](HEADER + ROWS * 3000) + PACKERS[suffix](ROWS)[:-20]})
+
+    message = cli.fails(f"nb-train {place.arguments(f't.csv{suffix}', runner)}")
+
+    assert f"t.csv{suffix} is cut short" in message
 
 
 def test_a_zip_file_is_read_as_a_folder(place):

@@ -155,3 +155,12 @@ def test_hadoop_is_given_a_glob_only_where_it_finds_the_same_files(pattern, path
     source = Source(path, f"hdfs:///{path}", 1, open, tuple(path.split("/")[:-1]), 1)
 
     assert exact_glob(f"hdfs:///{pattern}", [source]) == (expected and f"hdfs:///{expected}")
+
+
+@pytest.mark.parametrize("pattern", ["t/*/part-*", "t/**/part-*"])
+def test_a_job_on_hadoop_reads_no_unfinished_part(cli, hdfs, pattern):
+    rows = b"x,y\n1,A\n9,B\n"
+    hdfs.put(dict.fromkeys(["t/a/part-0", "t/b/part-0", "t/_temporary/part-0"], rows))
+    Path("plain.csv").write_bytes(rows + rows[4:])
+
+    assert cli(f"nb-train {hdfs.arguments(pattern, 'hadoop')}") == cli("nb-train plain.csv")

@@ -69,9 +69,11 @@ def test_without_webhdfs_the_middle_of_a_file_is_not_read_to_reach_its_end(hdfs,
 @pytest.mark.parametrize("kind", ["s3", "hdfs"])
 def test_files_and_folders_move_but_never_into_an_older_result(request, kind):
     place = request.getfixturevalue(kind)
-    place.put({"tasks/1/part-0": b"0", "tasks/2/part-1": b"1", "tasks/_SUCCESS": b"", "old/part-0": b"old"})
+    place.put({"tasks/1/part-0": b"0", "tasks/_SUCCESS": b"", "old/part-0": b"old"})
     storage, root = storage_for(place.root), place.root
 
+    with storage.writing(f"{root}/tasks/2/part-1") as file:  # in a folder that is not there yet
+        file.write(b"1")
     storage.move_into([f"{root}/tasks/{path}" for path in ("1/part-0", "2/part-1", "_SUCCESS")], f"{root}/_draft")
     with pytest.raises(UserError, match="exists already"):
         storage.move(f"{root}/_draft", f"{root}/old")
