@@ -1,1 +1,1 @@
-"""One MRJob per command: its options, and the steps it runs."""
+"""One file for each command: the MRJobs of its stages, its options, and the order in which it launches them."""

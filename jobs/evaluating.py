@@ -2,20 +2,19 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import partial
 from math import ceil
-from typing import Literal
+from typing import Any, Literal
 
 from mrclassify import options
 from mrclassify.errors import UserError
 from mrclassify.evaluation.confusions import CONFUSIONS
 from mrclassify.evaluation.scores import Evaluation
-from mrclassify.mappers.deal import deal
+from mrclassify.jobs.deal import Deal, DealGroups
 from mrclassify.options import option
-from mrclassify.reducers.deal import finish_deal
 from mrclassify.report.evaluation import evaluation_text
+from mrclassify.report.formats import OutputFormat
 from mrclassify.report.plot import check_plot, plot
-from mrclassify.runtime.job import Job
+from mrclassify.runtime.command import Command
 from mrclassify.runtime.local.splits import weight
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.summaries.merging import merge_all
@@ -44,9 +43,17 @@ EVALUATING = (
 )
 
 
-class Evaluating(Job):
+class Evaluating(Command):
+    FORMATS = ("text", "json", "jsonl")
+
     classes: dict[str, int]  # the training table's, once it has been read
     method: str
+
+    @property
+    def asked_format(self) -> str | None:
+        # The JSON is one line, so it is JSON Lines too.
+        named = OutputFormat.choose(self.options.output, self.FORMATS).name
+        return "json" if self.options.json and named == "text" else None
 
     def plan_training(self) -> ReadPlan:
         """Check the options, then plan the table."""
@@ -54,30 +61,28 @@ class Evaluating(Job):
         given["--group" if self.options.group else "--folds"] = self.options.group or self.options.folds
         if len(clash := [switch for switch, value in given.items() if value]) > 1:
             raise UserError(f"{clash[0]} and {clash[1]} cannot be used together")
-        sources = self.sources(self.options.args)
-        tests = self.sources(self.options.test) if self.options.test else []
-        if path := self.options.plot:
-            check_plot(path)
-            self.runner.storage(path).check_output(path)
-            for source in (*sources, *tests):
-                self.protect(source, path)
-            if path == self.options.output:
-                raise UserError(f"-o and --plot both name {path}")
-        table = plan_training(sources, self.hints)
+        if self.options.plot:
+            check_plot(self.options.plot)
+            self.files.reserve(self.options.plot)
+        sources = self.files.sources(self.options.args)
+        tests = self.files.sources(self.options.test) if self.options.test else []
+        table = plan_training(sources, self.table_options)
         if not tests:
-            check_ids(self.hints, table)
+            check_ids(self.table_options, table)
         return table
 
     def read_test(self, training: ReadPlan, read: Callable[[ReadPlan], Result]) -> tuple[ReadPlan, Result]:
-        table = plan_scoring(self.sources(self.options.test), training.schema, self.hints, labelled=True)
-        check_ids(self.hints, training, table)
+        table = plan_scoring(self.files.sources(self.options.test), training.schema, self.table_options, labelled=True)
+        check_ids(self.table_options, training, table)
         table, result = self.runner.first_pass(table, read)
         if not result.census.rows:
             raise UserError(f"{', '.join(self.options.test)} has no labelled rows to test on")
         if unknown := sorted(result.census.labels.keys() - self.classes.keys()):
             shown = ", ".join(f'"{label}"' for label in unknown[:LABELS_SHOWN])
             more = f" and {len(unknown) - LABELS_SHOWN:,} more" if len(unknown) > LABELS_SHOWN else ""
-            self.reporter.warn(f"training never saw these test labels, so their rows count as wrong: {shown}{more}")
+            self.runner.reporter.warn(
+                f"training never saw these test labels, so their rows count as wrong: {shown}{more}"
+            )
         self.method = "a test table"
         return table, result
 
@@ -91,9 +96,8 @@ class Evaluating(Job):
 
         def read(table: ReadPlan) -> Result:
             buckets = max(ceil(sum(map(weight, table.files)) / BUCKET_BYTES), 1)
-            mapper = partial(deal, folds=self.folds, buckets=buckets)
-            reducers = () if self.options.group else (partial(finish_deal, folds=self.folds),)
-            dealt.append(self.runner.hold(Stage("dealing folds", table, mapper, reducers)))
+            job = (DealGroups if self.options.group else Deal)(self.folds, buckets)
+            dealt.append(self.runner.hold(Stage(job, table)))
             return self.runner.run(then(dealt[-1], table.schema))
 
         table, result = self.runner.first_pass(table, read)
@@ -106,7 +110,7 @@ class Evaluating(Job):
             raise UserError(f"there are too few {what} to fill two folds; try --test")
         self.method = f"{filled}-fold cross-validation" + f" by {self.options.group}" * bool(self.options.group)
 
-    def report(self, parameter: Literal["k", "alpha"], settings: Sequence[float], result: Result) -> None:
+    def report(self, parameter: Literal["k", "alpha"], settings: Sequence[float], result: Result) -> dict[str, Any]:
         majority = min(self.classes, key=lambda label: (-self.classes[label], label))
         confusions = merge_all(result.values(CONFUSIONS)).settings
         evaluation = Evaluation(parameter, settings, confusions, majority, self.method)
@@ -114,9 +118,10 @@ class Evaluating(Job):
             picture = plot(evaluation, path)
             with self.runner.storage(path).writing(path) as file:
                 file.write(picture)
-        with self.output() as file:
-            text = json.dumps(evaluation.to_json()) + "\n" if self.options.json else evaluation_text(evaluation)
-            file.write(text.encode())
+        figures = evaluation.to_json()
+        text = evaluation_text(evaluation) if self.files.format.name == "text" else json.dumps(figures) + "\n"
+        self.files.write(text.encode())
         threshold, accuracy = self.options.fail_under, evaluation.best.accuracy
         if threshold and accuracy < float(threshold):
             raise UserError(f"the best accuracy, {accuracy:.6g}, is below --fail-under {threshold}")
+        return json.loads(json.dumps(figures))  # as plain lists and numbers

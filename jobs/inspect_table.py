@@ -1,14 +1,15 @@
 """The inspect command. A file named inspect.py would hide Python's own module from its neighbours."""
 
 import json
+from typing import Any
 
 from mrclassify import options
 from mrclassify.report.inspection import inspection_text
-from mrclassify.runtime.job import Job
+from mrclassify.runtime.command import Command
 from mrclassify.table.inspect import inspect
 
 
-class Inspect(Job):
+class Inspect(Command):
     """Show, from a sample, how a table will be read, and the options that change it.
 
     example: mrclassify inspect train.csv
@@ -20,12 +21,17 @@ class Inspect(Job):
         options.option("--json", action="store_true", help="print JSON, which the filters take as --schema"),
         options.TABLE,
     )
+    FORMATS = ("text", "json")
 
-    def launch(self) -> None:
-        found = inspect(self.sources(self.options.args), self.hints)
-        text = json.dumps(found, indent=1) + "\n" if self.options.json else inspection_text(found)
-        with self.output() as file:
-            file.write(text.encode())
+    @property
+    def asked_format(self) -> str | None:
+        return "json" if self.options.json else None
+
+    def launch(self) -> dict[str, Any]:
+        found = inspect(self.files.sources(self.options.args), self.table_options)
+        as_json = json.dumps(found, indent=1) + "\n"
+        self.files.write((as_json if self.files.format.name == "json" else inspection_text(found)).encode())
+        return json.loads(as_json)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
-"""The knn-evaluate command."""
+"""The knn-evaluate command: deal folds, survey them, then search and judge. knn_stages.py has the jobs."""
 
 from functools import partial
+from typing import Any
 
 from mrclassify import options
+from mrclassify.jobs.deal import Deal
 from mrclassify.jobs.evaluating import EVALUATING, Evaluating
-from mrclassify.jobs.knn_stages import SEARCHING, Surveyed, make_plan, searching, surveying
+from mrclassify.jobs.knn_planning import SEARCHING, Surveyed, make_plan, searching, surveying
+from mrclassify.jobs.knn_stages import KNNJoin, KNNSurvey
 from mrclassify.knn.plan import check_k
 from mrclassify.reducers.knn_judge import judge
 
@@ -20,8 +23,9 @@ class KNNEvaluate(Evaluating):
     COMMAND = "knn-evaluate"
     ARGUMENTS = "TRAIN..."
     OPTIONS = (options.KS, *SEARCHING, options.LEAVE_ONE_OUT, *EVALUATING)
+    STAGES = (Deal, KNNSurvey, KNNJoin)
 
-    def launch(self) -> None:
+    def launch(self) -> dict[str, Any]:
         table, run, own_row = self.plan_training(), self.runner.run, self.options.leave_one_out
         if self.options.test or own_row:
             table, result = self.runner.first_pass(table, lambda table: run(surveying(table)))
@@ -42,7 +46,7 @@ class KNNEvaluate(Evaluating):
         # One search, for the largest k, answers all the smaller ones.
         plan = make_plan(self, table.schema, rows, max(ks) + own_row, queries)
         vote = partial(judge, plan=plan, ks=ks, weights=self.options.weights, leave_one_out=own_row)
-        self.report("k", ks, run(searching(self, rows, queries, plan, vote, folds)))
+        return self.report("k", ks, run(searching(self, rows, queries, plan, vote, folds)))
 
 
 if __name__ == "__main__":

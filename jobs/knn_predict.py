@@ -1,13 +1,16 @@
-"""The knn-predict command."""
+"""The knn-predict command: survey both tables, then search and vote. knn_stages.py has the jobs."""
 
+from dataclasses import replace
 from functools import partial
 
+import pyarrow as pa
+
 from mrclassify import options
-from mrclassify.jobs.knn_stages import SEARCHING, Surveyed, make_plan, searching, surveying
-from mrclassify.jobs.predicting import Predicting
+from mrclassify.jobs.knn_planning import SEARCHING, Surveyed, make_plan, searching, surveying
+from mrclassify.jobs.knn_stages import KNNJoin, KNNSurvey
+from mrclassify.jobs.predicting import PREDICTING, Predicting
 from mrclassify.knn.plan import check_k
 from mrclassify.reducers.knn_vote import predict
-from mrclassify.report.predictions import write_parts
 from mrclassify.table.planning import check_ids, plan_training
 
 
@@ -19,34 +22,38 @@ class KNNPredict(Predicting):
 
     COMMAND = "knn-predict"
     ARGUMENTS = "TRAIN... --queries ROWS"
-    OPTIONS = (options.QUERIES, options.K, *SEARCHING, options.PROBA, options.EXPLAIN, options.TABLE)
+    OPTIONS = (options.QUERIES, options.K, *SEARCHING, *PREDICTING)
+    STAGES = (KNNSurvey, KNNSurvey, KNNJoin)
 
-    def launch(self) -> None:
+    def launch(self) -> pa.Table | None:
         run, k = self.runner.run, self.options.k
-        self.sources(self.require("queries", "--queries ROWS"))
-        training = plan_training(self.sources(self.options.args), self.hints)
+        self.files.sources(self.require("queries", "--queries ROWS"))
+        training = plan_training(self.files.sources(self.options.args), self.table_options)
         training, result = self.runner.first_pass(training, lambda table: run(surveying(table)))
         rows = Surveyed.of(training, result)
         check_k(k, rows.whole.rows)
 
         asked = self.plan_queries(self.options.queries, training.schema)
-        check_ids(self.hints, training, asked)
+        check_ids(self.table_options, training, asked)
         asked, result = self.runner.first_pass(asked, lambda table: run(surveying(table, moments=False)))
         queries = Surveyed.of(asked, result)
 
         plan = make_plan(
             self, training.schema, rows, k, queries, named=self.options.explain and bool(training.id_names)
         )
-        layout = self.layout(plan.labels)
-        vote = partial(predict, layout=layout, weights=self.options.weights, metric=plan.metric)
-        stage = searching(self, rows, queries, plan, vote) if queries.folds else None
-        if not self.into_folder:
-            self.write(layout, asked, run(stage) if stage else [])
-        elif stage:
+        writer = self.writer(plan.labels, asked)
+        if not queries.folds and self.files.into_folder:
+            self.runner.publish_records(writer, [], self.options.output)
+            return None
+        if not queries.folds:
+            return self.deliver(writer, [])
+        voting = {"weights": self.options.weights, "metric": plan.metric, "explained": self.options.explain}
+        vote = partial(predict, labels=plan.labels, **voting)
+        stage = replace(searching(self, rows, queries, plan, vote), writer=writer)
+        if self.files.into_folder:
             self.runner.publish(stage, self.options.output)
-        else:
-            with self.runner.storage(self.options.output).filling(self.options.output) as folder:
-                write_parts([], folder)
+            return None
+        return self.deliver(writer, run(stage))
 
 
 if __name__ == "__main__":

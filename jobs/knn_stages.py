@@ -1,92 +1,93 @@
-"""The stages that the k-NN commands share: surveying the tables, then searching by one of two routes."""
+"""The MRJobs that the k-NN commands share: a survey of each table, then a search by one of two routes."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Self
 
-from mrclassify import options
-from mrclassify.errors import UserError
+from mrjob.step import MRStep
+
+from mrclassify.block import Block
+from mrclassify.codec import Record
+from mrclassify.knn.found import Found
 from mrclassify.knn.grid import JoinGrid
 from mrclassify.knn.plan import Plan
 from mrclassify.mappers.knn_search import search
 from mrclassify.mappers.knn_survey import survey
 from mrclassify.mappers.knn_tiles import lay_out
 from mrclassify.reducers.knn_join import join
-from mrclassify.runtime.job import Job
-from mrclassify.runtime.stage import Held, Reducer, Result, Stage
-from mrclassify.summaries.merging import merge_by_fold
-from mrclassify.summaries.survey import Survey
-from mrclassify.table.read_plan import ReadPlan
-from mrclassify.table.schema import Schema
+from mrclassify.runtime.protocol import RecordProtocol
+from mrclassify.runtime.stage import StageJob
 
-SEARCHING = (
-    options.SCALE,
-    options.METRIC,
-    options.WEIGHTS,
-    options.option("--route", choices=("ship", "join"), help="how queries reach the rows (default: the cheaper)"),
-    options.option("--shard-rows", type=options.whole, metavar="N", help="the most rows a task indexes at once"),
-)
-
-# Queries are shipped whole to every mapper if they are few, or small beside the rows.
-FEW_QUERIES = 2000
-ROWS_PER_QUERY = 20
-ROWS_PER_WIDE_QUERY = 4  # wide rows are dear to index, and shipping indexes each only once
-WIDE = 100
-SHIPPED_BYTES = 32 << 20
-SHIPPED_NEIGHBOURS = 1 << 20
-SHIPPED_FILES = 16
+Vote = Callable[..., Iterator[Record]]  # a partial of reducers.knn_vote.predict or of reducers.knn_judge.judge
 
 
-@dataclass(frozen=True)
-class Surveyed:
-    rows: ReadPlan | Held
-    folds: dict[int | None, Survey]  # empty if there are no rows
+@dataclass
+class KNNSurvey(StageJob):
+    """Find a table's size and classes, and the range of each number."""
 
-    @classmethod
-    def of(cls, rows: ReadPlan | Held, result: Result) -> Self:
-        return cls(rows, merge_by_fold(result.values("survey")))
+    TITLE = "reading"
+    OUTPUT_PROTOCOL = RecordProtocol
 
-    @cached_property
-    def whole(self) -> Survey:
-        return Survey.merge(list(self.folds.values()))
+    moments: bool  # also find each number's mean and deviation
 
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper)]
 
-def surveying(rows: ReadPlan | Held, moments: bool = True) -> Stage:
-    return Stage("reading", rows, partial(survey, moments=moments), read_again=isinstance(rows, ReadPlan))
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from survey(blocks, self.moments)
 
 
-def make_plan(job: Job, schema: Schema, rows: Surveyed, k: int, queries: Surveyed, named: bool = False) -> Plan:
-    """Also refuses what no search could answer, and tells of unseen categories."""
-    if job.options.metric == "cosine" and schema.categorical:
-        name = schema.attributes[schema.categorical[0]].name
-        raise UserError(f'--metric cosine needs numbers, and "{name}" is categorical; try --ignore {name}')
-    plan = Plan.of(rows.folds, k, job.options.scale, job.options.metric, named, job.options.shard_rows)
-    names = [schema.attributes[place].name for place in schema.numeric]
-    for fold, part in queries.folds.items():
-        plan.spaces[fold].check_reach(names, part.low, part.high)
-    if queries.folds and queries is not rows:
-        known = [counts.categories.values if counts else [] for counts in rows.whole.categories]
-        job.reporter.describe_unseen(schema, queries.whole.unseen_in(rows.whole), queries.whole.rows, known)
-    return plan
+@dataclass
+class KNNShip(StageJob):
+    """Every mapper has all the queries, and finds their nearest among its own rows. Reducers merge those, and vote."""
+
+    TITLE = "searching"
+    INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
+
+    plan: Plan
+    queries: Block
+    vote: Vote
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper, reducer=self.reducer)]
+
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from search(blocks, self.queries, self.plan)
+
+    def reducer(self, first_query: str, neighbours: Iterable[Found]) -> Iterator[Record]:
+        yield from self.vote(first_query, neighbours, queries=self.queries)
 
 
-def searching(job: Job, rows: Surveyed, queries: Surveyed, plan: Plan, finish: Reducer, folds: int = 1) -> Stage:
-    """`finish` takes each piece of the queries' neighbours. The rows may be their own queries."""
-    table = None if queries is rows else queries.rows
-    assert not isinstance(table, Held)
-    training, asked = rows.whole, queries.whole
-    if table and (job.options.route or _cheaper_route(training, asked, len(table.files), plan.k)) == "ship":
-        return Stage("searching", rows.rows, partial(search, plan=plan), (finish,), shipped=table)
+@dataclass
+class KNNJoin(StageJob):
+    """Each shard of rows meets each group of queries in a reducer. A second step merges the shards, and votes."""
 
-    grid = JoinGrid.of(training.rows, plan.shard_rows, asked.rows, asked.row_bytes, job.runner.workers, folds)
-    mapper = partial(lay_out, grid=grid, plan=plan, both=table is None)
-    reducers = (partial(join, plan=plan), finish) if grid.shards > 1 else (partial(join, plan=plan, then=finish),)
-    return Stage("searching", rows.rows, mapper, reducers, queries=table, keys=grid.shards * grid.groups)
+    TITLE = "searching"
+    INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
+
+    plan: Plan
+    grid: JoinGrid
+    both: bool  # every training row is a query too
+    vote: Vote
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper, reducer=self.reducer_search), MRStep(reducer=self.reducer_vote)]
+
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from lay_out(blocks, self.grid, self.plan, self.both)
+
+    def reducer_search(self, shard_and_group: str, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from join(shard_and_group, blocks, self.plan)
+
+    def reducer_vote(self, first_query: str, neighbours: Iterable[Found]) -> Iterator[Record]:
+        yield from self.vote(first_query, neighbours)
 
 
-def _cheaper_route(rows: Survey, queries: Survey, files: int, k: int) -> str:
-    fits = queries.rows * queries.row_bytes <= SHIPPED_BYTES and queries.rows * k <= SHIPPED_NEIGHBOURS
-    few = queries.rows <= max(
-        FEW_QUERIES, rows.rows // (ROWS_PER_WIDE_QUERY if len(rows.low) >= WIDE else ROWS_PER_QUERY)
-    )
-    return "ship" if fits and few and files <= SHIPPED_FILES else "join"
+class KNNJoinOneShard(KNNJoin):
+    """With one shard there is nothing to merge, so the reducer that searches votes too."""
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper, reducer=self.reducer)]
+
+    def reducer(self, shard_and_group: str, blocks: Iterable[Block]) -> Iterator[Record]:
+        for first_query, found in self.reducer_search(shard_and_group, blocks):
+            yield from self.reducer_vote(first_query, [found])

@@ -1,16 +1,63 @@
-"""The nb-evaluate command."""
+"""The nb-evaluate command: count each fold once, then judge each fold's rows by the other folds' model."""
 
-from functools import partial
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from mrjob.step import MRStep
 
 from mrclassify import options
 from mrclassify.bayes.model import Model
+from mrclassify.block import Block
+from mrclassify.codec import Record
+from mrclassify.jobs.deal import Deal
 from mrclassify.jobs.evaluating import EVALUATING, Evaluating
-from mrclassify.jobs.nb_stages import counting, describe_unseen, train
-from mrclassify.mappers.nb_count import CLASSES
+from mrclassify.jobs.nb_predict import describe_unseen
+from mrclassify.jobs.nb_train import train
+from mrclassify.mappers.nb_count import CLASSES, count
 from mrclassify.mappers.nb_judge import judge
 from mrclassify.reducers.nb_folds import tabulate_folds
-from mrclassify.runtime.stage import Held, Result, Stage
+from mrclassify.runtime.protocol import RecordProtocol
+from mrclassify.runtime.stage import Held, Result, Stage, StageJob
 from mrclassify.table.read_plan import ReadPlan
+from mrclassify.table.schema import Schema
+
+
+@dataclass
+class NBCountFolds(StageJob):
+    """Count each fold, and make each attribute's table for each fold from the other folds' counts."""
+
+    TITLE = "counting"
+    INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
+
+    schema: Schema
+    numeric_model: str
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper, reducer=self.reducer)]
+
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from count(blocks, self.schema, self.numeric_model)
+
+    def reducer(self, attribute: str, counts_by_fold: Iterable[tuple[int, Any]]) -> Iterator[Record]:
+        yield from tabulate_folds(attribute, counts_by_fold, self.schema.names)
+
+
+@dataclass
+class NBJudge(StageJob):
+    """Score labelled rows under each alpha, and emit confusion counts."""
+
+    TITLE = "judging"
+    OUTPUT_PROTOCOL = RecordProtocol
+
+    models: dict[int | None, Model]  # for each fold, or under None for a test table
+    alphas: list[float]
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper)]
+
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from judge(blocks, self.models, self.alphas)
 
 
 class NBEvaluate(Evaluating):
@@ -22,26 +69,25 @@ class NBEvaluate(Evaluating):
     COMMAND = "nb-evaluate"
     ARGUMENTS = "TRAIN..."
     OPTIONS = (options.ALPHAS, options.NUMERIC_MODEL, *EVALUATING)
+    STAGES = (Deal, NBCountFolds, NBJudge)
 
-    def launch(self) -> None:
+    def launch(self) -> dict[str, Any]:
         table = self.plan_training()
         numeric_model = self.options.numeric_model or "bins"
         result = self._test(table, numeric_model) if self.options.test else self._cross_validate(table, numeric_model)
-        self.report("alpha", self.options.alpha, result)
+        return self.report("alpha", self.options.alpha, result)
 
     def _test(self, table: ReadPlan, numeric_model: str) -> Result:
-        table, trained = train(self, table, numeric_model, alpha=1.0)
+        table, trained = train(self.runner, table, numeric_model, alpha=1.0)
         self.classes = dict(zip(trained.model.labels, trained.model.classes.counts.tolist(), strict=True))
         _, result = self.read_test(table, lambda test: self._judge(test, {None: trained.model}))
-        describe_unseen(self, table.schema, trained.model, result)
+        describe_unseen(self.runner, table.schema, trained.model, result)
         return result
 
     def _cross_validate(self, table: ReadPlan, numeric_model: str) -> Result:
-        table, dealt, result = self.deal(
-            table, lambda dealt, schema: counting(dealt, schema, numeric_model, tabulate_folds)
-        )
+        table, dealt, result = self.deal(table, lambda dealt, schema: Stage(NBCountFolds(schema, numeric_model), dealt))
         tables = dict(result)  # of each attribute in turn, for each fold
-        classes = tables.pop(CLASSES)
+        classes = tables.pop(CLASSES, {})
         self.check_folds(len(classes))
         names = tuple(table.schema.names)
         models = {
@@ -51,7 +97,7 @@ class NBEvaluate(Evaluating):
         return self._judge(dealt, models)
 
     def _judge(self, rows: ReadPlan | Held, models: dict[int | None, Model]) -> Result:
-        return self.runner.run(Stage("judging", rows, partial(judge, models=models, alphas=self.options.alpha)))
+        return self.runner.run(Stage(NBJudge(models, self.options.alpha), rows))
 
 
 if __name__ == "__main__":

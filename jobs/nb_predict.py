@@ -1,13 +1,63 @@
-"""The nb-predict command."""
+"""The nb-predict command: a job of mappers alone, each of which has the model."""
 
-from functools import partial
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from mrclassify import options
-from mrclassify.jobs.nb_stages import describe_unseen, load
-from mrclassify.jobs.predicting import Predicting
+import pyarrow as pa
+from mrjob.step import MRStep
+
+from mrclassify import model_file, options
+from mrclassify.bayes.model import Model
+from mrclassify.block import Block
+from mrclassify.codec import Record
+from mrclassify.jobs.predicting import PREDICTING, Predicting
 from mrclassify.mappers.nb_score import check, score
-from mrclassify.runtime.stage import Stage
+from mrclassify.runtime.protocol import RecordProtocol
+from mrclassify.runtime.runner import Runner
+from mrclassify.runtime.stage import Result, Stage, StageJob
+from mrclassify.summaries.unseen import UNSEEN, Unseen
 from mrclassify.table.planning import check_agrees, check_ids
+from mrclassify.table.read_plan import ReadPlan
+from mrclassify.table.schema import Schema
+
+
+@dataclass
+class NBScore(StageJob):
+    """Emit each block's predictions, keyed by its place in the input."""
+
+    TITLE = "scoring"
+    OUTPUT_PROTOCOL = RecordProtocol
+
+    model: Model
+    explain: bool
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper)]
+
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from score(blocks, self.model, self.explain)
+
+
+@dataclass
+class NBCheck(StageJob):
+    """Read the rows without scoring them. Tasks write part files in place, so any fault must be found first."""
+
+    TITLE = "checking"
+    OUTPUT_PROTOCOL = RecordProtocol
+
+    model: Model
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper)]
+
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from check(blocks, self.model)
+
+
+def describe_unseen(runner: Runner, schema: Schema, model: Model, result: Result) -> None:
+    """Report the categories that the scoring or judging tasks met, and training did not."""
+    if unseen := Unseen.merge(list(result.values(UNSEEN))):
+        runner.reporter.describe_unseen(schema, unseen, result.census.rows, list(model.vocabularies.values()))
 
 
 class NBPredict(Predicting):
@@ -18,26 +68,30 @@ class NBPredict(Predicting):
 
     COMMAND = "nb-predict"
     ARGUMENTS = "ROWS... --model MODEL"
-    OPTIONS = (options.MODEL, options.PROBA, options.EXPLAIN, options.TABLE)
+    OPTIONS = (options.MODEL, *PREDICTING)
+    STAGES = (NBScore,)
 
-    def launch(self) -> None:
-        self.sources([self.require("model", "--model MODEL")])
-        trained = load(self, self.options.model)
-        model, layout = trained.model, self.layout(trained.model.labels)
-        check_agrees(self.hints, trained.schema)
+    def launch(self) -> pa.Table | None:
+        self.files.sources([self.require("model", "--model MODEL")])
+        trained = model_file.load(*self.files.read_model(self.options.model))
+        model = trained.model
+        check_agrees(self.table_options, trained.schema)
         table = self.plan_queries(self.options.args, trained.schema)
-        check_ids(self.hints, table)
-        scoring = partial(Stage, "scoring", mapper=partial(score, model=model, layout=layout))
-        checking = partial(Stage, "checking", mapper=partial(check, model=model), read_again=True)
+        check_ids(self.table_options, table)
 
-        # Tasks write part files in place, so any fault must be found before they start.
-        first = checking if self.into_folder else scoring
+        def scoring(table: ReadPlan) -> Stage:
+            return Stage(NBScore(model, self.options.explain), table, writer=self.writer(model.labels, table))
+
+        def checking(table: ReadPlan) -> Stage:
+            return Stage(NBCheck(model), table, read_again=True)
+
+        first = checking if self.files.into_folder else scoring
         table, result = self.runner.first_pass(table, lambda table: self.runner.run(first(table)))
-        describe_unseen(self, trained.schema, model, result)
-        if self.into_folder:
+        describe_unseen(self.runner, trained.schema, model, result)
+        if self.files.into_folder:
             self.runner.publish(scoring(table), self.options.output)
-        else:
-            self.write(layout, table, result)
+            return None
+        return self.deliver(self.writer(model.labels, table), result)
 
 
 if __name__ == "__main__":

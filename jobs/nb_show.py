@@ -1,13 +1,13 @@
-"""The nb-show command."""
+"""The nb-show command, which runs no job."""
 
+from mrclassify import model_file
 from mrclassify.errors import UserError
-from mrclassify.jobs.nb_stages import load
 from mrclassify.options import option
 from mrclassify.report.model import model_csv, model_text
-from mrclassify.runtime.job import Job
+from mrclassify.runtime.command import Command
 
 
-class NBShow(Job):
+class NBShow(Command):
     """Print a Naive Bayes model's priors and tables, the most telling attributes first.
 
     example: mrclassify nb-show model.json
@@ -16,13 +16,22 @@ class NBShow(Job):
     COMMAND = "nb-show"
     ARGUMENTS = "MODEL"
     OPTIONS = (option("--csv", action="store_true", help="print every conditional probability, as CSV"),)
+    FORMATS = ("text", "csv")
 
-    def launch(self) -> None:
-        if len(self.sources(self.options.args)) > 1:
+    @property
+    def asked_format(self) -> str | None:
+        return "csv" if self.options.csv else None
+
+    def launch(self) -> str | None:
+        if len(self.files.sources(self.options.args)) > 1:
             raise UserError("nb-show takes one model")
-        trained = load(self, next(iter(self.options.args), "-"))
-        with self.output() as file:
-            file.writelines(model_csv(trained) if self.options.csv else [model_text(trained).encode()])
+        trained = model_file.load(*self.files.read_model(next(iter(self.options.args), "-")))
+        if self.files.format.name == "csv":
+            with self.files.writing() as file:
+                file.writelines(model_csv(trained))
+            return None
+        self.files.write((text := model_text(trained)).encode())
+        return text
 
 
 if __name__ == "__main__":

@@ -1,15 +1,71 @@
-"""The nb-train command."""
+"""The nb-train command: one job, which counts each (label, attribute index, category) and makes the tables."""
 
-from mrclassify import model_file, options
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from mrjob.protocol import JSONProtocol
+from mrjob.step import MRStep
+
+from mrclassify import model_file, options, process
+from mrclassify.bayes.model import Model
+from mrclassify.bayes.tables import Summary, table_of
+from mrclassify.bayes.tally import Tally
+from mrclassify.block import Block
+from mrclassify.codec import Record
 from mrclassify.errors import UserError
-from mrclassify.jobs.nb_stages import load, train
+from mrclassify.mappers.nb_count import CLASSES, count
 from mrclassify.model_file import Trained
-from mrclassify.runtime.job import Job
+from mrclassify.reducers.nb_tables import table_cells, tabulate
+from mrclassify.report.reporter import ForwardingReporter
+from mrclassify.runtime.command import Command
+from mrclassify.runtime.command_runner import CommandRunner
+from mrclassify.runtime.protocol import RecordProtocol
+from mrclassify.runtime.runner import Runner
+from mrclassify.runtime.stage import Stage, StageJob
 from mrclassify.table.describe import update_warnings
 from mrclassify.table.planning import check_ids, plan_training
+from mrclassify.table.read_plan import ReadPlan
+from mrclassify.table.schema import Schema
 
 
-class NBTrain(Job):
+@dataclass
+class NBCount(StageJob):
+    """Count each attribute's categories by label, and turn the counts into its conditional probability table."""
+
+    TITLE = "counting"
+    INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
+
+    schema: Schema
+    numeric_model: str
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper, reducer=self.reducer)]
+
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from count(blocks, self.schema, self.numeric_model)
+
+    def reducer(self, attribute: str, counts: Iterable[Summary]) -> Iterator[Record]:
+        yield from tabulate(attribute, counts, self.schema.names)
+
+
+def train(runner: Runner, table: ReadPlan, numeric_model: str, alpha: float) -> tuple[ReadPlan, Trained]:
+    """Run the counting job, and gather its tables into a model."""
+    table, result = runner.first_pass(
+        table, lambda table: runner.run(Stage(NBCount(table.schema, numeric_model), table))
+    )
+    schema, found = table.schema, dict(result)
+    # An attribute with no cells has no counts to send.
+    blank = Tally.empty(len(schema.attributes), schema.numeric, numeric_model)
+    pairs = [found.get(f"{place:05d}") or (none, table_of(none)) for place, none in enumerate(blank.attributes)]
+    classes = found[CLASSES][0] if CLASSES in found else blank.classes
+    tally = Tally(classes, tuple(summary for summary, _ in pairs))
+    model = Model(tuple(schema.names), classes, tuple(conditional for _, conditional in pairs), alpha)
+    return table, Trained(schema, numeric_model, tally, model)
+
+
+class NBTrain(Command):
     """Train a Naive Bayes model on a labelled table.
 
     example: mrclassify nb-train train.csv --target species -o model.json
@@ -23,32 +79,70 @@ class NBTrain(Job):
         options.option("--update", metavar="MODEL", help="add these rows to an earlier model's"),
         options.TABLE,
     )
+    STAGES = (NBCount,)
+    FORMATS = ("json",)
+    OUTPUT_PROTOCOL = JSONProtocol  # of make_runner's output: ["yes", 0, "sunny"]<TAB>[2, 0.25]
 
-    def launch(self) -> None:
-        old = load(self, self.options.update) if self.options.update else None
-        numeric_model = self.options.numeric_model or (old.numeric_model if old else "bins")
-        if old and numeric_model != old.numeric_model:
-            raise UserError(f"{self.options.update} has --numeric-model {old.numeric_model}, which an update must keep")
-        alpha = (old.model.alpha if old else 1.0) if self.options.alpha is None else self.options.alpha
+    trained: Trained
 
-        table = plan_training(self.sources(self.options.args), self.hints, like=old.schema if old else None)
-        check_ids(self.hints, table)
-        _, trained = train(self, table, numeric_model, alpha)
-        if old:
-            self._check_update(old, trained)
-            trained = Trained.of(trained.schema, numeric_model, [old.tally, trained.tally], alpha)
-        with self.output() as file:
-            model_file.save(trained, file)
+    def launch(self) -> dict[str, Any]:
+        self.trained = trained = self._updated() if self.options.update else self._trained()
+        model_file.save(trained, saved := io.BytesIO())
+        self.files.write(saved.getvalue())
+        model = trained.model
+        facts = {"target": trained.schema.target, "labels": tuple(model.labels), "attributes": tuple(model.names)}
+        return facts | {"alpha": model.alpha, "json": saved.getvalue()}
 
-    def _check_update(self, old: Trained, new: Trained) -> None:
+    def _trained(self, like: Schema | None = None, numeric_model: str = "bins", alpha: float = 1.0) -> Trained:
+        """Train on the inputs alone. The options overrule `numeric_model` and `alpha`."""
+        table = plan_training(self.files.sources(self.options.args), self.table_options, like=like)
+        check_ids(self.table_options, table)
+        alpha = alpha if self.options.alpha is None else self.options.alpha
+        return train(self.runner, table, self.options.numeric_model or numeric_model, alpha)[1]
+
+    def _updated(self) -> Trained:
+        """Read the inputs as the old model's table was read, and add their counts to its own."""
+        old = model_file.load(*self.files.read_model(self.options.update))
+        if self.options.numeric_model not in (None, old.numeric_model):
+            raise UserError(f"the old model has --numeric-model {old.numeric_model}, which an update must keep")
+        new = self._trained(old.schema, old.numeric_model, old.model.alpha)
         counted = (old.model.labels, *old.model.vocabularies.values())
         if new.schema.na_is_missing > old.schema.na_is_missing and any("NA" in values for values in counted):
             raise UserError(
-                f"these rows show that NA means missing, but {self.options.update} counted it as a value; "
+                "these rows show that NA means missing, but the old model counted it as a value; "
                 "train on all the rows afresh"
             )
         for warning in update_warnings(old.model.labels, new.model.labels):
-            self.reporter.warn(warning)
+            self.runner.reporter.warn(warning)
+        return Trained.of(new.schema, old.numeric_model, [old.tally, new.tally], new.model.alpha)
+
+    def make_runner(self) -> CommandRunner:
+        """A runner whose output is (label, attribute index, category) with (count, probability)."""
+
+        def run() -> list[tuple[Any, Any]]:
+            given = {name: getattr(self.options, name) for name in vars(NBTrain([]).options)}
+            piped = "-" in [*(self.options.args or ["-"]), self.options.update] and not self.stdin.isatty()
+            request = [given | {"jobconf": self.all_jobconf()}, self.stdin.read() if piped else b""]
+            return process.call("mrclassify.jobs.nb_train", "NBTrain.run_for_cells", request, depth=2)
+
+        return CommandRunner(run, self.output_protocol())
+
+    @classmethod
+    def run_for_cells(cls, send: process.Send, given: dict[str, Any], stdin: bytes) -> list[tuple[Any, Any]]:
+        """Run for `make_runner`, in the process that it started."""
+        command = cls([])
+        vars(command.options).update(given)
+        with command.running(ForwardingReporter(send), io.BytesIO(stdin)):
+            command.launch()
+        model = command.trained.model
+        return [cell for at, table in enumerate(model.tables) for cell in table_cells(f"{at:05d}", table, model.alpha)]
+
+    @classmethod
+    def run_save(cls, send: process.Send, path: str, saved: bytes) -> None:
+        """Write a model for `NaiveBayesModel.save`, in the process that it started."""
+        command = cls([f"--output={path}"])
+        with command.running(ForwardingReporter(send), io.BytesIO()):
+            command.files.write(saved)
 
 
 if __name__ == "__main__":

@@ -2,28 +2,50 @@
 
 from collections.abc import Iterable, Sequence
 
+import pyarrow as pa
+
+from mrclassify import options
 from mrclassify.codec import Record
-from mrclassify.report.predictions import Layout, Lines, write_in_order
-from mrclassify.runtime.job import Job
+from mrclassify.errors import UserError
+from mrclassify.report.formats import COMPRESSORS, OutputFormat
+from mrclassify.report.writers import WRITERS, ArrowWriter, Writer
+from mrclassify.runtime.command import Command
 from mrclassify.table.planning import plan_scoring
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 
+PREDICTING = (
+    options.PROBA,
+    options.EXPLAIN,
+    options.option(
+        "--output-format",
+        choices=[*WRITERS, *(name + suffix for name in WRITERS if name != "parquet" for suffix in COMPRESSORS)],
+        metavar="FORMAT",
+        help="csv, tsv, jsonl or parquet, or such as jsonl.gz (default: what the output's name says, else csv)",
+    ),
+    options.TABLE,
+)
 
-class Predicting(Job):
+
+class Predicting(Command):
+    FORMATS = tuple(WRITERS)
     WRITES_PARTS = True
 
-    @property
-    def into_folder(self) -> bool:
-        return (self.options.output or "").endswith("/")
-
     def plan_queries(self, patterns: Sequence[str], schema: Schema) -> ReadPlan:
-        return plan_scoring(self.sources(patterns), schema, self.hints, echo=self.into_folder)
+        if self.options.output_format and not self.files.has_destination:
+            raise UserError("output_format needs an output; without one, the function returns an Arrow table")
+        return plan_scoring(self.files.sources(patterns), schema, self.table_options, echo=self.files.into_folder)
 
-    def layout(self, labels: list[str]) -> Layout:
-        return Layout(labels, self.options.proba, self.options.explain, in_order=not self.into_folder)
+    def writer(self, labels: list[str], queries: ReadPlan) -> Writer:
+        chosen = self.files.format if self.files.has_destination else OutputFormat("parquet")
+        columns = labels, tuple(queries.id_names), self.options.proba, self.options.explain
+        return WRITERS[chosen.name](chosen, *columns, in_order=not self.files.into_folder)
 
-    def write(self, layout: Layout, queries: ReadPlan, records: Iterable[Record]) -> None:
-        with self.output() as file:
-            file.write(layout.header(queries.id_names))
-            write_in_order((lines for _, lines in records if isinstance(lines, Lines)), file)
+    def deliver(self, writer: Writer, records: Iterable[Record]) -> pa.Table | None:
+        """Write the predictions in input order, or return them to a Python function that names no output."""
+        if not self.files.has_destination:
+            assert isinstance(writer, ArrowWriter)
+            return writer.table(records)
+        with self.files.writing() as file:
+            writer.write(records, file)
+        return None

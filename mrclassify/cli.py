@@ -1,14 +1,12 @@
 """`mrclassify COMMAND`: finds the job, and imports no other."""
 
-import gc
 import os
 import sys
 from difflib import get_close_matches
-from importlib import import_module
-from types import ModuleType
 
 from mrclassify import __version__
 from mrclassify.errors import UserError
+from mrclassify.process import import_quickly
 from mrclassify.report.terminal import exit_on_fault
 
 COMMANDS = {
@@ -41,17 +39,4 @@ def main() -> None:
             guess = "".join(f"did you mean {match}? " for match in get_close_matches(command, COMMANDS, 1))
             raise UserError(f"there is no command {command!r}; {guess}--help lists them")
         module, name, _ = COMMANDS[command]
-        getattr(_imported(f"mrclassify.jobs.{module}"), name).run(arguments)
-
-
-def _imported(module: str) -> ModuleType:
-    """Imports are most of a small command's time, and no worker can share them."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the workers fill the cores
-    # mrjob imports distutils, and setuptools would answer by loading all of itself.
-    sys.meta_path[:] = [finder for finder in sys.meta_path if type(finder).__name__ != "DistutilsMetaFinder"]
-    gc.disable()
-    try:
-        return import_module(module)
-    finally:
-        gc.freeze()  # modules live to the end, so no collection need visit them
-        gc.enable()
+        getattr(import_quickly(f"mrclassify.jobs.{module}"), name).run(arguments)

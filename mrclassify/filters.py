@@ -20,8 +20,9 @@ from mrclassify.codec import Record
 from mrclassify.errors import UserError
 from mrclassify.knn.plan import Plan, check_k
 from mrclassify.options import Option, option
-from mrclassify.report.predictions import Layout, Lines
+from mrclassify.report.formats import OutputFormat
 from mrclassify.report.terminal import exit_on_fault
+from mrclassify.report.writers import CsvWriter, Formatted
 from mrclassify.runtime.task import read_whole
 from mrclassify.storage.local import local_sources
 from mrclassify.summaries.merging import merge_by_fold
@@ -79,10 +80,12 @@ class Filter:
     def write(self, records: Iterable[Record]) -> None:
         for key, value in records:
             if key != UNSEEN:  # only a launcher has a use for those
-                self.stdout.write(value.text if isinstance(value, Lines) else codec.to_lines(key, value))
+                self.stdout.write(
+                    value.rows + value.trailing if isinstance(value, Formatted) else codec.to_lines(key, value)
+                )
 
-    def layout(self, labels: list[str]) -> Layout:
-        return Layout(labels, self.options.proba, self.options.explain)
+    def writer(self, labels: list[str]) -> CsvWriter:
+        return CsvWriter(OutputFormat("csv"), labels, proba=self.options.proba, explain=self.options.explain)
 
     @cached_property
     def table(self) -> ReadPlan:

@@ -4,7 +4,7 @@ in:   00002-00000<TAB>a block of rows or of queries, packed
 out:  a piece of the queries' position<TAB>their neighbours in this shard, packed
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from mrclassify.block import Block, batches
@@ -16,10 +16,7 @@ BATCH_NEIGHBOURS = 1 << 20  # the search gains from many queries at once
 BATCH_BYTES = 32 << 20
 
 
-def join(
-    key: str, blocks: Iterable[Block], plan: Plan, then: Callable[..., Iterator[Record]] | None = None
-) -> Iterator[Record]:
-    """then: where there is only one shard, the reducer that would come next, to save a step."""
+def join(key: str, blocks: Iterable[Block], plan: Plan) -> Iterator[Record]:
     rows: list[Block] = []
     queries: list[Block] = []
     for block in blocks:  # they come in no set order
@@ -27,8 +24,7 @@ def join(
     queries.sort(key=lambda block: (block.fold, block.position))
     for fold, pieces in groupby(queries, lambda block: block.fold):
         others = [block for block in rows if fold is None or block.fold != fold]
-        for piece_key, found in _search(others, list(pieces), plan, first_shard=key.startswith("00000-")):
-            yield from then(piece_key, [found]) if then else [(piece_key, found)]
+        yield from _search(others, list(pieces), plan, first_shard=key.startswith("00000-"))
 
 
 def _search(rows: list[Block], pieces: list[Block], plan: Plan, first_shard: bool) -> Iterator[Record]:

@@ -13,18 +13,24 @@ from mrclassify.codec import Record
 from mrclassify.knn.explain import explain
 from mrclassify.knn.found import Found
 from mrclassify.knn.vote import vote
-from mrclassify.report.predictions import Layout
+from mrclassify.report.predictions import Predictions
 from mrclassify.summaries.merging import merge_all
 
 
 def predict(
-    key: str, parts: Iterable[Found], layout: Layout, weights: str, metric: str, queries: Block | None = None
+    key: str,
+    parts: Iterable[Found],
+    labels: list[str],
+    weights: str,
+    metric: str,
+    explained: bool = False,
+    queries: Block | None = None,
 ) -> Iterator[Record]:
     found = merge_all(parts)
     neighbours, rows = found.neighbours, found.rows(key, queries)
-    winners, shares = vote(neighbours, neighbours.k, len(layout.labels), weights, metric)
-    words = [Text(explain(neighbours, layout.labels, metric), np.arange(len(rows)))] if layout.explain else []
-    yield key, layout.lines(rows, winners, shares, words)
+    winners, shares = vote(neighbours, neighbours.k, len(labels), weights, metric)
+    reasons = [Text(explain(neighbours, labels, metric), np.arange(len(rows)))] if explained else []
+    yield key, Predictions.of(rows, winners, shares, reasons)
 
 
 if __name__ == "__main__":
@@ -32,6 +38,7 @@ if __name__ == "__main__":
     from mrclassify.options import PROBA, WEIGHTS
 
     with filtering(__doc__, SCHEMA, *QUERIES, WEIGHTS, PROBA, *SEARCH) as task:
-        settings = {"layout": task.layout(task.plan.labels), "weights": task.options.weights}
+        settings = {"labels": task.plan.labels, "weights": task.options.weights, "explained": task.options.explain}
         shipped = task.queries() if task.options.queries else None
-        task.write(task.reduced(predict, **settings, metric=task.plan.metric, queries=shipped))
+        predictions = task.reduced(predict, **settings, metric=task.plan.metric, queries=shipped)
+        task.write(task.writer(task.plan.labels).formatted(predictions))

@@ -10,6 +10,7 @@ As a filter it also prints `["yes"]<TAB>rows<TAB>prior` for each class and, for 
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -28,23 +29,26 @@ def tabulate(key: str, parts: Iterable[Summary], names: Sequence[str] = ()) -> I
     yield key, (summary, table_of(summary))
 
 
-def _readable(key: str, table: Conditional, alpha: float) -> Iterator[bytes]:
-    def line(cell: list[object], *numbers: object) -> bytes:
-        return "\t".join([json.dumps(cell, separators=(",", ":")), *map(str, numbers)]).encode() + b"\n"
-
+def table_cells(key: str, table: Conditional, alpha: float) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
+    """List a table's cells as plain values: (label, attribute index, category) with (count, probability)."""
     if isinstance(table, Gaussians):
         labels, moments = table.moments.labels, table.moments.moments
-        for label, *numbers in zip(labels, moments.counts, moments.means, moments.deviations, strict=True):
-            yield line([label, int(key)], *numbers)
+        figures = np.array([moments.counts, moments.means, moments.deviations], object).T.tolist()
+        yield from (((label, int(key)), tuple(own)) for label, own in zip(labels, figures, strict=True))
         return
     labels = table.counts.labels.values
     for few, counts, shares in table.rows(labels, alpha, np.arange(len(labels))):
         cells = product([labels[place] for place in few], table.names)
-        for (label, name), count, share in zip(cells, counts.flat, shares.flat, strict=True):
+        for (label, name), count, share in zip(cells, counts.ravel().tolist(), shares.ravel().tolist(), strict=True):
             if key == CLASSES:
-                yield line([label], count, count / table.counts.counts.sum())
+                yield (label,), (count, count / int(table.counts.counts.sum()))
             else:
-                yield line([label, int(key), name], count, share)
+                yield (label, int(key), name), (count, share)
+
+
+def _readable(key: str, table: Conditional, alpha: float) -> Iterator[bytes]:
+    for cell, numbers in table_cells(key, table, alpha):
+        yield "\t".join([json.dumps(cell, separators=(",", ":")), *map(str, numbers)]).encode() + b"\n"
 
 
 if __name__ == "__main__":

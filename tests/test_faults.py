@@ -108,7 +108,7 @@ def test_a_full_disk_behind_standard_output():
     with open("/dev/full", "w") as full:
         stderr = failure(start("knn-predict t.csv --queries t.csv --target y -q", stdout=full))
 
-    assert stderr == "mrclassify: No space left on device\n"
+    assert stderr == "mrclassify: cannot write to standard output: No space left on device\n"
 
 
 @pytest.mark.parametrize("how", ["--num-cores 1", "--num-cores 3", "-r inline"])

@@ -8,9 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mrclassify.block import Block
-from mrclassify.report.cells import csv_cells
-from mrclassify.report.predictions import Layout
+from mrclassify.report.cells import csv_cells, decimals
 from tests.commands import write
 
 SCORING = ["nb-predict q.csv --model m", "knn-predict t.csv --queries q.csv -k 1"]
@@ -25,9 +23,9 @@ def trained(cli):
 def test_probabilities_print_as_python_rounds_them():
     shares = np.append(np.random.default_rng(0).random(3000), [0, 1, 0.9999996, 4e-7])[:, None]
 
-    lines = Layout(["A"]).lines(Block(shares), np.zeros(len(shares), np.intp), shares)
+    lines = decimals(shares, ["A,"], "\n")
 
-    assert lines.text.decode() == "".join(f"A,{share:.6f}\n" for share in shares[:, 0])
+    assert "".join(lines.to_pylist()) == "".join(f"A,{share:.6f}\n" for share in shares[:, 0])
 
 
 def test_formulas_are_defused_and_signed_numbers_stay_as_typed():

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
+from mrclassify.process import Send
 from mrclassify.report.progress import progress_bar
-from mrclassify.report.terminal import say
+from mrclassify.report.terminal import printable, say
 from mrclassify.summaries.unseen import Unseen
 from mrclassify.table import describe
 from mrclassify.table.census import Census
@@ -57,3 +58,19 @@ class TerminalReporter(Reporter):
 
     def progress(self, title: str, total: float) -> AbstractContextManager[Callable[[float], None]]:
         return progress_bar(title, total, self.quiet)
+
+
+@dataclass(frozen=True)
+class ForwardingReporter(Reporter):
+    """Sends notes and warnings to the process that called a Python function."""
+
+    send: Send
+
+    def tell(self, message: str) -> None:
+        self.send("note", printable(message))
+
+    def warn(self, message: str) -> None:
+        self.send("warning", printable(message))
+
+    def progress(self, title: str, total: float) -> AbstractContextManager[Callable[[float], None]]:
+        return nullcontext(lambda _: None)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, cast
 
-from mrclassify.errors import UserError
+from mrclassify.errors import FAULTS, fault_message
 
 # Control characters but tab and LF, and those that reorder text.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -55,11 +55,7 @@ def exit_on_fault() -> Iterator[None]:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would complain as it flushes
         sys.exit(141)
-    except UserError as error:
-        message, status = str(error), 1
-    except MemoryError:
-        message, status = "out of memory; try fewer --num-cores", 1
-    except OSError as error:
-        message, status = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error), 1
+    except FAULTS as error:
+        message, status = fault_message(error), 1
     say(f"mrclassify: {message}")
     sys.exit(status)

@@ -1,8 +1,13 @@
-"""Bending mrjob's option parser to our commands: its hundred options stay, but out of the way."""
+"""Adapting mrjob's option parser to our commands, and to the keywords of their Python functions."""
 
 import re
 from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Mapping
+from difflib import get_close_matches
 from inspect import cleandoc
+from typing import Any
+
+from mrjob.options import _RUNNER_OPTS
 
 from mrclassify.errors import UserError
 from mrclassify.options import whole
@@ -34,7 +39,7 @@ def adapt_parser(parser: ArgumentParser, command: str, arguments: str, writes_pa
     return theirs
 
 
-def mend_habits(options: Namespace) -> None:
+def fix_habits(options: Namespace) -> None:
     """Take what people type by habit as they mean it, or say why not."""
     if options.output == "-":
         options.output = None
@@ -45,6 +50,50 @@ def mend_habits(options: Namespace) -> None:
             if len(files) > 2:
                 raise UserError(f"name the training table before --{name}, which takes all the files after it")
             options.args = [files.pop()]
+
+
+def parse_keywords(
+    parser: ArgumentParser, theirs: list[Action], inputs: list[str], keywords: Mapping[str, Any]
+) -> Namespace:
+    """Parse a function's keywords as the options of the same names, so that they are checked in the same way."""
+    actions = [action for action in parser._actions if action not in theirs or action.dest in _RUNNER_OPTS]
+    by_name = {action.dest: action for action in reversed(actions) if action.option_strings}
+    by_name |= {switch.lstrip("-").replace("-", "_"): action for action in actions for switch in action.option_strings}
+    arguments, unparsed = list(inputs), {}
+    for name, value in keywords.items():
+        if not (action := by_name.get(name)):
+            guess = "".join(f"; did you mean {match}?" for match in get_close_matches(name, by_name, 1))
+            raise UserError(f"there is no keyword {name!r}{guess}")
+        if isinstance(value, dict | list) and (action in theirs or (name, value) == ("conf_paths", [])):
+            unparsed[action.dest] = value  # as mrjob.conf would give it
+        elif value is not None:
+            arguments += _arguments(name, value, action, actions)
+    try:
+        options = parser.parse_intermixed_args(arguments)
+    except ValueError as error:
+        raise UserError(str(error)) from error
+    vars(options).update(unparsed)
+    fix_habits(options)
+    return options
+
+
+def _arguments(name: str, value: Any, action: Action, actions: list[Action]) -> list[str]:
+    switch = action.option_strings[-1]
+    if action.nargs == 0:
+        if not isinstance(value, bool):
+            raise UserError(f"{name} must be True or False, not {value!r}")
+        opposites = [other for other in actions if other.dest == action.dest and other.const != action.const]
+        return [switch] if value else [other.option_strings[-1] for other in opposites[:1]]
+    if isinstance(value, bool | dict):
+        raise UserError(f"{name} cannot be {value!r}")
+    if not isinstance(value, list):
+        return [f"{switch}={value}"]
+    if action.nargs == "+" or action.dest == "conf_paths":
+        return [f"{switch}={item}" for item in value]
+    if action.type is None:
+        raise UserError(f"{name} takes one value, not {value!r}")
+    items = ['"{}"'.format(item.replace('"', '""')) if re.search('[",]', item) else item for item in map(str, value)]
+    return [f"{switch}={','.join(items)}"]
 
 
 def help_text(parser: ArgumentParser, description: str, theirs: list[Action], verbose: bool) -> str:

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
@@ -14,15 +14,17 @@ from typing import Any, Self
 from mrjob.conf import combine_opts, load_opts_from_mrjob_confs
 from mrjob.options import _RUNNER_OPTS, _combiners
 
+from mrclassify.block import Block
+from mrclassify.codec import Record
 from mrclassify.errors import UserError
-from mrclassify.report.predictions import Lines, write_parts
 from mrclassify.report.reporter import Reporter
+from mrclassify.report.writers import Writer
 from mrclassify.runtime.local.spool import Spool
 from mrclassify.runtime.settings import RunSettings
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.runtime.task import CENSUS, FAULT, NOTES
 from mrclassify.storage.base import Storage
-from mrclassify.storage.faults import checking_sizes
+from mrclassify.storage.faults import checking_sizes, naming_full_disk
 from mrclassify.storage.inputs import Inputs
 from mrclassify.storage.source import Source, is_remote
 from mrclassify.table.census import Census
@@ -38,6 +40,8 @@ class Runner(ABC):
         self._numbers = count()
 
     def __enter__(self) -> Self:
+        # An output that fills its disk says so itself, so whatever reaches this was a temporary file.
+        self.cleanup.enter_context(naming_full_disk(self._temporary_parent))
         return self
 
     def __exit__(self, *exception: Any) -> None:
@@ -56,11 +60,18 @@ class Runner(ABC):
     def hold(self, stage: Stage) -> Held:
         """Run a stage that makes blocks, and leave them in place. Its notes come out of the stage that reads them."""
 
+    @abstractmethod
+    def read_whole(self, table: ReadPlan) -> Block:
+        """Read a small table, which `first_pass` has settled, into one block on the launcher."""
+
     def publish(self, stage: Stage, folder: str) -> None:
-        """Run a stage that makes lines of predictions, from input known to be sound, into a new folder of parts."""
-        result = self.run(stage)
+        """Run a stage that makes predictions, from input known to be sound, into a new folder of parts."""
+        assert stage.writer
+        self.publish_records(stage.writer, self.run(stage), folder)
+
+    def publish_records(self, writer: Writer, records: Iterable[Record], folder: str) -> None:
         with self.storage(folder).filling(folder) as draft:
-            write_parts((lines for _, lines in result if isinstance(lines, Lines)), draft)
+            writer.write_parts(records, draft)
 
     def option(self, name: str) -> Any:
         """One of mrjob's options, from mrjob.conf and the settings together."""
@@ -75,9 +86,13 @@ class Runner(ABC):
     @cached_property
     def folder(self) -> Path:
         """A temporary folder on this machine that only this user can read."""
+        folder = tempfile.TemporaryDirectory(prefix="mrclassify-", dir=self._temporary_parent)
+        return Path(self.cleanup.enter_context(folder))
+
+    @property
+    def _temporary_parent(self) -> str:
         parent = self.option("local_tmp_dir")
-        parent = os.path.abspath(os.path.expanduser(os.path.expandvars(parent))) if parent else None
-        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="mrclassify-", dir=parent)))
+        return os.path.abspath(os.path.expanduser(os.path.expandvars(parent))) if parent else tempfile.gettempdir()
 
     def new_path(self, suffix: str = "") -> Path:
         return self.folder / f"{next(self._numbers):05d}{suffix}"

@@ -8,7 +8,6 @@ from importlib.util import cache_from_source
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-import mrclassify
 from mrclassify.report.terminal import exit_on_fault
 
 # Plain Python, which runs from a zip. mrjob 0.7.4 imports distutils, which Python 3.12 dropped.
@@ -22,7 +21,7 @@ def zip_code(path: Path) -> None:
     origins = [spec.origin for spec in map(PathFinder.find_spec, LIBRARIES) if spec and spec.origin]
     with ZipFile(path, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr("pipes.py", PIPES)
-        for origin in map(Path, [mrclassify.__file__, *origins]):
+        for origin in map(Path, [str(Path(__file__).parents[1] / "__init__.py"), *origins]):
             top = origin.parent if origin.name == "__init__.py" else origin
             for module in _modules(top):
                 archive.write(module, name := module.relative_to(top.parent))

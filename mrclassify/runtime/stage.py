@@ -1,17 +1,48 @@
 """What a launcher asks a runner to do, and what it gets back."""
 
+import filecmp
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, ClassVar, NoReturn
+
+from mrjob.job import MRJob
 
 from mrclassify.codec import Record
+from mrclassify.errors import UserError
+from mrclassify.report.writers import Writer
 from mrclassify.runtime.local.spool import Spool
 from mrclassify.table.census import Census
 from mrclassify.table.read_plan import ReadPlan
 
-# A function from mappers/ or reducers/, or a `partial` of one with keyword arguments.
-Mapper = Callable[..., Iterator[Record]]  # (blocks)
-Reducer = Callable[..., Iterator[Record]]  # (key, values)
+
+class StageJob(MRJob):
+    """The base of each stage's MRJob, which is a dataclass whose fields travel to its tasks.
+
+    It works on blocks of rows where a usual MRJob works on lines: its mapper is called once in each task, with
+    all the task's blocks. Only the first step has a mapper.
+    """
+
+    TITLE: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        super().__init__([])
+
+    def importable(self) -> "StageJob":
+        """This job, as a class that tasks can import. In `python jobs/nb_train.py` its class belongs to __main__."""
+        if type(self).__module__ != "__main__":
+            return self
+        script = Path(self.mr_job_script())
+        spec = find_spec(f"mrclassify.jobs.{script.stem}")
+        if not (spec and spec.origin and filecmp.cmp(script, spec.origin, shallow=False)):
+            raise UserError(f"{script} differs from the installed mrclassify, which tasks run; install your version")
+        installed = getattr(import_module(spec.name), type(self).__name__)
+        return installed(**{field.name: getattr(self, field.name) for field in fields(installed)})
+
+    def make_runner(self) -> NoReturn:
+        raise UserError(f"{type(self).__name__} is one stage of a command; call a function such as mrclassify.nb_train")
 
 
 @dataclass(frozen=True)
@@ -23,17 +54,26 @@ class Held:
 
 @dataclass(frozen=True)
 class Stage:
-    """One MapReduce job. Each reducer is a step, and the first step has the mapper."""
+    """One MapReduce job, with its input."""
 
-    title: str
+    job: StageJob
     rows: ReadPlan | Held
-    mapper: Mapper
-    reducers: tuple[Reducer, ...] = ()
     queries: ReadPlan | None = None  # more input, whose blocks reach the mapper marked `is_query`
-    shipped: ReadPlan | None = None  # a small table that every task gets whole, as the argument `queries`
     keys: int | None = None  # how many keys the first reducer will see, where they are few and each is much work
     read_again: bool = False  # a hint that a later stage reads the same table
-    as_text: bool = False  # set by the runner: the last tasks write lines of predictions, not records
+    writer: Writer | None = None  # formats the predictions that the last step emits
+    # The runner sets one of these if the last tasks write the part files themselves.
+    as_text: bool = False  # their standard output is the part
+    parts_folder: str | None = None  # each writes a file under this folder, and emits its name
+
+    @property
+    def title(self) -> str:
+        return self.job.TITLE
+
+    @property
+    def reducers(self) -> list[Callable[..., Iterator[Record]]]:
+        """The reducer of each step. There are none if the job only maps."""
+        return [step["reducer"] for step in self.job.steps() if step.has_explicit_reducer]
 
     @property
     def tables(self) -> list[ReadPlan]:

@@ -1,4 +1,4 @@
-"""What a map or reduce task does between its input and its output, under every runner.
+"""How a task reads its share of a table into records, under every runner.
 
 Notes ride among the records, under keys of their own: the census of what was read, and on a cluster any
 fault in the input. So they reach the launcher without counters or logs.
@@ -7,16 +7,12 @@ fault in the input. So they reach the launcher without counters or logs.
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
-from operator import itemgetter
 from typing import BinaryIO
 
 from mrclassify.block import Block
 from mrclassify.codec import Record
-from mrclassify.runtime.stage import Stage
 from mrclassify.storage.faults import checking_sizes
 from mrclassify.storage.source import decompressed
-from mrclassify.table.census import Census
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.reader import TableReader
 
@@ -44,7 +40,7 @@ def as_queries(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def read_whole(table: ReadPlan) -> Block:
-    """A shipped table, whose files are on this machine."""
+    """Read a small table, whose files are on this machine, into one block."""
     records: list[Record] = []
     with checking_sizes(table.files):
         for number, file in enumerate(table.files):
@@ -59,34 +55,3 @@ def read_whole(table: ReadPlan) -> Block:
 def joined(records: Iterable[Record]) -> Block:
     blocks = sorted((block for key, block in records if key not in NOTES), key=lambda block: block.position)
     return replace(Block.join(blocks), position=())
-
-
-def run_mapper(stage: Stage, records: Iterable[Record], shipped: Block | None) -> Iterator[Record]:
-    censuses: list[Census] = []
-    faults: list[Record] = []
-
-    def blocks() -> Iterator[Block]:
-        for key, value in records:
-            if key == CENSUS:
-                censuses.append(value)
-            elif key == FAULT:
-                faults.append((key, value))
-            else:
-                yield value
-
-    yield from stage.mapper(blocks(), **_arguments(shipped))
-    yield from faults
-    if censuses:
-        yield CENSUS, Census.merge(censuses)
-
-
-def run_reducer(stage: Stage, step: int, records: Iterable[Record], shipped: Block | None) -> Iterator[Record]:
-    for key, group in groupby(records, itemgetter(0)):
-        if key in NOTES:
-            yield from group
-        else:
-            yield from stage.reducers[step](key, map(itemgetter(1), group), **_arguments(shipped))
-
-
-def _arguments(shipped: Block | None) -> dict[str, Block]:
-    return {} if shipped is None else {"queries": shipped}

@@ -60,6 +60,6 @@ def naming_full_disk(folder: os.PathLike[str] | str, advice: str = MORE_ROOM) ->
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise UserError(f"cannot write in {folder}: {os.strerror(error.errno)}; {advice}") from error

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mrclassify import codec
+from mrclassify.block import Block
 from mrclassify.runtime import task
 from mrclassify.runtime.cluster import manifest
-from mrclassify.runtime.cluster.stage_job import StageJob
-from mrclassify.runtime.cluster.streaming import Orders
+from mrclassify.runtime.cluster.streaming import PART, Orders
+from mrclassify.runtime.cluster.task_script import TaskScript
 from mrclassify.runtime.local.runner import fetched
 from mrclassify.runtime.local.spool import Spool
 from mrclassify.runtime.runner import Runner, relocated, result_of
 from mrclassify.runtime.stage import Held, Result, Stage
+from mrclassify.storage.remote import RemoteStorage
 from mrclassify.table.read_plan import InputFile, ReadPlan
 
 # Tasks already fill the cores, so neither BLAS nor Arrow should start threads.
@@ -46,7 +48,7 @@ class Driver(Runner):
             path.unlink()
             self.get_parts(self.hold(stage).folder, lines)
             lines.seek(0)
-            return result_of(Spool.write(codec.from_lines(lines), path))
+            return result_of(Spool.write(stage.job.output_protocol().read_all(lines), path))
 
     def hold(self, stage: Stage) -> Held:
         held = Held(self.new_folder())
@@ -55,10 +57,26 @@ class Driver(Runner):
 
     def write_parts(self, stage: Stage, folder: str) -> None:
         """Have a stage's last tasks write their predictions as part files, into a new folder that they can reach."""
-        self.run_into(replace(stage, as_text=True), folder)
+        assert stage.writer
+        if stage.writer.is_plain_csv:
+            self.run_into(replace(stage, as_text=True), folder)
+            return
+        # Hadoop Streaming takes only lines from a task, and names the parts itself. So each attempt writes a file of
+        # its own, and emits the name. Hadoop keeps the output of one attempt at each task, and we keep its file.
+        parts = list(self.run(replace(stage, parts_folder=self.new_folder())).values(PART))
+        if not parts:
+            self.publish_records(stage.writer, [], f"{folder}/")
+            return
+        storage = self.storage(folder)
+        assert isinstance(storage, RemoteStorage)
+        storage.move_into(parts, folder)
+        with storage.writing(f"{folder}/_SUCCESS"):
+            pass
+
+    def read_whole(self, table: ReadPlan) -> Block:
+        return task.read_whole(fetched(table, self))
 
     def run_into(self, stage: Stage, folder: str) -> None:
-        shipped = task.read_whole(fetched(stage.shipped, self)) if stage.shipped else None
         stage = self._placed(stage)
         texts = [file.uri for table in stage.tables for file in table.files if file.by_lines]
         record_folders = [stage.rows.folder] if isinstance(stage.rows, Held) else []
@@ -68,12 +86,11 @@ class Driver(Runner):
             record_folders.append(self.place_folder(path))
 
         orders = self.new_path(".orders")
-        orders.write_bytes(codec.dumps(Orders(stage, shipped, tuple(record_folders))))
-        job = StageJob([f"--orders={orders}"])
+        orders.write_bytes(codec.dumps(Orders(stage, tuple(record_folders))))
         self.submit(
             stage,
-            mr_job_script=job.mr_job_script(),
-            steps=[step.description(number) for number, step in enumerate(job.steps())],
+            mr_job_script=TaskScript.mr_job_script(),
+            steps=[step.description(number) for number, step in enumerate(stage.job.steps())],
             extra_args=["--orders", {"type": "file", "path": str(orders), "name": "stage.orders"}],
             input_paths=[*dict.fromkeys(texts), *record_folders],
             output_dir=folder,
@@ -86,7 +103,7 @@ class Driver(Runner):
             return relocated(table, [next(uris) for _ in table.files])
 
         rows = moved(stage.rows) if isinstance(stage.rows, ReadPlan) else stage.rows
-        return replace(stage, rows=rows, queries=stage.queries and moved(stage.queries), shipped=None)
+        return replace(stage, job=stage.job.importable(), rows=rows, queries=stage.queries and moved(stage.queries))
 
     def mrjob_options(self, runner_class: Any) -> dict[str, Any]:
         """The user's options for one of mrjob's runners, with the chores that we do for it switched off."""

@@ -13,7 +13,7 @@ from mrjob.step import StepFailedException
 
 from mrclassify.errors import UserError
 from mrclassify.runtime.cluster.driver import Driver
-from mrclassify.runtime.cluster.stage_job import StageJob
+from mrclassify.runtime.cluster.task_script import TaskScript
 from mrclassify.runtime.local.runner import fetched
 from mrclassify.runtime.stage import Stage
 from mrclassify.table.read_plan import InputFile, ReadPlan
@@ -59,7 +59,7 @@ class StockRunner(Driver):
 
     def submit(self, stage: Stage, **arguments: Any) -> None:
         if self.settings.runner == "inline":
-            runner = InlineMRJobRunner(StageJob, **self.mrjob_options(InlineMRJobRunner), **arguments)
+            runner = InlineMRJobRunner(TaskScript, **self.mrjob_options(InlineMRJobRunner), **arguments)
         else:
             runner = LocalMRJobRunner(**self.mrjob_options(LocalMRJobRunner), **arguments)
         try:

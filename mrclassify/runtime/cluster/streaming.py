@@ -5,24 +5,27 @@ import shutil
 import tempfile
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import BinaryIO
 
 from mrjob.compat import jobconf_from_env
 
 from mrclassify import codec
-from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
-from mrclassify.report.predictions import Lines
-from mrclassify.runtime import task
+from mrclassify.report.writers import Formatted
+from mrclassify.runtime import steps, task
 from mrclassify.runtime.cluster import manifest
 from mrclassify.runtime.stage import Stage
+from mrclassify.storage.inputs import storage_for
 
 REPORTS_PER_TIMEOUT = 20
 LAST = 1 << 62
+PART = "part"  # the key of the name of a part file that a task wrote
 
 Place = tuple[int, ...]  # sorts faults into input order
 
@@ -32,7 +35,6 @@ class Orders:
     """All that a task is told, in one shipped file: Hadoop would mangle users' text in arguments."""
 
     stage: Stage  # with its files where the tasks find them
-    shipped: Block | None  # the rows of the stage's shipped table
     record_folders: tuple[str, ...]  # the inputs that hold records, not a table's text
 
 
@@ -45,16 +47,16 @@ def map_task(orders: Orders, step: int, stdin: BinaryIO, stdout: BinaryIO) -> No
         orders, jobconf_from_env("mapreduce.map.input.file"), int(jobconf_from_env("mapreduce.map.input.start"))
     )
     with _finishing(stdin, stdout, lambda: split.place, stage.as_text):
-        records = task.run_mapper(stage, split.records(stdin), orders.shipped)
-        _write(records, stdout, stage.as_text and not stage.reducers)
+        records = steps.run_mapper(stage, split.records(stdin))
+        _emit(stage, records, stdout, last=not stage.reducers)
 
 
 def reduce_task(orders: Orders, step: int, stdin: BinaryIO, stdout: BinaryIO) -> None:
     stage = orders.stage
     # A reducer's fault sorts after those of the mappers, which may have caused it.
     with _finishing(stdin, stdout, lambda: (LAST, step), stage.as_text):
-        records = task.run_reducer(stage, step, codec.from_lines(stdin), orders.shipped)
-        _write(records, stdout, stage.as_text and step == len(stage.reducers) - 1)
+        records = steps.run_reducer(stage, step, stage.job.internal_protocol().read_all(stdin))
+        _emit(stage, records, stdout, last=step == len(stage.reducers) - 1)
 
 
 @dataclass
@@ -123,12 +125,36 @@ def _rereadable(stream: BinaryIO, times: int) -> Iterator[Iterable[BinaryIO]]:
         yield (copy for _ in range(times) if copy.seek(0) == 0)
 
 
-def _write(records: Iterable[Record], stdout: BinaryIO, as_text: bool) -> None:
+def _emit(stage: Stage, records: Iterator[Record], stdout: BinaryIO, last: bool) -> None:
+    if last and stage.writer and stage.as_text:
+        stage.writer.write(records, stdout)
+        return
+    if last and stage.parts_folder:
+        records = _written_as_part(stage, records)
+    protocol = stage.job.output_protocol() if last else stage.job.internal_protocol()
     for key, value in records:
-        if not as_text:
-            stdout.write(codec.to_lines(key, value))
-        elif isinstance(value, Lines):
-            stdout.write(value.text)
+        stdout.writelines([protocol.write(key, value), b"\n"])
+
+
+def _written_as_part(stage: Stage, records: Iterator[Record]) -> Iterator[Record]:
+    """Write the predictions, if there are any, to a file. Yields its name, and any faults."""
+    assert stage.writer
+    faults: list[Record] = []
+
+    def predictions() -> Iterator[Record]:
+        for key, value in records:
+            if key == task.FAULT:
+                faults.append((key, value))
+            elif isinstance(value, Formatted) and value.rows:
+                yield key, value
+
+    if first := next(rows := predictions(), None):
+        name = stage.writer.part_name(int(jobconf_from_env("mapreduce.task.partition")))
+        uri = f"{stage.parts_folder}/{uuid.uuid4().hex}/{name}"
+        with storage_for(uri).writing(uri) as raw, stage.writer.format.compressing(raw) as file:
+            stage.writer.write(chain([first], rows), file)
+        yield PART, uri
+    yield from faults
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from mrclassify.block import Block
 from mrclassify.codec import Record
-from mrclassify.runtime import task
+from mrclassify.runtime import steps, task
 from mrclassify.runtime.local.splits import Advance, balanced, share_out, weight
 from mrclassify.runtime.local.spool import Spool
 from mrclassify.runtime.local.workers import run_all
@@ -52,15 +52,14 @@ class LocalRunner(Runner):
         return super().splittable(fetched(table, self))
 
     def _run(self, stage: Stage) -> Spool:
-        shipped = self._whole(stage.shipped) if stage.shipped else None
         with threadpool_limits(1):  # the workers already fill the cores
-            spool = self._map(stage, shipped)
+            spool = self._map(stage)
             for step in range(len(stage.reducers)):
-                shuffled, spool = spool, self._reduce(stage, step, spool, shipped)
+                shuffled, spool = spool, self._reduce(stage, step, spool)
                 shuffled.delete()
         return spool
 
-    def _map(self, stage: Stage, shipped: Block | None) -> Spool:
+    def _map(self, stage: Stage) -> Spool:
         size = self._size(stage.rows) + (self._size(stage.queries) if stage.queries else 0)
         workers = self._workers_for(size)
         rows = self._shares(stage.rows, workers)
@@ -73,7 +72,7 @@ class LocalRunner(Runner):
             if keep:
                 records = kept.copying(records, path.with_suffix(".blocks"))
             records = chain(records, *(task.as_queries(read(advance)) for read in queries[worker]))
-            return Spool.write(task.run_mapper(stage, records, shipped), path), kept
+            return Spool.write(steps.run_mapper(stage, records), path), kept
 
         with self.reporter.progress(stage.title, size) as show:
             parts = run_all([partial(work, worker, self.new_path()) for worker in range(workers)], show)
@@ -81,7 +80,7 @@ class LocalRunner(Runner):
             self._parsed.append((stage.rows, Spool.join(kept for _, kept in parts)))
         return Spool.join(output for output, _ in parts)
 
-    def _reduce(self, stage: Stage, step: int, spool: Spool, shipped: Block | None) -> Spool:
+    def _reduce(self, stage: Stage, step: int, spool: Spool) -> Spool:
         groups = spool.by_key()
         workers = self._workers_for(spool.size)
 
@@ -90,7 +89,7 @@ class LocalRunner(Runner):
                 for group in map(groups.__getitem__, places):
                     # A slow reducer, such as a search, emits about a record for each one that it was sent.
                     sizes = iter([entry.size for entry in group.entries])
-                    for record in task.run_reducer(stage, step, group.records(), shipped):
+                    for record in steps.run_reducer(stage, step, group.records()):
                         yield record
                         advance(next(sizes, 0))
                     advance(sum(sizes))
@@ -121,7 +120,7 @@ class LocalRunner(Runner):
         groups = balanced([entry.size for entry in spool.entries], workers)
         return [[partial(_replay, Spool([spool.entries[place] for place in places]))] for places in groups]
 
-    def _whole(self, table: ReadPlan) -> Block:
+    def read_whole(self, table: ReadPlan) -> Block:
         return task.joined(chain.from_iterable(read(lambda _: None) for read in self._shares(table, 1)[0]))
 
 

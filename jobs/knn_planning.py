@@ -1,0 +1,88 @@
+"""Choosing the k-NN commands' stages: what to survey, and which route to search by."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from mrclassify import options
+from mrclassify.errors import UserError
+from mrclassify.jobs.knn_stages import KNNJoin, KNNJoinOneShard, KNNShip, KNNSurvey, Vote
+from mrclassify.knn.grid import JoinGrid
+from mrclassify.knn.plan import Plan
+from mrclassify.runtime.command import Command
+from mrclassify.runtime.stage import Held, Result, Stage
+from mrclassify.summaries.merging import merge_by_fold
+from mrclassify.summaries.survey import Survey
+from mrclassify.table.read_plan import ReadPlan
+from mrclassify.table.schema import Schema
+
+SEARCHING = (
+    options.SCALE,
+    options.METRIC,
+    options.WEIGHTS,
+    options.option("--route", choices=("ship", "join"), help="how queries reach the rows (default: the cheaper)"),
+    options.option("--shard-rows", type=options.whole, metavar="N", help="the most rows a task indexes at once"),
+)
+
+# Queries are shipped whole to every mapper if they are few, or small beside the rows.
+FEW_QUERIES = 2000
+ROWS_PER_QUERY = 20
+ROWS_PER_WIDE_QUERY = 4  # wide rows are expensive to index, and shipping indexes each only once
+WIDE = 100
+SHIPPED_BYTES = 32 << 20
+SHIPPED_NEIGHBOURS = 1 << 20
+SHIPPED_FILES = 16
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    rows: ReadPlan | Held
+    folds: dict[int | None, Survey]  # empty if there are no rows
+
+    @classmethod
+    def of(cls, rows: ReadPlan | Held, result: Result) -> Self:
+        return cls(rows, merge_by_fold(result.values("survey")))
+
+    @cached_property
+    def whole(self) -> Survey:
+        return Survey.merge(list(self.folds.values()))
+
+
+def surveying(rows: ReadPlan | Held, moments: bool = True) -> Stage:
+    return Stage(KNNSurvey(moments), rows, read_again=isinstance(rows, ReadPlan))
+
+
+def make_plan(command: Command, schema: Schema, rows: Surveyed, k: int, queries: Surveyed, named: bool = False) -> Plan:
+    """Plan the search. Refuse what no search could answer, and report unseen categories."""
+    if command.options.metric == "cosine" and schema.categorical:
+        name = schema.attributes[schema.categorical[0]].name
+        raise UserError(f'--metric cosine needs numbers, and "{name}" is categorical; try --ignore {name}')
+    plan = Plan.of(rows.folds, k, command.options.scale, command.options.metric, named, command.options.shard_rows)
+    names = [schema.attributes[place].name for place in schema.numeric]
+    for fold, part in queries.folds.items():
+        plan.spaces[fold].check_reach(names, part.low, part.high)
+    if queries.folds and queries is not rows:
+        known = [counts.categories.values if counts else [] for counts in rows.whole.categories]
+        command.runner.reporter.describe_unseen(schema, queries.whole.unseen_in(rows.whole), queries.whole.rows, known)
+    return plan
+
+
+def searching(command: Command, rows: Surveyed, queries: Surveyed, plan: Plan, vote: Vote, folds: int = 1) -> Stage:
+    """Build the stage that searches and votes. The rows may be their own queries."""
+    table = None if queries is rows else queries.rows
+    assert not isinstance(table, Held)
+    training, asked = rows.whole, queries.whole
+    if table and (command.options.route or _cheaper_route(training, asked, len(table.files), plan.k)) == "ship":
+        return Stage(KNNShip(plan, command.runner.read_whole(table), vote), rows.rows)
+
+    grid = JoinGrid.of(training.rows, plan.shard_rows, asked.rows, asked.row_bytes, command.runner.workers, folds)
+    job = (KNNJoin if grid.shards > 1 else KNNJoinOneShard)(plan, grid, table is None, vote)
+    return Stage(job, rows.rows, queries=table, keys=grid.shards * grid.groups)
+
+
+def _cheaper_route(rows: Survey, queries: Survey, files: int, k: int) -> str:
+    fits = queries.rows * queries.row_bytes <= SHIPPED_BYTES and queries.rows * k <= SHIPPED_NEIGHBOURS
+    few = queries.rows <= max(
+        FEW_QUERIES, rows.rows // (ROWS_PER_WIDE_QUERY if len(rows.low) >= WIDE else ROWS_PER_QUERY)
+    )
+    return "ship" if fits and few and files <= SHIPPED_FILES else "join"
