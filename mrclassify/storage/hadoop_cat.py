@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
 
-from mrclassify.storage.faults import StorageError
+from mrclassify.storage.faults import StorageError, shrank
 from mrclassify.storage.ranged import LEAST_FETCH
 from mrclassify.storage.remote import naming_full_tmpdir, split_uri
 
@@ -28,47 +28,57 @@ class CatReader:
     def __init__(self, hadoop: Sequence[str], uri: str, whole_file: str, size: int) -> None:
         self._hadoop, self._uri, self._whole_file, self._size = hadoop, uri, whole_file, size
         self._copy = tempfile.TemporaryFile()  # noqa: SIM115
-        self._runs: list[range] = []  # what each `-cat` has put in the copy; the last may still be running
+        self._runs: list[range] = []  # the parts of the copy that are filled; a running `-cat` adds to the last
         self._running = ExitStack()
+        self._cat: subprocess.Popen[bytes] | None = None
+        self._longest_gap = LEAST_FETCH // 4  # which is read through, rather than jumped
 
     def read(self, start: int, stop: int) -> bytes:
         if not any(run.start <= start and stop <= run.stop for run in self._runs):
-            # The more a reader jumps, as between the columns of a row group, the longer the gaps that are read through.
-            longest_gap = LEAST_FETCH * 4 ** len(self._runs) // 4
-            with naming_full_tmpdir():
-                if not self._runs or not self._runs[-1].start <= start <= self._runs[-1].stop + longest_gap:
-                    self._start_at(start)
-                self._copy_up_to(stop)
-            stop = min(stop, self._runs[-1].stop)
+            if not self._cat or not self._runs[-1].start <= start <= self._runs[-1].stop + self._longest_gap:
+                self._start([range(start, self._size)])
+                self._runs.append(range(start, start))
+                self._longest_gap *= 4  # so that going to and fro between the columns of a row group takes few jumps
+            self._copy_up_to(stop)
         self._copy.seek(start)
-        return self._copy.read(max(stop - start, 0))
+        return self._copy.read(stop - start)
+
+    def prefetch(self, ranges: Sequence[range]) -> None:
+        """Fetch several ranges with one JVM."""
+        self._start(ranges)
+        for wanted in ranges:
+            self._runs.append(range(wanted.start, wanted.start))
+            self._copy_up_to(wanted.stop)
+        self._cat = None
 
     def close(self) -> None:
         self._running.close()
         self._copy.close()
 
-    def _start_at(self, start: int) -> None:
+    def _start(self, ranges: Sequence[range]) -> None:
         self._running.close()
-        folder = Path(self._running.enter_context(tempfile.TemporaryDirectory(prefix="mrclassify-")))
-        arguments = _range_arguments(self._uri, start, self._size, folder) if start else ["-cat", self._whole_file]
+        with naming_full_tmpdir():
+            folder = Path(self._running.enter_context(tempfile.TemporaryDirectory(prefix="mrclassify-")))
+            whole = ranges == [range(self._size)]
+            arguments = ["-cat", self._whole_file] if whole else _range_arguments(self._uri, ranges, folder)
         self._log = folder / "log"
         with self._log.open("xb") as log:
             command = [*self._hadoop, "fs", *arguments]
             self._cat = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log)
         self._running.enter_context(self._cat)
         self._running.callback(self._cat.kill)
-        self._runs.append(range(start, start))
 
     def _copy_up_to(self, stop: int) -> None:
-        assert self._cat.stdout
+        assert self._cat and self._cat.stdout
         while (run := self._runs[-1]).stop < stop:
             data = self._cat.stdout.read(min(stop - run.stop, 1 << 20))
             if not data:
                 if self._cat.wait():
                     raise StorageError(f"cannot read {self._uri}: {complaint(self._log.read_bytes())}")
-                return
-            self._copy.seek(run.stop)
-            self._copy.write(data)
+                raise shrank(self._uri)
+            with naming_full_tmpdir():
+                self._copy.seek(run.stop)
+                self._copy.write(data)
             self._runs[-1] = range(run.start, run.stop + len(data))
 
 
@@ -79,13 +89,14 @@ def complaint(stderr: bytes) -> str:
     return f"hadoop fs {complaints[-1]}"
 
 
-def _range_arguments(uri: str, start: int, stop: int, folder: Path) -> list[str]:
-    """The arguments by which `hadoop fs` prints a range of a file. They refer to an index that is left in `folder`."""
-    index = f"%2F dir none 0 0 range\n%2Frange file part-0 {start} {stop - start}\n"
+def _range_arguments(uri: str, ranges: Sequence[range], folder: Path) -> list[str]:
+    """The arguments by which `hadoop fs` prints ranges of a file. They refer to an index that is left in `folder`."""
+    members = (f"%2F{number} file part-0 {part.start} {len(part)}\n" for number, part in enumerate(ranges))
+    index = "".join(["%2F dir none 0 0\n", *members])
     (folder / "_index").write_text(index)
     (folder / "_masterindex").write_text(f"2\n0 {2**31 - 1} 0 {len(index)}\n")  # the version; all hashes, all lines
     root, path = split_uri(uri)
     links = {name: (folder / name).as_uri() for name in ("_index", "_masterindex")}
     links["part-0"] = root + quote(os.fsencode(path))
     settings = [word for name, target in links.items() for word in ("-D", f"{_MOUNT}/{name}={target}")]
-    return [*settings, "-cat", "har://viewfs-mrclassify/range.har/range"]
+    return [*settings, "-cat", *(f"har://viewfs-mrclassify/range.har/{n}" for n in range(len(ranges)))]

@@ -188,6 +188,11 @@ class _HdfsFile(RangedFile):
         self._cat = self._cat or CatReader(self._storage.hadoop, self.uri, escaped(self.uri), self.size)
         return self._cat.read(start, stop)
 
+    def expect(self, ranges: list[range]) -> None:
+        super().expect(ranges)
+        if self._cat and ranges:
+            self._cat.prefetch(ranges)
+
     def close(self) -> None:
         if self._cat:
             self._cat.close()

@@ -11,6 +11,7 @@ from mrclassify.errors import UserError
 from mrclassify.storage import webhdfs
 from mrclassify.storage.hadoop_cat import CatReader
 from mrclassify.storage.inputs import storage_for
+from mrclassify.storage.ranged import prefetch
 
 THREADS = 6
 
@@ -62,6 +63,10 @@ def test_without_webhdfs_the_middle_of_a_file_is_not_read_to_reach_its_end(hdfs,
     with hdfs.sources(name)[0].open() as file:
         assert (file.read(4), file.seek(-1000, 2), file.read()) == (data[:4], len(data) - 1000, data[-1000:])
         assert sum(map(len, readers[0]._runs)) < 1 << 20
+        prefetch(file, parts := [range(start, start + 70_000) for start in range(1 << 20, 12 << 20, 1 << 20)])
+        for part in parts:
+            assert (file.seek(part.start), file.read(60_000)) == (part.start, data[part.start : part.start + 60_000])
+        assert sum(map(len, readers[0]._runs)) < 2 << 20
         for start in (chance.randrange(len(data)) for _ in range(8)):
             assert (file.seek(start), file.read(300_000)) == (start, data[start : start + 300_000])
 
