@@ -193,6 +193,7 @@ def test_a_zip_file_with_any_byte_damaged_gives_all_its_rows_or_an_error(disk, m
 
 def test_an_output_may_not_replace_a_zip_file_that_is_an_input(cli):
     Path("t.zip").write_bytes(data := zipped({"a.csv": HEADER + ROWS}))
+    Path("model").symlink_to("t.zip")
 
-    assert "is an input too" in cli.fails("nb-train t.zip -o t.zip")
+    assert "is an input too" in cli.fails("nb-train t.zip -o model")
     assert Path("t.zip").read_bytes() == data
