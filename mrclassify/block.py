@@ -186,10 +186,13 @@ def batches(
     batch: list[Block] = []
     held = 0
     for block in blocks:
-        if batch and (held >= size or block.fold != batch[0].fold):
+        if batch and block.fold != batch[0].fold:
             yield batch
             batch, held = [], 0
         batch.append(block)
         held += weigh(block)
+        if held >= size:
+            yield batch
+            batch, held = [], 0
     if batch:
         yield batch

@@ -2,12 +2,14 @@
 
 import random
 from collections import Counter
+from decimal import localcontext
 from itertools import count
 
 import numpy as np
 import pytest
 
 from mrclassify import codec, limits
+from mrclassify.bayes import stored
 from mrclassify.bayes.tables import table_of
 from mrclassify.block import Block, Text
 from mrclassify.errors import UserError
@@ -155,6 +157,32 @@ def test_cells_that_are_not_crowded_are_cut_by_the_recursive_rule_and_counted_ex
     assert bins.codes(values).tolist() == expected
     entries = zip(bins.counts.labels.codes, bins.counts.categories.codes, bins.counts.counts, strict=True)
     assert {(label, at): rows for label, at, rows in entries} == Counter(zip(labels.codes, expected, strict=True))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_bands_of_any_size_and_width_give_bins_that_count_every_row_and_can_be_stored(seed):
+    chance = np.random.default_rng(seed)
+    unit = chance.choice([-1, 1]) * chance.choice([1e-318, 1e-300, 1.0, 1.0, 1e149])
+    span, centres = 10.0 ** chance.integers(-12, 1), chance.uniform(-1, 1, 2)
+
+    def band():
+        offsets = chance.uniform(0, 10.0 ** chance.integers(-12, -2), chance.integers(1, 3000))
+        return unit * (1 + span * (chance.choice(centres) + offsets))
+
+    background = unit * (1 + span * chance.uniform(-2, 2, 9000))
+    labels, values = column_of(np.r_[background, band()], *(np.r_[band(), band()] for _ in range(seed % 5 + 1)))
+    summary = summarise(labels, values)
+
+    with localcontext(prec=3):
+        entry = stored.bins_to_json(summary, table_of(summary))
+    again, bins = stored.bins_from_json(entry)
+
+    assert stored.bins_to_json(again, table_of(again)) == entry
+    assert list(bins.filled.values()) == np.bincount(labels.codes).tolist()
+    counted = np.bincount(bins.counts.categories.codes, bins.counts.counts)
+    misplaced = np.abs(np.bincount(bins.codes(values), minlength=len(counted)) - counted).sum() / 2
+    repeats = len(values) - len(np.unique(values))  # which the sample may miss
+    assert misplaced < 0.05 * len(values) + repeats
 
 
 def test_a_chain_of_updates_equals_one_training_and_finds_the_band(cli):

@@ -129,6 +129,17 @@ def test_counts_are_a_counters():
     )
 
 
+@pytest.mark.parametrize("values", [[0.1, -0.7, 0.0, -0.0], [0.1, np.nextafter(0.1, 1), -0.1], [1.0, -2.5, -0.0, 0.0]])
+def test_a_histogram_of_few_values_is_a_counter(values):
+    chance = np.random.default_rng(0)
+    names, column = chance.choice(list("abcde"), 500).tolist(), chance.choice(values, 500)
+
+    cells = Histogram.merge([Histogram.of(Text.of(names), column)])
+
+    found = zip(cells.labels.codes, cells.values[cells.places], cells.counts, strict=True)
+    assert {(cells.labels.values[a], b): n for a, b, n in found} == Counter(zip(names, column, strict=True))
+
+
 def test_a_histogram_drops_the_fewest_bits_that_it_can():
     column = np.random.default_rng(0).lognormal(0, 4, 30_000)
 

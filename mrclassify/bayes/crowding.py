@@ -94,7 +94,9 @@ class _Spread:
 
     def counts_between(self, edges: Floats) -> Ints:
         """The rows between each pair of edges. Unexplained rows could be anywhere, so all parts get as many."""
-        below = (self._unsampled - self._unexplained) * np.interp(edges, self.edges, self._below)
+        low, width = edges[0], edges[-1] - edges[0]  # as fractions of the cell, or a tiny cell's slopes would overflow
+        shares = np.interp((edges - low) / width, (self.edges - low) / width, self._below)
+        below = (self._unsampled - self._unexplained) * shares
         below += np.linspace(0, self._unexplained, len(edges))
         sampled = np.bincount(_places(edges, self._values), self._counts, len(edges) - 1)
         return (np.diff(np.rint(below)) + sampled).astype(np.int64)

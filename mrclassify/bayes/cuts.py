@@ -5,7 +5,7 @@ classification learning" (1993): cut where the labels' entropy falls most, if th
 costs to describe, and then look at each side again.
 """
 
-from decimal import ROUND_FLOOR, Decimal
+from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal, localcontext
 
 import numpy as np
 
@@ -23,7 +23,8 @@ def find_cuts(ranges: Ranges) -> Floats:
         labels, places = ranges.labels.codes.astype(np.intp), ranges.places.astype(np.intp)
         lasts = _by_entropy(labels, places, ranges.counts.astype(np.int64))
     bounds = ranges.lows[lasts], ranges.highs[lasts], ranges.lows[lasts + 1]
-    return np.array(list(map(_cut_after, *(side.tolist() for side in bounds))))
+    with localcontext(Context(28, ROUND_HALF_EVEN)):  # the calling program may have set another precision
+        return np.array(list(map(_cut_after, *(side.tolist() for side in bounds))))
 
 
 def _cut_after(low: float, high: float, following: float) -> float:

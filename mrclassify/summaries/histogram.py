@@ -67,27 +67,28 @@ class Histogram:
 
     @classmethod
     def _counted(cls, labels: Text, values: Floats, dropped: int) -> Self:
-        codes = labels.codes
+        """Count (label, value) pairs with one plain sort, by putting each label in its value's lowest bits."""
         bits, label_mask = values.view(np.int64), (1 << (len(labels.values) - 1).bit_length()) - 1
+        distinct = None
         if label_mask >> dropped and np.bitwise_or.reduce(bits) >> dropped << dropped & label_mask:
-            values, places = np.unique(truncated(values + 0.0, dropped), return_inverse=True)
-            return cls._added_up(Text(labels.values, codes), values, places, None, dropped)
-        # The label fits in bits that are not needed, so one plain sort counts the pairs; in half the time, if
-        # all that is needed fits in half the bits.
-        shift = 32 if dropped >= 32 + label_mask.bit_length() else 0
+            # Those bits are in use, so a second sort saves them. That is still twice as fast as an argsort.
+            bits = truncated(values + 0.0, dropped).view(np.int64)
+            distinct = np.sort(bits)
+            distinct = distinct[changes(distinct)]
+            if not changes(distinct & ~label_mask).all():
+                return cls._added_up(labels, distinct.view(np.float64), np.searchsorted(distinct, bits), None, dropped)
+        shift = 32 if dropped >= 32 + label_mask.bit_length() else 0  # half the bits sort in half the time
         pairs = np.right_shift(bits, shift, out=np.empty(len(bits), np.int32 if shift else np.int64), casting="unsafe")
-        pairs &= -1 << (dropped - shift)
-        pairs |= codes
+        pairs &= (-1 << (dropped - shift)) & ~label_mask
+        pairs |= labels.codes
         pairs.sort()
         starts = np.flatnonzero(changes(pairs))
-        counts, codes, bits = (
-            np.diff(starts, append=len(pairs)),
-            pairs[starts] & label_mask,
-            pairs[starts] & ~label_mask,
-        )
-        new = changes(bits)
-        values = (bits[new].astype(np.int64) << shift).view(np.float64) + 0.0
-        return cls(Text(labels.values, codes).narrowed(), values, narrow(np.cumsum(new) - 1), narrow(counts), dropped)
+        counts, pairs = np.diff(starts, append=len(pairs)), pairs[starts]
+        new = changes(pairs & ~label_mask)
+        if distinct is None:
+            distinct = (pairs[new] & ~label_mask).astype(np.int64) << shift
+        labels = Text(labels.values, pairs & label_mask).narrowed()
+        return cls(labels, distinct.view(np.float64) + 0.0, narrow(np.cumsum(new) - 1), narrow(counts), dropped)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
