@@ -5,6 +5,7 @@ values are fitted with a density that is flat between a few steps, and the cell 
 Sampled rows are counted where they lie, and the others are shared out by the density.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -16,7 +17,9 @@ from mrclassify.summaries.histogram import Histogram
 
 CROWDED_SHARE = 1 / 128  # of one label's rows
 CROWDED_ROWS = 16
+MIN_SAMPLED = 4  # values of one label; a cell with fewer is usually crowded by copies of one number
 STEP_PRICE = 4  # a step among n values must add this, plus ln n, to their log likelihood
+KNOWN_STEP_PRICE = 1  # the same for one of n steps that other labels have
 MARGIN = 1.5  # a dense stretch reaches so many of its average gaps beyond its outermost sampled value
 
 
@@ -26,7 +29,7 @@ class Ranges:
 
     lows: Floats  # (ranges,), rising
     highs: Floats  # (ranges,), inclusive
-    labels: Text  # (entries,), sorted by label and then place
+    labels: Text  # (entries,); `of` sorts them by label and then place
     places: Ints  # (entries,): in lows and highs
     counts: Ints  # (entries,)
 
@@ -37,20 +40,24 @@ class Ranges:
         cells, sample = crowded_cells(histogram), histogram.sample
         if sample is None or not len(cells):
             return whole
-        rates, order = sample.rates(), np.argsort(sample.values, kind="stable")
+        rates, order = sample.rates(), np.argsort(sample.values)
         values, counts = sample.values[order], sample.counts[order]
         codes = sample.labels.recode(numbered(histogram.labels.values))[order]
+        starts, stops = np.searchsorted(values, whole.lows[cells]), np.searchsorted(values, whole.highs[cells], "right")
         divided = {}
-        for cell in cells.tolist():
+        for cell, inside in zip(cells.tolist(), map(np.arange, starts, stops), strict=True):
+            if np.bincount(codes[inside]).max(initial=0) < MIN_SAMPLED:
+                continue
             low, high, entries = whole.lows[cell], whole.highs[cell], np.flatnonzero(whole.places == cell)
-            inside = np.arange(np.searchsorted(values, low), np.searchsorted(values, high, "right"))
-            labels, spreads = whole.labels.codes[entries], []
-            for label, rows in zip(labels.tolist(), whole.counts[entries].tolist(), strict=True):
-                own = inside[codes[inside] == label]
-                spreads.append(_Spread(low, high, rows, values[own], counts[own], rates[label]))
-            edges = np.unique(np.concatenate([spread.edges for spread in spreads]))
+            labels, rows = whole.labels.codes[entries], whole.counts[entries].tolist()
+            owned = [inside[codes[inside] == label] for label in labels]
+            edges, spreads = np.array([low, high]), {}
+            # The best sampled labels go first, as they place a shared step most precisely.
+            for at in np.argsort([-len(own) for own in owned], kind="stable").tolist():
+                spreads[at] = _Spread(edges, rows[at], values[owned[at]], counts[owned[at]], rates[labels[at]])
+                edges = np.union1d(edges, spreads[at].edges)
             if len(edges) > 2:
-                divided[cell] = _divide(edges, Text(whole.labels.values, labels), spreads)
+                divided[cell] = _divide(edges, Text(whole.labels.values, labels[list(spreads)]), spreads.values())
         return whole._replace_cells(divided) if divided else whole
 
     def _replace_cells(self, divided: dict[int, "Ranges"]) -> Self:
@@ -80,13 +87,14 @@ def crowded_cells(histogram: Histogram) -> Ints:
 class _Spread:
     """How one label's rows lie in one cell. `values` are its sampled ones there, rising, with their `counts`."""
 
-    def __init__(self, low: float, high: float, rows: int, values: Floats, counts: Ints, rate: float) -> None:
+    def __init__(self, known: Floats, rows: int, values: Floats, counts: Ints, rate: float) -> None:
+        """known: the cell's bounds, with other labels' steps between them. rate: the share of values sampled."""
         self._values, self._counts = values, counts
         self._unsampled = rows - int(counts.sum())
-        self.edges = _widen_dense(np.array([low, *_find_steps(low, high, values), high]), values)
+        self.edges = _widen_dense(_find_edges(known, values), known, values)
         # One imaginary value, spread over the whole cell, stands for those too few to have been sampled.
         weights = np.bincount(_places(self.edges, values), minlength=len(self.edges) - 1)
-        self._below = np.append(0, np.cumsum(weights + np.diff(self.edges) / (high - low))) / (len(values) + 1)
+        self._below = np.append(0, np.cumsum(weights + np.diff(self.edges) / np.ptp(known))) / (len(values) + 1)
         # Rows far beyond what the sample accounts for are copies of a few values that it missed.
         copies = counts.mean() if len(counts) else 1
         likely = (len(values) + 3 * len(values) ** 0.5 + 5) * copies / rate
@@ -102,7 +110,7 @@ class _Spread:
         return (np.diff(np.rint(below)) + sampled).astype(np.int64)
 
 
-def _divide(edges: Floats, labels: Text, spreads: list[_Spread]) -> Ranges:
+def _divide(edges: Floats, labels: Text, spreads: Iterable[_Spread]) -> Ranges:
     places, counts = [], []
     for spread in spreads:
         row = spread.counts_between(edges)
@@ -118,33 +126,37 @@ def _places(edges: Floats, values: Floats) -> Ints:
     return np.searchsorted(edges[1:-1], values)
 
 
-def _find_steps(low: float, high: float, values: Floats) -> list[float]:
-    """The values, rising, at which the density of these distinct values clearly changes."""
-    steps, pending = [], [(low, high, values[(low < values) & (values < high)])]
-    while pending:
-        low, high, values = pending.pop()
-        if len(values) < 3:
+def _find_edges(known: Floats, values: Floats) -> Floats:
+    """Find the cell's bounds, and the points between where the density of these distinct values clearly changes."""
+    edges, pending = [known[0], known[-1]], [(known[0], known[-1])]
+    while pending and len(values):
+        low, high = pending.pop()
+        inside, shared = (points[(low < points) & (points < high)] for points in (values, known))
+        if not len(inside):
             continue
-        others, before = len(values) - 1, np.arange(len(values))
-        gains = _log_likelihood(before, values - low) + _log_likelihood(others - before, high - values)
-        gains -= _log_likelihood(others, high - low)
+        steps = np.append(shared, inside)
+        below, above = np.searchsorted(inside, steps), len(inside) - np.searchsorted(inside, steps, "right")
+        gains = _log_likelihood(below, steps - low) + _log_likelihood(above, high - steps)
+        gains -= _log_likelihood(below + above, high - low)
+        gains[: len(shared)] -= KNOWN_STEP_PRICE + np.log(len(shared) or 1)
+        gains[len(shared) :] -= STEP_PRICE + np.log(len(inside))
         best = int(np.round(gains, 6).argmax())  # rounded, so that every machine breaks a tie alike
-        if gains[best] > STEP_PRICE + np.log(len(values)):
-            steps.append(values[best])
-            pending += [(low, values[best], values[:best]), (values[best], high, values[best + 1 :])]
-    return sorted(steps)
+        if gains[best] > 0:
+            edges.append(steps[best])
+            pending += [(low, steps[best]), (steps[best], high)]
+    return np.sort(edges)
 
 
-def _log_likelihood(count: Ints | int, width: Floats | float) -> Floats:
+def _log_likelihood(count: Ints, width: Floats | float) -> Floats:
     """That of so many values spread evenly over a width, up to a constant for each value."""
     return count * (np.log(np.maximum(count, 1)) - np.log(width))
 
 
-def _widen_dense(edges: Floats, values: Floats) -> Floats:
-    """Move each step into its sparser side, as a band's true edge lies beyond its outermost sampled value."""
+def _widen_dense(edges: Floats, known: Floats, values: Floats) -> Floats:
+    """Move each new step into its sparser side, as a band's true edge lies beyond its outermost sampled value."""
     widths = np.diff(edges)
     inside = [np.count_nonzero((low < values) & (values < high)) for low, high in pairwise(edges)]
     gaps = widths / (np.array(inside) + 1)
     up, down = np.minimum(MARGIN * gaps[:-1], widths[1:] / 2), np.minimum(MARGIN * gaps[1:], widths[:-1] / 2)
-    edges[1:-1] += np.where(gaps[:-1] < gaps[1:], up, -down)
+    edges[1:-1] += np.where(gaps[:-1] < gaps[1:], up, -down) * ~np.isin(edges[1:-1], known)
     return np.unique(edges)
