@@ -102,6 +102,13 @@ def test_a_band_that_the_classes_share_is_no_signal(band, seed):
     assert winners(labels, values).mean() < 0.001
 
 
+def test_a_thinly_sampled_band_ends_where_its_well_sampled_neighbour_begins():
+    ordinary, flagged = amounts(np.random.default_rng(0), 95_000)
+    labels, values = column_of(ordinary, flagged[:10_000])
+
+    assert winners(labels, values)[labels.codes == 1].all()
+
+
 def test_a_common_value_that_the_sample_missed_keeps_its_class():
     chance = np.random.default_rng(0)
     ordinary = np.r_[wide(chance, 50_000), chance.uniform(9984, 9990, 50_000), np.full(50_000, 9995.0)]
