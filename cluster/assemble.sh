@@ -1,6 +1,6 @@
 #!/bin/bash
-# Lays out a one-node Hadoop under .hadoop/: jars, commands, settings, and a Python for its tasks.
-# Usage: assemble.sh PYTHON, where PYTHON has mrclassify installed. Ports are ${HADOOP_PORTS}00 to ${HADOOP_PORTS}23.
+# Lays out a two-node Hadoop under .hadoop/: jars, commands, settings, and a Python for its tasks.
+# Usage: assemble.sh PYTHON, where PYTHON has mrclassify installed. Ports are ${HADOOP_PORTS}00 to ${HADOOP_PORTS}99.
 source "$(dirname "$0")/common.sh"
 python=$1
 ports=${HADOOP_PORTS:-290}

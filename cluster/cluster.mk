@@ -1,4 +1,4 @@
-# A real one-node Hadoop under .hadoop/, and the tests that need it. See docs/hadoop.md.
+# A real two-node Hadoop under .hadoop/, and the tests that need it. See docs/hadoop.md.
 
 HADOOP_SOURCES := $(addprefix cluster/,assemble.sh pom.xml loopback.c jvm.flags log4j.properties bin/hadoop) \
 	$(wildcard cluster/conf/*)

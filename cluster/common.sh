@@ -3,7 +3,7 @@ set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 home=$(dirname "$here")/.hadoop
-daemons=(namenode datanode resourcemanager nodemanager historyserver)
+nodes=(1 2)
 
 fail() {
     echo "$*" >&2

@@ -13,8 +13,13 @@ stop() {
     kill -KILL "$pid"
 }
 
-# The node manager goes first: it ends the tasks that are still running.
-for daemon in nodemanager historyserver resourcemanager datanode namenode; do
-    stop "$daemon"
+# The node managers go first: they end the tasks that are still running.
+for node in "${nodes[@]}"; do
+    stop "nodemanager$node" &
 done
+wait
+for daemon in historyserver resourcemanager "${nodes[@]/#/datanode}" namenode; do
+    stop "$daemon" &
+done
+wait
 rm -rf "$home/pids"

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Names the jars of a one-node Apache Hadoop. Nothing is compiled: assemble.sh copies them out. -->
+<!-- Names the jars of Apache Hadoop. Nothing is compiled: assemble.sh copies them out. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>mrclassify</groupId>
