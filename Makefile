@@ -10,11 +10,17 @@ COMPILE := $(BIN)/python -m compileall -q mrclassify jobs mappers reducers
 help:  ## List these targets
 	@grep -h '^[a-z-]*:.*##' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 16
 
+$(READY)-to-demo: setup.cfg
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[plots]'
+	$(COMPILE)
+	touch $@
+
 $(READY): setup.cfg
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	$(COMPILE)
-	touch $@
+	touch $@-to-demo $@
 
 $(READY)-to-bench: $(READY)
 	$(BIN)/pip install --quiet --editable '.[bench]'
@@ -22,7 +28,7 @@ $(READY)-to-bench: $(READY)
 
 setup: $(READY)  ## Install everything into .venv
 
-demo: $(READY)  ## Train, show, predict and choose k on the tables in data/
+demo: $(READY)-to-demo  ## Train, show, predict and choose k on the tables in data/
 	@mkdir -p $(DEMO)
 	$(BIN)/mrclassify nb-train data/penguins.csv --target species -o $(DEMO)/model.json
 	$(BIN)/mrclassify nb-show $(DEMO)/model.json
