@@ -16,6 +16,7 @@ hadoop-down:  ## Stop them
 
 test-cluster: hadoop-up $(READY)  ## Run every job on Hadoop, and on a stand-in for EMR
 	. .hadoop/env.sh && $(BIN)/pytest tests/cluster
+	. .hadoop/env.sh && $(BIN)/pytest tests/storage -k "hdfs or hadoop"
 
 bench-shuffle: hadoop-up $(READY)  ## Measure the bytes that each command shuffles
 	. .hadoop/env.sh && $(BIN)/python cluster/shuffle.py

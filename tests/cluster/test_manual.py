@@ -45,8 +45,7 @@ def confusions(*command):
 
 
 def test_the_plain_streaming_lines_give_the_commands_answers():
-    for block in shell_blocks("filters.md"):
-        shell(block)
+    shell("".join(shell_blocks("filters.md")))
 
     red = sum(line.endswith(",red,Pingüino 0") for line in lines("train.csv"))
     assert sorted(lines("tables.txt")) == sorted(lines("piped-tables.txt"))
