@@ -29,6 +29,8 @@ class StandInAws:
     def __init__(self):
         self.emr_requests = []  # (operation, parameters)
         self.rights_used = set()  # as IAM names them
+        self.before = {}  # by operation, a function to call while the launcher waits for the reply
+        self.launcher = None
         self._steps_served = set()
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         self._moto = DomainDispatcherApplication(create_backend_app)
@@ -67,6 +69,12 @@ class StandInAws:
         self.iam.create_role(RoleName="EMR_DefaultRole", AssumeRolePolicyDocument="{}")
         self.iam.create_instance_profile(InstanceProfileName="EMR_EC2_DefaultRole")
 
+    def start_cluster(self, hadoop_version="3.4.2"):
+        """Start a cluster for the launcher to join. Returns its id."""
+        nodes = {"MasterInstanceType": "m5.xlarge", "InstanceCount": 1, "KeepJobFlowAliveWhenNoSteps": True}
+        software = {"ReleaseLabel": "emr-7.13.0", "Applications": [{"Name": "Hadoop", "Version": hadoop_version}]}
+        return self.emr.run_job_flow(Name="shared", Instances=nodes, **software)["JobFlowId"]
+
     def put(self, key, data):
         self.s3.put_object(Bucket="tables", Key=key, Body=data)
         return f"s3://tables/{key}"
@@ -93,6 +101,7 @@ class StandInAws:
         command = [sys.executable, "-m", "mrclassify", *map(str, arguments), "--check-cluster-every=0.2"]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen(command, env=environment | self.variables(key), **pipes) as launcher:
+            self.launcher = launcher
             try:
                 stdout, stderr = self._serve_steps(launcher, on_step)
             finally:
@@ -103,12 +112,15 @@ class StandInAws:
         deadline = time.monotonic() + 600
         while time.monotonic() < deadline:
             try:
-                return launcher.communicate(timeout=0.1)
+                printed = launcher.communicate(timeout=0.1)
             except subprocess.TimeoutExpired:
-                for step in [step for cluster in self.clusters for step in cluster.steps]:
-                    if step.id not in self._steps_served:
-                        self._steps_served.add(step.id)
-                        on_step(step, launcher)
+                printed = None
+            for step in [step for cluster in self.clusters for step in cluster.steps]:
+                if step.id not in self._steps_served:
+                    self._steps_served.add(step.id)
+                    on_step(step, launcher)
+            if printed:
+                return printed
         raise TimeoutError("the launcher did not end")
 
     def _answer(self, environ, start_response):
@@ -117,6 +129,7 @@ class StandInAws:
             service = request.headers["Authorization"].split("/")[3]
             action = _s3_action(request) if service == "s3" else self._action(service, environ)
             self.rights_used.add(f"{service}:{action}")
+            self.before.get(action, lambda: None)()
             if action == "CancelSteps":  # which moto lacks
                 return Response("{}")(environ, start_response)
         return self._moto(environ, start_response)

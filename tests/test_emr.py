@@ -1,11 +1,17 @@
 """What `-r emr` asks of AWS, and how it ends. tests/cluster/test_emr_steps.py really runs the steps."""
 
+import bz2
 import json
+import re
 import signal
 from pathlib import Path
 
 import pytest
 
+from mrclassify.report.reporter import TerminalReporter
+from mrclassify.runtime.cluster.emr import EmrRunner
+from mrclassify.runtime.settings import RunSettings
+from mrclassify.storage.aws import INSTANCE_PROFILES, SERVICE_ROLES
 from tests.stand_in_aws import StandInAws, faults_against_the_api
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -101,16 +107,76 @@ def test_the_cluster_and_the_scratch_files_go_however_a_command_ends(aws, on_ste
     assert aws.objects() == ["s3://tables/train.csv"]
 
 
-def test_ctrl_c_on_a_users_own_cluster_cancels_the_steps_and_leaves_the_cluster(aws):
-    nodes = {"MasterInstanceType": "m5.xlarge", "InstanceCount": 1, "KeepJobFlowAliveWhenNoSteps": True}
-    software = {"ReleaseLabel": "emr-7.13.0", "Applications": [{"Name": "Hadoop"}]}
-    cluster = aws.emr.run_job_flow(Name="mine", Instances=nodes, **software)["JobFlowId"]
+def test_ctrl_c_again_and_again_while_the_cluster_is_asked_for_still_ends_it(aws):
+    aws.make_default_roles()
+    aws.before["RunJobFlow"] = lambda: interrupt(None, aws.launcher)
+    aws.before["TerminateJobFlows"] = lambda: interrupt(None, aws.launcher)
 
-    result = train(aws, "--cluster-id", cluster, on_step=interrupt)
+    result = train(aws)
 
     assert result.returncode == 130
-    assert aws.asked("CancelSteps") == [{"ClusterId": cluster, "StepIds": [aws.clusters[0].steps[0].id]}]
+    assert [cluster.state for cluster in aws.clusters] == ["TERMINATED"]
+    assert aws.objects() == ["s3://tables/train.csv"]
+
+
+def test_a_failure_on_a_shared_cluster_cancels_nothing(aws):
+    result = train(aws, "--cluster-id", aws.start_cluster(), on_step=fail)
+
+    assert "counting failed on EMR" in result.stderr
+    assert [step.action_on_failure for step in aws.clusters[0].steps] == ["CONTINUE"]
+    assert aws.asked("CancelSteps") == aws.asked("TerminateJobFlows") == []
+
+
+def test_ctrl_c_as_a_step_is_added_to_a_shared_cluster_stops_that_step_and_its_job_alone(aws):
+    cluster = aws.start_cluster()
+
+    def interrupt_once():
+        del aws.before["AddJobFlowSteps"]
+        interrupt(None, aws.launcher)
+
+    aws.before["AddJobFlowSteps"] = interrupt_once
+
+    result = train(aws, "--cluster-id", cluster, "-D", "mapreduce.job.tags=mine", on_step=lambda *_: None)
+
+    counting, stopping = aws.clusters[0].steps
+    (tag,) = re.findall(r"mapreduce.job.tags=mine,(\S+)", " ".join(counting.args))
+    assert result.returncode == 130
+    assert aws.asked("CancelSteps") == [{"ClusterId": cluster, "StepIds": [counting.id]}]
+    assert f"-appTags {tag} " in stopping.args[-1]
+    assert stopping.action_on_failure == "CONTINUE"
     assert aws.asked("TerminateJobFlows") == aws.asked("RunJobFlow") == []
+    assert [fault for asked in aws.emr_requests for fault in faults_against_the_api(*asked)] == []
+
+
+def test_a_runner_in_the_main_thread_sets_no_signal_handler(aws, monkeypatch):
+    aws.make_default_roles()
+    for name, value in aws.variables().items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(signal, "signal", lambda *_: pytest.fail("a handler was set"))
+
+    with EmrRunner(RunSettings("nb-train", "emr"), TerminalReporter()) as runner:
+        runner.hadoop_version()  # which needs the cluster
+
+    assert [cluster.state for cluster in aws.clusters] == ["TERMINATED"]
+
+
+def test_tasks_are_told_the_launchers_region(aws):
+    aws.make_default_roles()
+
+    train(aws, "--region", "eu-west-1", on_step=fail)
+
+    (request,) = aws.asked("AddJobFlowSteps")
+    assert "AWS_DEFAULT_REGION=eu-west-1" in request["Steps"][0]["HadoopJarStep"]["Args"]
+
+
+@pytest.mark.parametrize(("version", "is_split"), [("2.10.1-amzn-4", False), ("3.3.3-amzn-6", False), ("3.3.6", True)])
+def test_bzip2_is_not_split_by_a_hadoop_that_could_read_a_row_twice(aws, version, is_split):
+    table = aws.put("train.csv.bz2", packed := bz2.compress(TABLE))
+
+    train(aws, "--cluster-id", aws.start_cluster(version), table=table, on_step=fail)
+
+    least = [word.partition("=")[2] for word in aws.clusters[0].steps[0].args if "split.minsize" in word]
+    assert least == ([] if is_split else [str(len(packed))])
 
 
 def test_a_folder_of_many_files_fits_in_a_step(aws):
@@ -139,3 +205,10 @@ def test_the_sample_settings_work_within_the_sample_rights(aws):
     assert "s3://my-bucket/logs/" in result.stderr
     assert groups == {"MASTER": 1, "CORE": 4}
     assert aws.rights_used <= {action for statement in statements for action in statement["Action"]}
+
+
+def test_the_sample_rights_pass_every_default_role():
+    statements = json.loads((DOCS / "emr-policy.json").read_text())["Statement"]
+    (passing,) = (statement for statement in statements if "iam:PassRole" in statement["Action"])
+
+    assert {f"arn:aws:iam::*:role/{role}" for role in SERVICE_ROLES + INSTANCE_PROFILES} <= set(passing["Resource"])

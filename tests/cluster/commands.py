@@ -3,12 +3,15 @@
 import re
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 MRCLASSIFY = [sys.executable, "-m", "mrclassify"]
 ON_HADOOP = ["-r", "hadoop", "--num-cores", "2"]
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
 
 
 class Step(NamedTuple):
@@ -40,10 +43,50 @@ def mrclassify(*arguments, status=0, **options):
     return Ran(result.stdout, result.stderr.decode())
 
 
+@contextmanager
+def launched(*arguments, **options):
+    """A command that runs while the test acts on it, in a process group of its own, as in a terminal."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*MRCLASSIFY, *map(str, arguments)], process_group=0, **pipes, **options) as launcher:
+        try:
+            yield launcher
+        finally:
+            launcher.terminate()
+
+
+def node_python(script):
+    """Options that start each task through a shell script of ours, which ends by running Python."""
+    Path("python.sh").write_text(f'{script}\nexec python3 "$@"\n')
+    return ["--files", "python.sh", "--python-bin", "sh python.sh"]
+
+
+def launcher_hadoop(script):
+    """Options that start each of the launcher's `hadoop` commands through a shell script of ours."""
+    Path("hadoop.sh").write_text(f'{script}\nexec hadoop "$@"\n')
+    return ["--hadoop-bin", "bash hadoop.sh"]
+
+
+def eventually(is_so):
+    deadline = time.monotonic() + 180
+    while not (so := is_so()) and time.monotonic() < deadline:
+        time.sleep(0.5)
+    return so
+
+
+def final_state(job):
+    """UNDEFINED while a job runs; then SUCCEEDED, FAILED or KILLED."""
+    status = subprocess.check_output(["yarn", "application", "-status", job.replace("job", "application")], text=True)
+    return re.search(r"Final-State : (\w+)", status)[1]
+
+
 def hadoop_fs(*arguments):
     result = subprocess.run(["hadoop", "fs", *arguments], capture_output=True)
     assert result.returncode == 0, result.stderr.decode()
     return result.stdout
+
+
+def sorted_lines(folder):
+    return sorted(line for part in Path(folder).glob("part-*") for line in part.read_bytes().splitlines(keepends=True))
 
 
 def write_files(folder, files):

@@ -5,6 +5,8 @@ Hadoop reaches moto's S3 through its own S3A connector, so a step's arguments ar
 
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
 
@@ -12,7 +14,7 @@ import pytest
 
 from mrclassify.runtime.cluster.emr import NODE_ENVIRONMENT
 from tests.cluster import tables
-from tests.cluster.commands import DOCS, mrclassify, shell
+from tests.cluster.commands import DOCS, eventually, final_state, mrclassify, node_python, shell
 from tests.cluster.tables import OPTIONS
 from tests.stand_in_aws import REGION, StandInAws, faults_against_the_api
 
@@ -28,7 +30,6 @@ def aws():
     with StandInAws() as aws:
         aws.make_default_roles()
         yield aws
-    assert [cluster.state for cluster in aws.clusters] == ["TERMINATED"]
     assert [fault for asked in aws.emr_requests for fault in faults_against_the_api(*asked)] == []
 
 
@@ -47,14 +48,19 @@ def on_emr(aws, node_environment, tmp_path):
             booted.add(True)
             for action in aws.asked("RunJobFlow")[0]["BootstrapActions"]:
                 bootstrap(action)
-        program, *arguments = (argument.replace(NODE_ENVIRONMENT, node_environment) for argument in step.args)
-        assert (step.jar, program) == ("command-runner.jar", "hadoop-streaming")
-        command = ["mapred", "streaming", *node_settings(aws), *arguments, *node_role(aws)]
+        command = [word.replace(NODE_ENVIRONMENT, node_environment) for word in streaming_command(aws, step)]
         ran = subprocess.run(command, capture_output=True)
         assert ran.returncode == 0, ran.stderr.decode()
         step.state = "COMPLETED"
 
-    return lambda *arguments: aws.launch(*arguments, "-r", "emr", "--num-cores", 2, on_step=run_step)
+    yield lambda *arguments: aws.launch(*arguments, "-r", "emr", "--num-cores", 2, on_step=run_step)
+    assert [cluster.state for cluster in aws.clusters] == ["TERMINATED"]
+
+
+def streaming_command(aws, step):
+    program, *arguments = step.args
+    assert (step.jar, program) == ("command-runner.jar", "hadoop-streaming")
+    return ["mapred", "streaming", *node_settings(aws), *arguments, *node_role(aws)]
 
 
 def node_settings(aws):
@@ -73,7 +79,8 @@ def node_settings(aws):
 
 def node_role(aws):
     """What a task's boto3 would get from its instance profile."""
-    return [word for name, value in aws.variables("node").items() for word in ("-cmdenv", f"{name}={value}")]
+    variables = {name: value for name, value in aws.variables("node").items() if name != "AWS_DEFAULT_REGION"}
+    return [word for name, value in variables.items() for word in ("-cmdenv", f"{name}={value}")]
 
 
 def test_training_from_s3_to_s3_needs_no_option_but_the_runner(aws, on_emr, local):
@@ -99,6 +106,48 @@ def test_a_join_of_parquet_on_s3_uses_one_cluster_and_only_the_sample_rights(aws
     assert result.returncode == 0, result.stderr
     lines = b"".join(aws.get(uri) for uri in aws.objects() if "/out/part-" in uri).splitlines()
     assert sorted(lines) == sorted((tmp_path / "here/part-00000").read_bytes().splitlines())
-    assert [len(request["Steps"]) for request in aws.asked("AddJobFlowSteps")] == [1, 1, 2]
+    assert [len(request["Steps"]) for request in aws.asked("AddJobFlowSteps")] == [1, 1, 1, 1]
     statements = json.loads((DOCS / "emr-policy.json").read_text())["Statement"]
     assert aws.rights_used <= {action for statement in statements for action in statement["Action"]}
+
+
+@pytest.fixture
+def someone_elses_job(hdfs, remote):
+    """A job that waits in YARN for a task that never ends."""
+    paths = ["-input", f"{remote}/new.csv", "-output", f"{hdfs}/out"]
+    settings = ["-D", "mapreduce.job.maps=1", "-D", "mapreduce.job.reduces=0", "-D", "mapreduce.map.memory.mb=2560"]
+    command = ["mapred", "streaming", *settings, *paths, "-mapper", "sleep 240", "-background"]
+    job = re.search(r"job_\d+_\d+", subprocess.run(command, capture_output=True, text=True, check=True).stderr)[0]
+    yield job
+    subprocess.run(["mapred", "job", "-kill", job], capture_output=True)
+
+
+def test_ctrl_c_on_a_shared_cluster_kills_our_job_alone_and_leaves_no_result(aws, local, someone_elses_job, tmp_path):
+    mrclassify("nb-train", local / "train.csv", *OPTIONS, "-o", "model.json")
+    (stuck := tmp_path / "stuck").mkdir()
+    second_part_never_ends = node_python(f"""
+        if [ "$stream_map_output" = keyonlytext ] && [ $mapreduce_task_partition = 1 ]; then
+            touch {stuck}/$mapreduce_job_id; sleep 240
+        fi
+    """)
+
+    def run_step(step, launcher):
+        if "stream.map.output=keyonlytext" in step.args:
+            output = step.args[step.args.index("-output") + 1].rstrip("/")
+            with subprocess.Popen(streaming_command(aws, step), stderr=subprocess.DEVNULL) as client:
+                assert eventually(lambda: os.listdir(stuck) and f"{output}/part-00000" in aws.objects())
+                launcher.send_signal(signal.SIGINT)
+                assert eventually(lambda: aws.asked("CancelSteps"))
+                client.terminate()  # which is all that EMR does to cancel a step
+        else:
+            command = step.args if step.args[0] == "bash" else streaming_command(aws, step)
+            subprocess.run(command, capture_output=True, check=True)
+            step.state = "COMPLETED"
+
+    command = ["nb-predict", aws.put("new.csv", (local / "new.csv").read_bytes()), "--model", "model.json"]
+    shared = ["-r", "emr", "--num-cores", 2, "--cluster-id", aws.start_cluster(), *second_part_never_ends]
+    result = aws.launch(*command, "-o", "s3://tables/out/", *shared, on_step=run_step)
+
+    assert result.returncode == 130, result.stderr
+    assert [final_state(job) for job in (*os.listdir(stuck), someone_elses_job)] == ["KILLED", "UNDEFINED"]
+    assert [uri for uri in aws.objects() if uri.startswith("s3://tables/")] == ["s3://tables/new.csv"]

@@ -1,25 +1,28 @@
 """What a user sees, and what is left, when something goes wrong on the cluster."""
 
 import gzip
+import os
 import re
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from tests.cluster import tables
-from tests.cluster.commands import MRCLASSIFY, ON_HADOOP, hadoop_fs, mrclassify
+from tests.cluster.commands import (
+    ON_HADOOP,
+    eventually,
+    final_state,
+    hadoop_fs,
+    launched,
+    launcher_hadoop,
+    mrclassify,
+    node_python,
+)
 from tests.cluster.tables import OPTIONS
 
 TWO_ATTEMPTS = ["-D", "mapreduce.map.maxattempts=2"]  # Hadoop does not print why the last one failed
-
-
-def node_python(script):
-    """Options that start each task through a shell script of ours, which ends by running Python."""
-    Path("python.sh").write_text(f'{script}\nexec python3 "$@"\n')
-    return ["--files", "python.sh", "--python-bin", "sh python.sh"]
 
 
 def test_the_first_of_two_bad_rows_gets_the_local_message(hdfs):
@@ -87,20 +90,55 @@ def test_nodes_without_the_libraries_are_named_as_the_likely_cause(local):
     assert eventually(lambda: b"No module named 'numpy'" in subprocess.run(command, capture_output=True).stdout)
 
 
-def test_ctrl_c_kills_the_job_and_removes_the_private_copies(local, hdfs):
-    options = [*OPTIONS, *ON_HADOOP, *node_python("sleep 300"), "--hadoop-tmp-dir", hdfs, "-v"]
-    command = [*MRCLASSIFY, "nb-train", local / "train.csv", *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as launcher:
-        job = next(line for line in launcher.stderr if "running in uber mode" in line).split(" Job ")[-1].split()[0]
+def test_ctrl_c_before_the_jobs_id_is_printed_kills_the_job_and_removes_the_private_copies(local, hdfs, tmp_path):
+    (started := tmp_path / "started").mkdir()
+    waiting = node_python(f"touch {started}/$mapreduce_job_id; sleep 240")
+    silent_until_stopped = launcher_hadoop("""
+        if [ $1 = jar ]; then
+            trap 'cat log' TERM
+            hadoop "$@" > log 2>&1
+            exit
+        fi
+    """)
+    options = [*OPTIONS, *ON_HADOOP, *waiting, *silent_until_stopped, "--hadoop-tmp-dir", hdfs.removeprefix("hdfs://")]
+    quiet_log = os.environ | {"HADOOP_ROOT_LOGGER": "WARN,console"}
+
+    with launched("nb-train", local / "train.csv", *options, env=quiet_log) as launcher:
+        (job,) = eventually(lambda: os.listdir(started))
         assert hadoop_fs("-ls", hdfs).splitlines()[-1].startswith(b"drwx------")
 
-        launcher.send_signal(signal.SIGINT)
-        launcher.communicate(timeout=120)
+        os.killpg(launcher.pid, signal.SIGINT)
+        _, said = launcher.communicate(timeout=120)
 
-    status = ["yarn", "application", "-status", job.replace("job", "application")]
-    assert launcher.returncode == 130
-    assert eventually(lambda: b"Final-State : KILLED" in subprocess.run(status, capture_output=True).stdout)
+    assert (launcher.returncode, said) == (130, b"mrclassify: interrupted\n")
+    assert final_state(job) == "KILLED"
     assert hadoop_fs("-ls", hdfs) == b""
+
+
+def test_a_job_that_fails_with_one_part_written_leaves_no_folder(local, hdfs):
+    mrclassify("nb-train", local / "train.csv", *OPTIONS, "-o", "model.json")
+    failing = node_python("""
+        if [ "$stream_map_output" = keyonlytext ] && [ $mapreduce_task_partition = 1 ]; then
+            until hadoop fs -test -e "$mapreduce_output_fileoutputformat_outputdir/part-00000"; do sleep 1; done
+            exit 1
+        fi
+    """)
+    options = ["--model", "model.json", "-o", f"{hdfs}/parts/", "-D", "mapreduce.map.maxattempts=1"]
+
+    there = mrclassify("nb-predict", local / "new.csv", *options, *ON_HADOOP, *failing, status=1)
+
+    assert len(there.steps) == 1  # the check of the rows
+    assert "failed on Hadoop" in there.stderr
+    assert hadoop_fs("-ls", hdfs) == b""
+
+
+def test_a_task_that_yarn_kills_for_its_memory_names_the_setting(local):
+    small = ["-D", "mapreduce.map.memory.mb=512", *node_python("sleep 240")]
+
+    there = mrclassify("nb-train", local / "train.csv", *OPTIONS, *ON_HADOOP, *small, *TWO_ATTEMPTS, status=1)
+
+    assert "beyond the 'VIRTUAL' memory limit" in there.stderr
+    assert "more memory with -D mapreduce.map.memory.mb=N" in there.stderr
 
 
 @pytest.mark.parametrize(
@@ -122,10 +160,3 @@ def test_wrong_paths_are_refused_before_any_job(local, remote, arguments, messag
 
     assert message in there.stderr
     assert there.steps == []
-
-
-def eventually(is_so):
-    deadline = time.monotonic() + 60
-    while not (so := is_so()) and time.monotonic() < deadline:
-        time.sleep(1)
-    return so

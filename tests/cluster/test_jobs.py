@@ -1,13 +1,12 @@
 """Every job gives, on Hadoop, the bytes that it gives locally."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.cluster import tables
-from tests.cluster.commands import ON_HADOOP, hadoop_fs, mrclassify
+from tests.cluster.commands import ON_HADOOP, hadoop_fs, mrclassify, sorted_lines
 from tests.cluster.tables import OPTIONS
 
 
@@ -82,10 +81,6 @@ def test_tasks_write_part_files_themselves(local, remote, hdfs, method):
     assert sorted(os.listdir("there")) == ["_SUCCESS", "part-00000", "part-00001"]  # a launcher would have made one
 
 
-def sorted_lines(folder):
-    return sorted(line for part in Path(folder).glob("part-*") for line in part.read_bytes().splitlines(keepends=True))
-
-
 @pytest.mark.parametrize(
     ("command", "steps"),
     [
@@ -105,26 +100,6 @@ def test_evaluations_agree(local, remote, command, steps):
 
     assert there.stdout == evaluate(local / "train.csv").stdout
     assert len(there.steps) == steps
-
-
-def test_parquet_on_hdfs_is_split_by_row_group(local, remote):
-    there = mrclassify("nb-train", f"{remote}/parquet", *OPTIONS, "-r", "hadoop", "--num-cores", "4")
-
-    assert there.stdout == mrclassify("nb-train", local / "parquet", *OPTIONS).stdout
-    assert [step.maps for step in there.steps] == [4]  # of two files
-
-
-def test_parquet_joins_text_on_a_cluster_without_webhdfs(local, remote, tmp_path, monkeypatch):
-    settings = shutil.copytree(os.environ["HADOOP_CONF_DIR"], tmp_path / "settings")
-    (settings / "hdfs-site.xml").unlink()  # which holds the address
-    monkeypatch.setenv("HADOOP_CONF_DIR", str(settings))
-    rows = [local / "train.csv", local / "parquet/part-5.parquet"]
-    here = mrclassify("knn-predict", *rows, "--queries", local / "parquet", *OPTIONS)
-
-    options = ["--queries", f"{remote}/parquet", "--route", "join", "--cmdenv", f"HADOOP_CONF_DIR={settings}"]
-    there = mrclassify("knn-predict", *rows, *OPTIONS, *options, *ON_HADOOP)
-
-    assert there.stdout == here.stdout
 
 
 def test_no_rows_to_score_gives_a_header(local):

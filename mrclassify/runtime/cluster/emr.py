@@ -1,10 +1,7 @@
 """`-r emr`: one cluster for a command, started for its first stage and ended with it. See docs/emr.md."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
-from threading import current_thread, main_thread
 from typing import Any
 
 from mrjob.emr import EMRJobRunner
@@ -31,12 +28,21 @@ TAGS = {"for-use-with-amazon-emr-managed-policies": "true"}
 IDLE_MINUTES = 30
 TASKS_PER_NODE = 4
 MOST_INPUT_CHARACTERS = 8_000  # of the 10,240 that EMR allows a step
+JOB_TAGS = "mapreduce.job.tags"
+KILL_TAGGED_JOBS = (
+    "yarn application -list -appTags {tag} -appStates NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"
+    " | grep -o '^application_[0-9_]*' | xargs -r -n 1 yarn application -kill"
+)
 
 
 class EmrRunner(ClusterRunner):
     @cached_property
     def remote(self) -> S3:
         return S3(self.option)
+
+    @cached_property
+    def _emr(self) -> Any:
+        return aws.client("emr", self.option)
 
     @property
     def usual_workers(self) -> int:
@@ -46,23 +52,38 @@ class EmrRunner(ClusterRunner):
     def reaches(self, uri: str) -> bool:
         return uri.startswith("s3://")
 
-    def make_scratch(self, name: str) -> str:
+    def make_scratch(self) -> str:
         self.remote.make_bucket(parent := self._settings["cloud_tmp_dir"])
-        return f"{parent}{name}"
+        return f"{parent}{self.name}"
+
+    def draft_for(self, folder: str) -> str:
+        return self.new_folder()  # S3 copies to move, whether near or far
+
+    def hadoop_version(self) -> str:
+        with aws.explaining("run on EMR"):
+            applications = self._emr.describe_cluster(ClusterId=self._cluster)["Cluster"]["Applications"]
+        return next((found.get("Version", "") for found in applications if found["Name"].lower() == "hadoop"), "")
+
+    def task_environment(self) -> dict[str, str]:
+        return super().task_environment() | {"AWS_DEFAULT_REGION": self._settings["region"]}
 
     def submit(self, stage: Stage, **arguments: Any) -> None:
         arguments = self.job_arguments(EMRJobRunner, stage, arguments) | self._settings
         if sum(len(f"-input {path}") for path in arguments["input_paths"]) > MOST_INPUT_CHARACTERS:
             raise UserError("the inputs' names are too many for one EMR step; name their folder, or a glob with *")
         arguments["cloud_tmp_dir"] = self.scratch
-        with aws.explaining("run on EMR"), _Emr(**arguments | {"cluster_id": self._cluster}) as runner:
+        arguments["jobconf"][JOB_TAGS] = ",".join(filter(None, [arguments["jobconf"].get(JOB_TAGS), self.name]))
+        with (
+            aws.explaining("run on EMR"),
+            _Emr(self.uninterrupted, **arguments | {"cluster_id": self._cluster}) as runner,
+        ):
             try:
                 runner.run()
             except StepFailedException as error:
                 raise UserError(f"{stage.title} failed on EMR: {runner.failure()}") from error
             except BaseException:
-                if self.option("cluster_id"):  # which runs on
-                    runner.cancel_steps()
+                if self.option("cluster_id"):  # a cluster of our own ends with all that it runs
+                    self.uninterrupted(self._stop_steps, runner._step_ids)
                 raise
 
     @cached_property
@@ -84,7 +105,8 @@ class EmrRunner(ClusterRunner):
             "region": aws.region(self.option),
             "cloud_tmp_dir": aws.temporary_folder(self.option),
             "bootstrap": self.option("bootstrap") + ([] if self.option("python_bin") else BOOTSTRAP),
-            "add_steps_in_batch": True,
+            # In a batch, mrjob would have a failed step cancel every pending one, whoever added it.
+            "add_steps_in_batch": False,
             "cloud_fs_sync_secs": 0,  # S3 has been consistent since 2020
         }
 
@@ -94,25 +116,46 @@ class EmrRunner(ClusterRunner):
             return self.option("cluster_id")
         logs = self.option("cloud_log_dir") or f"{self._settings['cloud_tmp_dir']}logs/"
         places = {"cloud_tmp_dir": self.scratch, "cloud_log_dir": logs, "label": self.option("label") or "mrclassify"}
-        request = _Emr(**self.mrjob_options(EMRJobRunner) | self._settings | places).cluster_request()
-        emr = aws.client("emr", self.option)
-        with _uninterrupted():  # or a cluster could start whose id is never learnt
-            cluster = emr.run_job_flow(**request)["JobFlowId"]
-            self.cleanup.callback(self._terminate, emr, cluster)
-        self.reporter.tell(f"started EMR cluster {cluster}; its logs go to {logs}")
-        return cluster
+        options = self.mrjob_options(EMRJobRunner) | self._settings | places
+        request = _Emr(self.uninterrupted, **options).cluster_request()
+        started: list[str] = []
+        self.cleanup.callback(self.uninterrupted, self._terminate, started)
+        self.uninterrupted(lambda: started.append(self._emr.run_job_flow(**request)["JobFlowId"]))
+        self.reporter.tell(f"started EMR cluster {started[0]}; its logs go to {logs}")
+        return started[0]
 
-    def _terminate(self, emr: Any, cluster: str) -> None:
+    def _terminate(self, started: list[str]) -> None:
+        for cluster in started:
+            try:
+                with aws.explaining(f"end EMR cluster {cluster}"):
+                    self._emr.terminate_job_flows(JobFlowIds=[cluster])
+            except OSError as error:
+                self.reporter.warn(f"{error}; it costs money until you end it, or it idles long enough to end itself")
+            else:
+                self.reporter.tell(f"ended EMR cluster {cluster}")
+
+    def _stop_steps(self, step_ids: list[str]) -> None:
+        """Stop this run's work on a cluster that others share, and nothing of theirs."""
+        if not step_ids:
+            return
+        # Cancelling a step ends only Hadoop's client. Its job has to be killed from inside the cluster.
+        killing = {"Jar": "command-runner.jar", "Args": ["bash", "-c", KILL_TAGGED_JOBS.format(tag=self.name)]}
+        step = {"Name": f"Stop {self.name}", "ActionOnFailure": "CONTINUE", "HadoopJarStep": killing}
         try:
-            with _uninterrupted(), aws.explaining(f"end EMR cluster {cluster}"):
-                emr.terminate_job_flows(JobFlowIds=[cluster])
+            with aws.explaining(f"stop step {step_ids[-1]} on EMR cluster {self._cluster}"):
+                self._emr.cancel_steps(ClusterId=self._cluster, StepIds=step_ids[-1:])  # the others have completed
+                self._emr.add_job_flow_steps(JobFlowId=self._cluster, Steps=[step])
         except OSError as error:
-            self.reporter.warn(f"{error}; it costs money until you end it, or it has idled long enough to end itself")
-        else:
-            self.reporter.tell(f"ended EMR cluster {cluster}")
+            self.reporter.warn(f"{error}; its YARN application, tagged {self.name}, may still be running")
 
 
 class _Emr(EMRJobRunner):
+    """mrjob's runner, for one stage on a cluster that is already there."""
+
+    def __init__(self, uninterrupted: Callable[..., None], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._uninterrupted = uninterrupted
+
     def get_hadoop_version(self) -> str:
         return HADOOP_VERSION
 
@@ -128,8 +171,7 @@ class _Emr(EMRJobRunner):
         return request
 
     def _add_steps_to_cluster(self, steps: list[dict[str, Any]]) -> None:
-        with _uninterrupted():  # steps can be cancelled only by the ids in the reply
-            super()._add_steps_to_cluster(steps)
+        self._uninterrupted(super()._add_steps_to_cluster, steps)  # a step can be cancelled only by the id in the reply
 
     def failure(self) -> str:
         emr, cluster = self.make_emr_client(), self._describe_cluster()
@@ -139,22 +181,3 @@ class _Emr(EMRJobRunner):
         reason = " ".join(reasons) or cluster["Status"].get("StateChangeReason", {}).get("Message") or "no reason given"
         logs = f"\nIts logs will be in {self._s3_log_dir()} within a few minutes." if cluster.get("LogUri") else ""
         return reason + logs
-
-    def cancel_steps(self) -> None:
-        if self._step_ids:
-            self.make_emr_client().cancel_steps(ClusterId=self._cluster_id, StepIds=self._step_ids)
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Put off Ctrl-C and `kill` until the `with` ends."""
-    caught: list[int] = []
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if current_thread() is main_thread() else ()
-    handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if caught:
-            signal.raise_signal(caught[0])

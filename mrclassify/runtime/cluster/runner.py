@@ -1,13 +1,15 @@
 """What Hadoop and EMR share: a scratch folder on the cluster, inputs copied there, and the settings of each job."""
 
+import re
 import shutil
 import uuid
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from mrjob.conf import combine_envs
 
@@ -27,22 +29,36 @@ CODE = "mrclassify.zip"
 HADOOP_VERSION = "3"  # mrjob asks only to choose between the names that settings had before Hadoop 2 and since
 BUILT_IN_CODECS = (".gz", ".bz2", ".deflate")  # Hadoop has none for xz, and needs a native library for zstd
 HADOOP_CODECS = (*BUILT_IN_CODECS, ".lz4", ".snappy", ".zst")
+FIRST_SAFE_BZIP2 = (3, 3, 5)  # earlier versions can give one row to two splits: HADOOP-18321 and HADOOP-18400
+LEAST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
 
+# Python shares each task's container with the JVM, whose heap would take 80% of it. YARN also kills a task that
+# reserves over 2.1 times its container in address space, and by default each JVM and Arrow reserve a spare gigabyte.
+SMALL_CLASS_SPACE = "-XX:CompressedClassSpaceSize=128m"
+TASK_ENVIRONMENT = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    # For a task's own `hadoop fs`. These are two variables because Streaming cuts a value at its first space.
+    "HADOOP_CLIENT_OPTS": "-Xmx256m",
+    "JAVA_TOOL_OPTIONS": SMALL_CLASS_SPACE,
+}
 SETTINGS = {
-    # Python shares each task's container with the JVM, whose heap would take 80% of it.
     "mapreduce.map.memory.mb": 2560,
-    "mapreduce.map.java.opts": "-Xmx1024m",
+    "mapreduce.map.java.opts": f"-Xmx1024m {SMALL_CLASS_SPACE}",
     "mapreduce.reduce.memory.mb": 2560,
-    "mapreduce.reduce.java.opts": "-Xmx1024m",
+    "mapreduce.reduce.java.opts": f"-Xmx1024m {SMALL_CLASS_SPACE}",
     "mapreduce.input.fileinputformat.input.dir.recursive": "true",
     # Every setting becomes an environment variable, and a long list of inputs would be too much for one.
     "stream.jobconf.truncate.limit": 20_000,
 }
 
+T = TypeVar("T")
+
 
 class ClusterRunner(Driver):
     def __init__(self, settings: RunSettings, reporter: Reporter) -> None:
         super().__init__(settings, reporter)
+        self.name = f"mrclassify-{settings.command}-{uuid.uuid4().hex[:12]}"  # of this run alone
+        self._background = ThreadPoolExecutor(1)
         self._folder_numbers = count()
         self._placed_files: dict[str, str] = {}  # where tasks find each input file
         self._copied_folders: dict[str, set[str]] = {}  # the copies in each, of files that were not on the cluster
@@ -61,8 +77,16 @@ class ClusterRunner(Driver):
         """Whether tasks can read and write at this remote URI."""
 
     @abstractmethod
-    def make_scratch(self, name: str) -> str:
-        """Make a folder of this name among the user's temporary ones on the cluster. Returns its URI."""
+    def make_scratch(self) -> str:
+        """Make this run's folder among the user's temporary ones on the cluster. Returns its URI."""
+
+    @abstractmethod
+    def draft_for(self, folder: str) -> str:
+        """An unused name, which no reader would take for a result, and which can be moved to this folder."""
+
+    @abstractmethod
+    def hadoop_version(self) -> str:
+        """Ask the cluster for its version of Hadoop. Returns text that holds it, such as `3.3.6-amzn-2`."""
 
     @property
     def workers(self) -> int:
@@ -71,20 +95,30 @@ class ClusterRunner(Driver):
 
     def publish(self, stage: Stage, folder: str) -> None:
         if is_remote(folder) and self.reaches(folder):
-            self.write_parts(stage, folder.rstrip("/"))
+            # Hadoop commits each task's part as it finishes, so a failed job would leave some of the rows.
+            self.cleanup.callback(self._remove, draft := self.draft_for(folder))
+            self.write_parts(stage, draft)
+            self.remote.move(draft, folder.rstrip("/"))
         else:
             super().publish(stage, folder)
+
+    def uninterrupted(self, call: Callable[..., T], *arguments: Any) -> T:
+        """Make a call that Ctrl-C cannot cut short: it ends the wait, while the call goes on in another thread.
+
+        Calls run in order, so one that undoes another sees all that it did. Python finishes them before it exits.
+        """
+        return self._background.submit(call, *arguments).result()
 
     # Files
 
     @cached_property
     def scratch(self) -> str:
-        folder = self.make_scratch(f"mrclassify-{self.settings.command}-{uuid.uuid4().hex[:12]}")
+        folder = self.make_scratch()
         if self.option("cleanup") != ["NONE"]:
-            self.cleanup.callback(self._remove_scratch, folder)
+            self.cleanup.callback(self._remove, folder)
         return folder
 
-    def _remove_scratch(self, folder: str) -> None:
+    def _remove(self, folder: str) -> None:
         try:
             self.remote.remove(folder)
         except OSError as error:  # which must hide neither a result nor an earlier fault
@@ -161,6 +195,10 @@ class ClusterRunner(Driver):
         zip_code(path := self.folder / CODE)
         return path
 
+    def task_environment(self) -> dict[str, str]:
+        """The variables that tasks get, unless --cmdenv sets them."""
+        return TASK_ENVIRONMENT
+
     def job_arguments(self, runner_class: Any, stage: Stage, arguments: dict[str, Any]) -> dict[str, Any]:
         """All the arguments for one of mrjob's cluster runners."""
         options = self.mrjob_options(runner_class)
@@ -168,7 +206,7 @@ class ClusterRunner(Driver):
         return (options | arguments) | {
             # `py_files` would do this too, with a shell script and one more Python around every task.
             "upload_files": [*options["upload_files"], str(self._code)],
-            "cmdenv": combine_envs(options["cmdenv"], {"PYTHONPATH": CODE}),
+            "cmdenv": combine_envs(self.task_environment(), options["cmdenv"], {"PYTHONPATH": CODE}),
             "jobconf": settings | {"mapreduce.job.name": f"mrclassify {self.settings.command}"} | options["jobconf"],
             "steps": [step | {"jobconf": self._step_settings(stage, n)} for n, step in enumerate(arguments["steps"])],
             "input_paths": self._input_arguments(arguments["input_paths"]),
@@ -186,7 +224,15 @@ class ClusterRunner(Driver):
         if stage.as_text and step >= len(stage.reducers) - 1:
             # Or Hadoop would end each line that has no tab with one.
             settings["stream.reduce.output" if stage.reducers else "stream.map.output"] = "keyonlytext"
+        bzip2_sizes = [file.size for table in stage.tables for file in table.files if file.uri.endswith(".bz2")]
+        if step == 0 and bzip2_sizes and not self._splits_bzip2_safely:
+            settings[LEAST_SPLIT] = max(*bzip2_sizes, int(self.option("jobconf").get(LEAST_SPLIT) or 0))
         return settings
+
+    @cached_property
+    def _splits_bzip2_safely(self) -> bool:
+        version = re.search(r"(\d+)\.(\d+)\.(\d+)", self.hadoop_version())
+        return version is not None and tuple(map(int, version.groups())) >= FIRST_SAFE_BZIP2
 
 
 def _codec_suffix(file: InputFile) -> str:

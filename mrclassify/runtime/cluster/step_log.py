@@ -1,14 +1,17 @@
-"""Making sense of what Hadoop's client prints as a step runs."""
+"""Parsing what Hadoop's client logs as a step runs."""
 
 import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-COMPLAINT = re.compile(r"(?:^Error|^Exception in thread \S+|ERROR \S+|(?:FAILED|KILLED) due to):? (.+)")
+COMPLAINT = re.compile(r"(?:^Error|^Exception in thread \S+|ERROR \S+|Container \[pid=\S+ is):? (.+)")
 # What a complaint most often means.
 LIKELY_CAUSES = {
     "subprocess failed|Error in configuring object|Broken pipe|Stream closed": (
         "Each node needs Python 3.11 or later with NumPy, PyArrow and SciPy; --python-bin names it."
+    ),
+    "beyond the '(?:VIRTUAL|PHYSICAL)' memory limit|beyond (?:virtual|physical) memory limits": (
+        "Give tasks more memory with -D mapreduce.map.memory.mb=N -D mapreduce.reduce.memory.mb=N."
     ),
     "end of input stream|gzip|ZipException|crc error": "A compressed input may be cut short or damaged.",
 }
@@ -17,6 +20,7 @@ LIKELY_CAUSES = {
 @dataclass
 class StepLog:
     job_id: str = ""
+    has_ended: bool = False
     progress: int = 0  # the mappers' percentage plus the reducers'
     complaint: str = ""  # the first
     counters: Counter[str] = field(default_factory=Counter)
@@ -24,6 +28,9 @@ class StepLog:
     def note(self, line: str) -> None:
         if match := re.search(r"job: (job_\d+_\d+)", line):
             self.job_id = match[1]
+        elif match := re.search(r"Job job_\w+ (?:completed successfully|failed with state \w+ due to:(.*))", line):
+            self.has_ended = True
+            self.complaint = self.complaint or (match[1] or "").strip()
         elif match := re.search(r" map (\d+)% reduce (\d+)%", line):
             self.progress = int(match[1]) + int(match[2])
         elif match := re.fullmatch(r"\t+(.+)=(\d+)", line):
