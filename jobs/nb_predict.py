@@ -16,7 +16,8 @@ from mrclassify.runtime.protocol import RecordProtocol
 from mrclassify.runtime.runner import Runner
 from mrclassify.runtime.stage import Result, Stage, StageJob
 from mrclassify.summaries.unseen import UNSEEN, Unseen
-from mrclassify.table.planning import check_agrees, check_ids
+from mrclassify.table.infer.given import check_agrees
+from mrclassify.table.planning import check_ids
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 
@@ -30,12 +31,13 @@ class NBScore(StageJob):
 
     model: Model
     explain: bool
+    dates: tuple[int, ...]  # the attributes that an explanation shows as dates
 
     def steps(self) -> list[MRStep]:
         return [MRStep(mapper=self.mapper)]
 
     def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
-        yield from score(blocks, self.model, self.explain)
+        yield from score(blocks, self.model, self.explain, self.dates)
 
 
 @dataclass
@@ -80,7 +82,8 @@ class NBPredict(Predicting):
         check_ids(self.table_options, table)
 
         def scoring(table: ReadPlan) -> Stage:
-            return Stage(NBScore(model, self.options.explain), table, writer=self.writer(model.labels, table))
+            job = NBScore(model, self.options.explain, table.schema.dates)
+            return Stage(job, table, writer=self.writer(model.labels, table))
 
         def checking(table: ReadPlan) -> Stage:
             return Stage(NBCheck(model), table, read_again=True)

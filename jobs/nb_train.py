@@ -25,9 +25,12 @@ from mrclassify.runtime.protocol import RecordProtocol
 from mrclassify.runtime.runner import Runner
 from mrclassify.runtime.stage import Stage, StageJob
 from mrclassify.table.describe import update_warnings
-from mrclassify.table.planning import check_ids, plan_training
+from mrclassify.table.infer.stored import with_evidence
+from mrclassify.table.planning import check_ids, plan_training, probe_known
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
+from mrclassify.table.updating import carried_over, plan_update
+from mrclassify.wording import listed
 
 
 @dataclass
@@ -55,9 +58,9 @@ def train(runner: Runner, table: ReadPlan, numeric_model: str, alpha: float) -> 
     table, result = runner.first_pass(
         table, lambda table: runner.run(Stage(NBCount(table.schema, numeric_model), table))
     )
-    schema, found = table.schema, dict(result)
+    schema, found = with_evidence(table), dict(result)
     # An attribute with no cells has no counts to send.
-    blank = Tally.empty(len(schema.attributes), schema.numeric, numeric_model)
+    blank = schema.empty_tally(numeric_model)
     pairs = [found.get(f"{place:05d}") or (none, table_of(none)) for place, none in enumerate(blank.attributes)]
     classes = found[CLASSES][0] if CLASSES in found else blank.classes
     tally = Tally(classes, tuple(summary for summary, _ in pairs))
@@ -93,28 +96,35 @@ class NBTrain(Command):
         facts = {"target": trained.schema.target, "labels": tuple(model.labels), "attributes": tuple(model.names)}
         return facts | {"alpha": model.alpha, "json": saved.getvalue()}
 
-    def _trained(self, like: Schema | None = None, numeric_model: str = "bins", alpha: float = 1.0) -> Trained:
-        """Train on the inputs alone. The options overrule `numeric_model` and `alpha`."""
-        table = plan_training(self.files.sources(self.options.args), self.table_options, like=like)
+    def _trained(self) -> Trained:
+        table = plan_training(self.files.sources(self.options.args), self.table_options)
+        return self._counted(table, self.options.numeric_model or "bins", 1.0)[1]
+
+    def _counted(self, table: ReadPlan, numeric_model: str, usual_alpha: float) -> tuple[ReadPlan, Trained]:
         check_ids(self.table_options, table)
-        alpha = alpha if self.options.alpha is None else self.options.alpha
-        return train(self.runner, table, self.options.numeric_model or numeric_model, alpha)[1]
+        return train(
+            self.runner, table, numeric_model, usual_alpha if self.options.alpha is None else self.options.alpha
+        )
 
     def _updated(self) -> Trained:
-        """Read the inputs as the old model's table was read, and add their counts to its own."""
-        old = model_file.load(*self.files.read_model(self.options.update))
+        """Add the inputs' counts to an old model's."""
+        old, given = model_file.load(*self.files.read_model(self.options.update)), self.table_options
         if self.options.numeric_model not in (None, old.numeric_model):
             raise UserError(f"the old model has --numeric-model {old.numeric_model}, which an update must keep")
-        new = self._trained(old.schema, old.numeric_model, old.model.alpha)
-        counted = (old.model.labels, *old.model.vocabularies.values())
-        if new.schema.na_is_missing > old.schema.na_is_missing and any("NA" in values for values in counted):
+        probes = probe_known(self.files.sources(self.options.args), old.schema, given, labelled=True)
+        table, new = self._counted(
+            plan_update(probes, old.schema, old.tally, given), old.numeric_model, old.model.alpha
+        )
+        earlier = carried_over(table, old.schema, old.tally, old.numeric_model)
+        known, labels = earlier.classes.labels.values, new.model.labels
+        if set(known).isdisjoint(labels):
             raise UserError(
-                "these rows show that NA means missing, but the old model counted it as a value; "
-                "train on all the rows afresh"
+                f"{table.files[0].name} shares no label with the model: it has {listed(labels)}, and the model "
+                f"{listed(known)}; spell them alike or, if they are all new classes, train on all the rows at once"
             )
-        for warning in update_warnings(old.model.labels, new.model.labels):
+        for warning in update_warnings(known, labels):
             self.runner.reporter.warn(warning)
-        return Trained.of(new.schema, old.numeric_model, [old.tally, new.tally], new.model.alpha)
+        return Trained.of(new.schema, old.numeric_model, [earlier, new.tally], new.model.alpha)
 
     def make_runner(self) -> CommandRunner:
         """A runner whose output is (label, attribute index, category) with (count, probability)."""

@@ -26,7 +26,7 @@ def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterat
     piles: defaultdict[int | None, Pile[Tally]] = defaultdict(Pile)
     watches = {place: CategoryWatch(schema.attributes[place].name) for place in schema.categorical}
     for batch in batches(blocks, _batch_rows(schema), len):
-        tally = Tally.of(Block.join(batch), schema.numeric, numeric_model)
+        tally = schema.tally(Block.join(batch), numeric_model)
         for place, summary in enumerate(tally.attributes):
             if isinstance(summary, Counts):
                 watches[place].add(summary)

@@ -4,7 +4,7 @@ in:   sunny,hot
 out:  no,0.795417
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from mrclassify.bayes.explain import explain
 from mrclassify.bayes.model import Model, shares_of
@@ -14,14 +14,16 @@ from mrclassify.report.predictions import Predictions
 from mrclassify.summaries.unseen import UNSEEN, Unseen
 
 
-def score(blocks: Iterable[Block], model: Model, explained: bool = False) -> Iterator[Record]:
+def score(
+    blocks: Iterable[Block], model: Model, explained: bool = False, dates: Collection[int] = ()
+) -> Iterator[Record]:
     unseen = Unseen.merge([])
     for block in blocks:
         for rows in model.pieces(block):
             cells = model.read(rows)
             scores = model.scores(cells, len(rows))
             winners = model.winners(scores)
-            reasons = explain(model, cells, scores, winners) if explained else ()
+            reasons = explain(model, cells, scores, winners, dates) if explained else ()
             yield rows.key, Predictions.of(rows, winners, shares_of(scores), reasons)
             unseen = Unseen.merge([unseen, model.unseen(rows, cells)])
     yield UNSEEN, unseen
@@ -37,5 +39,5 @@ if __name__ == "__main__":
     from mrclassify.options import EXPLAIN, MODEL, PROBA
 
     with filtering(__doc__, SCHEMA, MODEL, PROBA, EXPLAIN) as task:
-        predictions = score(task.blocks(labelled=False), task.model, task.options.explain)
+        predictions = score(task.blocks(labelled=False), task.model, task.options.explain, task.table.schema.dates)
         task.write(task.writer(task.model.labels).formatted(predictions))

@@ -148,7 +148,7 @@ def _value(outline: Any, buffers: Iterator[memoryview]) -> Any:
         case ["data", module, name, items] if module.startswith("mrclassify."):
             kind: Any = getattr(import_module(module), name)
             if is_dataclass(kind) and isinstance(kind, type):
-                return kind(*each(items))
+                return kind(**dict(zip((f.name for f in fields(kind) if f.init), each(items), strict=True)))
     raise ValueError("the record holds an unknown kind of value")
 
 

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
+from itertools import count, groupby
 from operator import itemgetter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from zlib import crc32
 
@@ -24,13 +26,14 @@ from mrclassify.report.formats import OutputFormat
 from mrclassify.report.terminal import exit_on_fault
 from mrclassify.report.writers import CsvWriter, Formatted
 from mrclassify.runtime.task import read_whole
-from mrclassify.storage.local import local_sources
+from mrclassify.storage.inputs import Inputs
+from mrclassify.storage.source import decompressed
 from mrclassify.summaries.merging import merge_by_fold
 from mrclassify.summaries.unseen import UNSEEN
 from mrclassify.table.infer.settle import settle
-from mrclassify.table.inspect import table_from_inspection
+from mrclassify.table.inspect import plan_from_inspection
 from mrclassify.table.options import TableOptions
-from mrclassify.table.planning import plan_scoring
+from mrclassify.table.planning import plan_scoring, without_doubts
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.reader import TableReader
 
@@ -70,7 +73,7 @@ class Filter:
         split = [crc32(os.environb.get(b"mapreduce_map_input_" + part, b"")) for part in (b"file", b"start")]
         for block in reader.blocks(self.stdin, 0):
             yield replace(block, position=(*split, *block.position[2:]))
-        if reader.census.rows and settle(table, reader.census):
+        if reader.census.rows and not settle(table, reader.census).settled:
             raise UserError(f"these rows contradict {self.options.schema}; give inspect --categorical or --numeric")
 
     def reduced(self, reducer: Callable[..., Iterator[Record]], **settings: Any) -> Iterator[Record]:
@@ -94,15 +97,18 @@ class Filter:
     def _table(self, labelled: bool) -> ReadPlan:
         with open(self._required("schema"), "rb") as file:
             try:
-                return table_from_inspection(json.load(file), labelled)
+                return plan_from_inspection(json.load(file), labelled)
             except ValueError as error:
                 raise UserError(f"{file.name} is not what `mrclassify inspect --json` prints: {error}") from error
 
     @cached_property
     def model(self) -> Model:
         with open(self._required("model"), "rb") as file:
-            trained = model_file.load(file, file.name)
-        if trained.schema.attributes != self.table.schema.attributes:
+            trained = model_file.load(decompressed(file, file.name), file.name)
+        stored, inspected = (
+            [(each.name, each.kind) for each in own.schema.attributes] for own in (trained, self.table)
+        )
+        if stored != inspected:
             raise UserError(f"{self.options.model} was not trained on the columns in {self.options.schema}")
         return trained.model
 
@@ -116,9 +122,12 @@ class Filter:
         return Plan.of(surveys, self.options.k, self.options.scale, self.options.metric, self.options.explain)
 
     def queries(self) -> Block:
-        sources = [source for pattern in self._required("queries") for source in local_sources(pattern)]
-        table = plan_scoring(sources, self.table.schema, TableOptions.from_options(self.options))
-        return read_whole(table)
+        with TemporaryDirectory(prefix="mrclassify-") as folder:
+            sources, paths = Inputs(lambda: Path(folder)).sources(self._required("queries")), map(str, count())
+            table = plan_scoring(sources, self.table.schema, TableOptions.from_options(self.options))
+            return read_whole(
+                without_doubts(table, lambda uri: Path(uri).open("rb"), lambda _: Path(folder, f"copy-{next(paths)}"))
+            )
 
     def _required(self, name: str) -> Any:
         if getattr(self.options, name) is None:

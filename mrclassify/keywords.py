@@ -22,6 +22,7 @@ class Keywords(TypedDict, total=False):
     numeric: Columns
     header: bool
     delimiter: str
+    quotes: Literal["double", "backslash", "none"]
     decimal: Literal[".", ","]
     encoding: str
     date_format: str

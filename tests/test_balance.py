@@ -16,9 +16,10 @@ from mrclassify.mappers.nb_count import count
 from mrclassify.runtime.local import splits
 from mrclassify.storage.local import local_sources
 from mrclassify.summaries.survey import Survey
+from mrclassify.table.kinds import Number
 from mrclassify.table.options import TableOptions
 from mrclassify.table.planning import plan_training
-from mrclassify.table.schema import Attribute, Schema
+from mrclassify.table.schema import Schema
 
 
 def lopsided(rows):
@@ -70,7 +71,7 @@ def test_copies_of_one_row_are_dealt_through_all_the_reducers():
 
 
 def test_what_a_mapper_counts_does_not_grow_with_a_class():
-    schema = Schema("y", (Attribute("x", "numeric"),))
+    schema = Schema("y", (Number("x"),))
 
     cells = [sum(len(summary) for _, summary in count(lopsided(rows), schema, "bins")) for rows in (10_000, 500_000)]
 

@@ -16,7 +16,8 @@ from mrclassify.errors import UserError
 from mrclassify.mappers import nb_count
 from mrclassify.summaries import histogram
 from mrclassify.summaries.histogram import Histogram
-from mrclassify.table.schema import Attribute, Schema
+from mrclassify.table.kinds import Category
+from mrclassify.table.schema import Schema
 from tests import reference
 from tests.commands import write
 
@@ -217,6 +218,6 @@ def test_too_many_categories_are_refused_without_reading_on(monkeypatch):
             yield Block(np.empty((10_000, 0)), (ids,), Text.of(["a"] * 10_000))
 
     with pytest.raises(UserError, match='"ref" has more than 50,000 categories'):
-        list(nb_count.count(blocks(), Schema("label", (Attribute("ref", "categorical"),)), "bins"))
+        list(nb_count.count(blocks(), Schema("label", (Category("ref"),)), "bins"))
 
     assert next(numbers) <= 70_000

@@ -230,7 +230,7 @@ def test_columns_match_by_name(make):
     jumbled = X[X.columns[::-1]].rename(columns=lambda name: f" {name.upper()}").assign(extra=1)
 
     np.testing.assert_array_equal(model.predict_proba(jumbled), model.predict_proba(X))
-    with pytest.raises(UserError, match='lacks "shop"'):
+    with pytest.raises(UserError, match='lacks the column "shop"'):
         model.predict(X.drop(columns="shop"))
 
 
@@ -279,7 +279,7 @@ def test_kinds_are_guessed_as_the_commands_guess_them_unless_overruled():
         {"id": [1, 2], "rooms": [3, 4], "zip": [5, 6], "flag": [True, False], "size": pd.Categorical([7, 8])}
     )
 
-    with pytest.warns(UserWarning, match='"id" seems to name the rows'):
+    with pytest.warns(UserWarning, match='left out "id"'):
         guessed = NaiveBayes().fit(X, [0, 1]).feature_kinds_
     told = NaiveBayes(categorical=[1], numeric="all").fit(X, [0, 1]).feature_kinds_
     masked = NaiveBayes(categorical=X.columns == "rooms", numeric="all").fit(X, [0, 1]).feature_kinds_
@@ -303,9 +303,9 @@ def test_rows_without_labels_are_skipped():
 
 
 @BOTH
-@pytest.mark.parametrize("cell", [np.inf, -1e200, "1e999", "12kg", "1,234"])
+@pytest.mark.parametrize("cell", [np.inf, -1e200, "1e999", "12kg", "1,5"])
 def test_an_unusable_number_is_refused_by_column(make, cell):
-    X, y = pd.DataFrame({"age": [np.nan, *range(29)], "weight": np.arange(30.0)}), np.arange(30) % 2
+    X, y = pd.DataFrame({"age": [np.nan, *range(20, 49)], "weight": np.arange(50.0, 80)}), np.arange(30) % 2
     bad = X.assign(weight=[*X["weight"][:-1], cell])
 
     with pytest.raises(UserError, match='"weight" holds'):

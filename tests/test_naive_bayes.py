@@ -168,16 +168,16 @@ def test_an_update_that_changes_the_meaning_of_na_is_refused(cli):
     predict(cli, "x,c,y\n1,NA,A\n2,u,A\n", "x,c\n1,u\n")
     write("new.csv", "x,c,y\nNA,v,B\n3,NA,B\n")
 
-    assert "NA means missing" in cli.fails("nb-train new.csv --update m")
+    assert '"NA" now means missing' in cli.fails("nb-train new.csv --update m")
 
 
 def test_an_update_warns_of_labels_spelt_otherwise(cli):
-    predict(cli, "x,y\n1,0\n2,1\n", "x\n1\n")
-    write("new.csv", "x,y\n1,1.0\n")
+    predict(cli, "x,y\n1,no\n2,yes\n", "x\n1\n")
+    write("new.csv", "x,y\n1,Yes\n2,no\n")
 
     cli("nb-train new.csv --update m -q")
 
-    assert '"1", "1.0" look alike' in cli.stderr
+    assert '"Yes", "yes" look alike' in cli.stderr
 
 
 def test_scoring_takes_the_options_of_training_unless_they_contradict_it(cli):
@@ -198,4 +198,4 @@ def test_the_summary_counts_unseen_cells_and_quiet_keeps_only_warnings(cli):
     assert '2 cells of a category that training never saw, in "outlook", "temperature"' in cli.stderr
 
     cli("nb-train t.csv -q -o m")
-    assert [line.split(":")[0] for line in cli.stderr.splitlines()] == ["warning"]  # the target was guessed
+    assert [line.split(":")[0] for line in cli.stderr.splitlines()] == ["warning"] * 2  # a guessed target and header

@@ -8,14 +8,14 @@ from rich.cells import cell_len
 from sklearn.metrics import mutual_info_score
 from sklearn.naive_bayes import CategoricalNB
 
-from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Text
 from mrclassify.model_file import Trained
 from mrclassify.report.evaluation import evaluation_text
 from mrclassify.report.information import information
 from mrclassify.report.layout import percent, reading_order, short
 from mrclassify.report.model import model_csv, model_text
-from mrclassify.table.schema import Attribute, Schema
+from mrclassify.table.kinds import KINDS
+from mrclassify.table.schema import Schema
 from tests.test_scores import evaluation_of
 
 
@@ -23,11 +23,11 @@ def trained_on(labels, alpha=1.0, numeric_model="bins", dates=(), **columns):
     """A column is an array of numbers, or text in which ? is missing."""
     numbers = {name: cells for name, cells in columns.items() if isinstance(cells, np.ndarray)}
     kinds = dict.fromkeys(columns, "categorical") | dict.fromkeys(numbers, "numeric") | dict.fromkeys(dates, "date")
-    schema = Schema("y", tuple(map(Attribute, kinds, kinds.values())))
+    schema = Schema("y", tuple(KINDS[kind](name) for name, kind in kinds.items()))
     texts = [Text.of(["?", *cells]) for name, cells in columns.items() if name not in numbers]
     categories = tuple(Text(text.values[1:], text.codes[1:] - 1) for text in texts)
     block = Block(np.reshape([*numbers.values()], (-1, len(labels))).T.astype(float), categories, Text.of(labels))
-    return Trained.of(schema, numeric_model, [Tally.of(block, schema.numeric, numeric_model)], alpha)
+    return Trained.of(schema, numeric_model, [schema.tally(block, numeric_model)], alpha)
 
 
 def csv_rows(trained):

@@ -21,6 +21,13 @@ from mrclassify.summaries.moments import ClassMoments, Moments
 from mrclassify.summaries.neighbours import Neighbours, sort_keys
 from mrclassify.summaries.survey import Survey
 from mrclassify.summaries.unseen import Unseen
+from mrclassify.table.kinds import Category, Number
+from mrclassify.table.schema import Schema
+
+
+def tally_of(block, numeric_model):
+    attributes = [Number("")] * block.numbers.shape[1] + [Category("")] * len(block.categories)
+    return Schema("y", tuple(attributes)).tally(block, numeric_model)
 
 
 def hard_columns(chance, rows):
@@ -47,8 +54,8 @@ def survey_without_sizes(survey):
 @pytest.mark.parametrize(
     ("summarise", "view"),
     [
-        (lambda block: Tally.of(block, range(5), "bins"), lambda tally: tally),
-        (lambda block: Tally.of(block, range(5), "gaussian"), lambda tally: tally),
+        (lambda block: tally_of(block, "bins"), lambda tally: tally),
+        (lambda block: tally_of(block, "gaussian"), lambda tally: tally),
         (Survey.of, survey_without_sizes),
     ],
     ids=["bins", "gaussian", "survey"],
@@ -72,7 +79,7 @@ def test_any_split_and_any_tree_of_merges(summarise, view, seed):
 def test_renaming_labels_equals_counting_renamed_rows(numeric_model):
     block = hard_block(0)
     renamed = replace(block, labels=Text(["b", "z", "a", "unused"], block.labels.codes))
-    before, after = (Tally.merge([Tally.of(rows, range(5), numeric_model)]) for rows in (block, renamed))
+    before, after = (Tally.merge([tally_of(rows, numeric_model)]) for rows in (block, renamed))
 
     assert codec.dumps(before.relabelled({"a": "z", "é": "a"})) == codec.dumps(after)
 
@@ -100,7 +107,7 @@ def some_neighbours(block):
         lambda block: Histogram.of(block.labels, block.numbers[:, 0]).sample,
         lambda block: Moments.of(block.numbers),
         lambda block: ClassMoments.of_columns(block.labels, block.numbers)[0],
-        lambda block: Tally.of(block, range(5), "bins"),
+        lambda block: tally_of(block, "bins"),
         lambda block: Unseen.of(0, Counts.of_categories(block.categories[0]), {"s1"}),
         lambda block: Confusions.of(block.labels, block.labels.values, [block.labels.codes]),
         lambda block: Found(some_neighbours(block), block.without_attributes()),
@@ -159,7 +166,7 @@ def test_whole_numbers_summarise_as_their_floats_do(dtype):
     blocks = [Block(cells, labels=Text.of(["a", "b"] * 250)) for cells in (numbers, numbers.astype(float))]
 
     for model in ("bins", "gaussian"):
-        narrow, wide = (codec.dumps(Tally.merge([Tally.of(block, [0, 1], model)])) for block in blocks)
+        narrow, wide = (codec.dumps(Tally.merge([tally_of(block, model)])) for block in blocks)
         assert narrow == wide
 
 

@@ -1,6 +1,6 @@
 """The attributes that weighed most between a row's two likeliest classes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -12,10 +12,13 @@ SHOWN = 3
 RULED_OUT = 1 << 62  # in place of an infinite weight
 
 
-def explain(model: Model, cells: Sequence[np.ndarray], scores: Floats, winners: Ints) -> list[Text]:
+def explain(
+    model: Model, cells: Sequence[np.ndarray], scores: Floats, winners: Ints, dates: Collection[int] = ()
+) -> list[Text]:
     """Build columns of words that together read `against Yes: humidity=high +0.88; wind=weak -0.41`.
 
     A weight is the natural logarithm of the factor by which the cell moved the odds of the winner.
+    `dates` are the places of the attributes whose bins are of dates.
     """
     rows = np.arange(len(winners))
     if len(model.labels) == 1:
@@ -45,7 +48,8 @@ def explain(model: Model, cells: Sequence[np.ndarray], scores: Floats, winners: 
         name, table = model.names[cause >> 32], model.tables[cause >> 32]
         if isinstance(table, Gaussians):
             return name
-        return f"{name}{' in ' if isinstance(table, Bins) else '='}{table.names[cause & 0xFFFFFFFF]}"
+        names = table.date_names if isinstance(table, Bins) and cause >> 32 in dates else table.names
+        return f"{name}{' in ' if isinstance(table, Bins) else '='}{names[cause & 0xFFFFFFFF]}"
 
     words = [Text([f"against {label}: " for label in model.labels], rivals)]
     for slot in range(SHOWN):

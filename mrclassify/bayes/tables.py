@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import Self
 
@@ -82,6 +83,11 @@ class Bins(Categories):
         bins = Text(names, np.searchsorted(cuts, ranges.lows).take(ranges.places))
         return cls(Counts.of(ranges.labels, bins, ranges.counts), cuts)
 
+    @cached_property
+    def date_names(self) -> list[str]:
+        edges = ["", *format_dates(self.cuts), ""]
+        return list(map("{}..{}".format, edges, edges[1:]))
+
     def codes(self, column: NDArray[np.number]) -> Ints:  # type: ignore[override]
         """Find each value's bin. A value on a cut goes below it."""
         values = truncated(np.asarray(column, np.float64), self.dropped)
@@ -129,3 +135,11 @@ def table_of(summary: Summary) -> Conditional:
             return Bins.of(ranges, find_cuts(ranges))
         case ClassMoments():
             return Gaussians(summary)
+
+
+def format_dates(seconds: Floats) -> list[str]:
+    """Format seconds since 1970 as dates or, if all lie within a year of 0, as times of day and durations."""
+    whole = np.floor(seconds).astype(np.int64)
+    if np.abs(seconds).max(initial=0) < 365 * 86400:
+        return [str(timedelta(seconds=round(value, 3))) for value in seconds.tolist()]
+    return [str(date).removesuffix("T00:00:00").replace("T", " ") for date in whole.astype("M8[s]")]

@@ -1,6 +1,6 @@
 """All that Naive Bayes keeps of its training rows."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,12 +9,10 @@ import numpy as np
 from mrclassify import limits
 from mrclassify.bayes.crowding import crowded_cells
 from mrclassify.bayes.tables import Summary
-from mrclassify.block import Block
 from mrclassify.errors import UserError
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram
 from mrclassify.summaries.merging import merge_all
-from mrclassify.summaries.moments import ClassMoments
 from mrclassify.summaries.runs import changes
 
 NUMERIC_MODELS = ("bins", "gaussian")
@@ -24,25 +22,6 @@ NUMERIC_MODELS = ("bins", "gaussian")
 class Tally:
     classes: Counts  # the rows of each label
     attributes: tuple[Summary, ...]
-
-    @classmethod
-    def of(cls, block: Block, numeric: Collection[int], numeric_model: str) -> Self:
-        """Count a block. numeric: the places, among all attributes, of the block's numeric ones."""
-        labels = block.known_labels
-        categorical = (Counts.of(labels, column) for column in block.categories)
-        if numeric_model == "gaussian":
-            numbers: Sequence[Summary] = ClassMoments.of_columns(labels, block.numbers)
-        else:
-            numbers = [Histogram.of(labels, column) for column in np.asfortranarray(block.numbers).T]
-        kinds, numeric = (categorical, iter(numbers)), set(numeric)
-        places = range(len(numbers) + len(block.categories))
-        return cls(Counts.of_labels(labels), tuple(next(kinds[place in numeric]) for place in places))
-
-    @classmethod
-    def empty(cls, attributes: int, numeric: Collection[int], numeric_model: str) -> Self:
-        no_counts, numeric = Counts.merge([]), set(numeric)
-        no_numbers = ClassMoments.merge([]) if numeric_model == "gaussian" else Histogram.merge([])
-        return cls(no_counts, tuple(no_numbers if place in numeric else no_counts for place in range(attributes)))
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:

@@ -1,7 +1,7 @@
 """What both estimators do alike: taking in X and y, and scikit-learn's conventions."""
 
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,16 +9,25 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from mrclassify.block import Ints, Text
 from mrclassify.errors import UserError
-from mrclassify.estimators.classes import Classes
-from mrclassify.estimators.frame import Frame
-from mrclassify.estimators.reader import Reader, Rows, inputs_of
+from mrclassify.estimators.classes import Classes, Labels
+from mrclassify.estimators.reading import Choice, Rows, as_frame, inputs_of, options_for, plain_rows, probe_known, read
+from mrclassify.table import names
+from mrclassify.table.describe import column_warnings
+from mrclassify.table.formats.frame import Frame, FrameFile
+from mrclassify.table.infer.stored import with_evidence
+from mrclassify.table.kinds import Number
+from mrclassify.table.options import TableOptions
+from mrclassify.table.planning import outline_known, outline_training, sampled
+from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 from mrclassify.wording import counted
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
+    categorical: Choice
+    numeric: Choice
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -37,33 +46,41 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
         return self._schema
 
-    def _labelled(
-        self, X: Any, y: Any, known: Collection[str] = (), missing: Collection[str] = ()
-    ) -> tuple[Frame, Classes, Text, Ints | None]:
-        """The rows that have labels, their classes and their labels; and which rows they are, unless all."""
+    def _labelled(self, X: Any, y: Any) -> tuple[Frame, Labels]:
         if y is None:
             raise UserError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        frame = Frame.of(X)
-        classes, labels = Classes.of(y, known, missing)
+        frame, labels = as_frame(X), Labels.of(y)
         if len(labels.codes) != frame.rows:
             raise UserError(f"X has {counted(frame.rows, 'row')}, but y has {counted(len(labels.codes), 'label')}")
-        if labels.codes.min() >= 0:
-            return frame, classes, labels, None
-        kept = np.flatnonzero(labels.codes >= 0)
-        if not len(kept):
-            raise UserError("there are no rows to train on, as every label in y is missing")
-        warnings.warn(f"skipped {counted(frame.rows - len(kept), 'row')} with no label", stacklevel=3)
-        return frame.take(kept), classes, labels.take(kept), kept
+        return Frame(frame.cells, labels.column), labels
 
-    def _rows(
-        self, reader: Reader, schema: Schema, labels: Text | None, known: Mapping[str, Collection[str]] | None = None
-    ) -> Rows:
-        rows = reader.rows(schema, type(self).__name__, known or {})
-        return replace(rows, block=replace(rows.block, labels=labels))
+    def _training_rows(self, frame: Frame, labels: Labels) -> tuple[Schema, Rows]:
+        header = [*frame.names, labels.name] if frame.names else [""] * (frame.width + 1)
+        *columns, target = header = names.distinct(header)
+        if self.categorical is None and self.numeric is None and (rows := plain_rows(frame)):
+            given = dict.fromkeys(columns, Number.kind)
+            schema = Schema(target, (*map(Number, columns),), (*header,), False, given=given, labels=labels.spelling())
+            block = replace(rows.block, labels=labels.each_row(schema))
+            kept = np.flatnonzero(block.known_labels.codes >= 0)
+            if len(kept):
+                return schema, replace(rows, block=block if len(kept) == len(block) else block.take(kept))
+        probes = [FrameFile.of(frame, header, bool(frame.names))]
+        options = options_for(columns, target, self.categorical, self.numeric)
+        plan, rows = self._read_to_learn(sampled(outline_training(probes, options), probes)[0])
+        return with_evidence(plan), rows
 
-    def _rows_to_score(self, X: Any, known: Mapping[str, Collection[str]] | None = None) -> Rows:
-        schema = self._fitted_schema()
-        return self._rows(Reader(Frame.of(X), schema), schema, None, known)
+    def _read_to_learn(self, plan: ReadPlan) -> tuple[ReadPlan, Rows]:
+        plan, block = read(plan)
+        for warning in column_warnings(plan):
+            warnings.warn(warning, stacklevel=4)
+        return plan, Rows(block)
+
+    def _rows_to_score(self, X: Any) -> Rows:
+        schema, frame = self._fitted_schema(), as_frame(X)
+        if rows := plain_rows(frame, schema):
+            return rows
+        probe = probe_known(frame, schema, type(self).__name__)
+        return Rows(read(outline_known([probe], schema, TableOptions(), "scoring"))[1])
 
     def _adopt(self, schema: Schema, classes: Classes) -> Self:
         self._schema, self._classes = schema, classes

@@ -1,19 +1,80 @@
 """The labels that callers pass as y, which may be of any type, and the text that stands for them in a model."""
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from sklearn.utils import column_or_1d
 
 from mrclassify import limits
 from mrclassify.block import MISSING, Floats, Ints, Text, look_up, numbered
 from mrclassify.errors import UserError
-from mrclassify.estimators.distinct import distinct, spelt
-from mrclassify.table import forms, names
+from mrclassify.summaries.counts import Counts
+from mrclassify.table.arrays import from_numpy, strings, to_numpy
+from mrclassify.table.cells.cells import CellRules, Cells
+from mrclassify.table.cells.spelling import Spelling
+from mrclassify.table.formats.batch import as_text
+from mrclassify.table.formats.frame import to_arrow
+from mrclassify.table.infer.stored import of_vocabularies
+from mrclassify.table.kinds import Category
+from mrclassify.table.schema import Schema
+from mrclassify.wording import counted
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A y, as its distinct values and a code for each row."""
+
+    name: str
+    values: list[Any]  # as they were given
+    texts: list[str]  # as a file would spell them
+    codes: Ints
+
+    @classmethod
+    def of(cls, y: Any) -> Self:
+        column = y if hasattr(y, "factorize") else column_or_1d(y, warn=True)
+        if column.dtype.kind == "U" and isinstance(y, list | tuple):  # NumPy turns a NaN among strings into "nan"
+            column = np.array(y, object).ravel()
+        encoded = as_text(to_arrow(column))
+        codes, rows = to_numpy(encoded.indices), np.full(len(encoded.dictionary), -1)
+        rows[codes[::-1]] = np.arange(len(codes))[::-1]
+        values = list(getattr(column, "array", column)[rows]) if len(codes) else []
+        texts = [text * (row >= 0) for text, row in zip(encoded.dictionary.to_pylist(), rows.tolist(), strict=True)]
+        for place, value in enumerate(values):
+            if texts[place] and isinstance(value, float | np.floating) and not value.is_integer():
+                raise UserError("Unknown label type: y is continuous, or infinite; a classifier needs classes")
+            if texts[place] and isinstance(value, float | np.floating | bool | np.bool_):
+                texts[place] = str(value if isinstance(value, bool | np.bool_) else int(value))
+        return cls(y.name if isinstance(getattr(y, "name", None), str) else "class", values, texts, codes)
+
+    @property
+    def column(self) -> pa.Array:
+        return pa.DictionaryArray.from_arrays(from_numpy(self.codes), strings(self.texts))
+
+    def spelling(self) -> Spelling:
+        (evidence,) = of_vocabularies({0: Counts.of_categories(Text.of(self.texts))}, CellRules(), 1).columns
+        return Spelling.of(evidence.styles, as_typed=True)
+
+    def each_row(self, schema: Schema, codes: Ints | None = None) -> Text:
+        """Read the labels as the table's reader does."""
+        cells, codes = Cells(strings(self.texts), schema.rules), self.codes if codes is None else codes
+        return Category(self.name, schema.labels).convert(cells, slice(None), codes)
+
+    def classes(self, schema: Schema) -> "Classes":
+        """Also warns of rows that have no label, and of labels that have become one."""
+        read = self.each_row(schema, np.arange(len(self.texts)))
+        pairs = [(read.values[code], value) for code, value in zip(read.codes, self.values, strict=True) if code >= 0]
+        if (read.codes < 0).any() and (skipped := int((read.codes[self.codes] < 0).sum())):
+            warnings.warn(f"skipped {counted(skipped, 'row')} with no label", stacklevel=3)
+        if len(dict(pairs)) < len(pairs):
+            warnings.warn(
+                "labels that differ only in spacing or in the spelling of accents are one class", stacklevel=3
+            )
+        return Classes(dict(reversed(pairs)))
 
 
 @dataclass(frozen=True)
@@ -21,28 +82,6 @@ class Classes:
     """Ties are broken on the text, as the commands break them: "10" sorts before "2"."""
 
     by_name: dict[str, Any]
-
-    @classmethod
-    def of(cls, y: Any, known: Collection[str] = (), missing: Collection[str] = ()) -> tuple[Self, Text]:
-        """Also each row's label, which may be MISSING. A model may have `known` labels and `missing` tokens."""
-        column = y if hasattr(y, "factorize") else _column(y)
-        values, codes = distinct(column)
-        if any(
-            isinstance(value, float | np.floating) and value == value and not value.is_integer() for value in values
-        ):
-            raise UserError("Unknown label type: y is continuous, or infinite; a classifier needs classes")
-        texts = list(map(names.cleaned, spelt(values, known)))
-        numpy_type = column.dtype.type if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufU" else None
-        by_name = {
-            text: numpy_type(value) if numpy_type else value
-            for text, value in zip(texts[::-1], values[::-1], strict=True)
-            if text not in forms.MISSING_TOKENS and text not in missing
-        }
-        if len(by_name) == len(texts):
-            return cls(by_name), Text(texts, codes)
-        if len(by_name) < sum(text in by_name for text in texts):
-            warnings.warn("labels that differ only in spacing, spelling of accents or type are one class", stacklevel=4)
-        return cls(by_name), Text([*by_name], np.append(look_up(texts, numbered([*by_name]), MISSING), MISSING)[codes])
 
     @classmethod
     def named(cls, labels: Sequence[str]) -> Self:
@@ -57,6 +96,9 @@ class Classes:
     def __post_init__(self) -> None:
         if len(self.by_name) > limits.CLASSES:
             raise UserError(f"y has {len(self.by_name):,} classes, and the most is {limits.CLASSES:,}")
+
+    def respelt(self, spelling: Spelling) -> Self:
+        return type(self)({spelling.respell(name): value for name, value in self.by_name.items()})
 
     def __or__(self, newer: Self) -> Self:
         return type(self)(self.by_name | newer.by_name)
@@ -91,9 +133,3 @@ class Classes:
         tied = np.flatnonzero(figures.argmax(axis=1) != winners)
         figures[tied, winners[tied]] = np.nextafter(figures[tied].max(axis=1), np.inf)
         return figures
-
-
-def _column(y: Any) -> np.ndarray:
-    column = column_or_1d(y, warn=True)
-    # NumPy would turn a NaN in a list of strings into the label "nan".
-    return np.array(y, object).ravel() if column.dtype.kind == "U" and isinstance(y, list | tuple) else column

@@ -14,8 +14,7 @@ from mrclassify import limits
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.errors import UserError
 from mrclassify.estimators.base import Classifier, check_choice
-from mrclassify.estimators.frame import Choice
-from mrclassify.estimators.reader import Reader, Rows
+from mrclassify.estimators.reading import Choice, Rows
 from mrclassify.knn.distance import lengths
 from mrclassify.knn.search import METRICS
 from mrclassify.knn.searcher import Searcher
@@ -24,8 +23,10 @@ from mrclassify.knn.vote import WEIGHTS, sweep, vote
 from mrclassify.summaries.neighbours import Neighbours
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.arrays import strings
+from mrclassify.table.formats.frame import as_numbers
 
 NEIGHBOURS_AT_ONCE = 1 << 22
+FLOAT32_SAMPLE = 256
 NARROW = 16  # NumPy is slow to run down columns, if rows are shorter than this and lie together
 
 
@@ -77,16 +78,16 @@ class KNeighbors(Classifier):
         check_choice("scale", self.scale, ("auto", *SCALES))
         check_choice("metric", self.metric, METRICS)
         self._check_vote(self.n_neighbors)
-        frame, classes, labels, positions = self._labelled(X, y)
-        reader = Reader(frame)
-        schema = reader.new_schema(getattr(y, "name", None), self.categorical, self.numeric)
-        rows = self._rows(reader, schema, labels)
+        frame, labels = self._labelled(X, y)
+        schema, rows = self._training_rows(frame, labels)
+        classes, rows = labels.classes(schema), rows if _is_raw_float32(rows.block.numbers) else _widened(rows)
         if self.metric == "cosine" and rows.block.categories:
             name = schema.names[schema.categorical[0]]
             raise UserError(f'cosine takes numeric columns only, and "{name}" is not; drop it, or name it in numeric=')
         scaling = None if self.scale == "auto" else self.scale
-        self._memory = _Memory(rows, sorted(labels.values), scaling, self.metric, effective_n_jobs(self.n_jobs))
-        self._positions, self.n_samples_fit_ = positions, frame.rows
+        self._memory = _Memory(rows, sorted(classes.by_name), scaling, self.metric, effective_n_jobs(self.n_jobs))
+        self.n_samples_fit_ = len(rows.block)
+        self._positions = None if len(rows.block) == frame.rows else np.flatnonzero(labels.each_row(schema).codes >= 0)
         self._name_features(frame.names)
         return self._adopt(schema, classes)
 
@@ -153,6 +154,7 @@ class _Memory:
         return self.scaling == "none" or (self.scaling is None and self.metric == "cosine")
 
     def placed(self, queries: Rows, names: list[str]) -> Block:
+        queries = queries if self.rows.block.numbers.dtype == np.float32 else _widened(queries)
         if not self._unscaled:
             survey = _survey(queries.block, moments=False)
             self.space.check_reach(names, survey.low, survey.high)
@@ -177,6 +179,19 @@ class _Memory:
         columns = block.numbers.shape[1]
         scale = np.ones(columns) if self._unscaled and self.rows.complete else self.space.scale
         return Searcher(block, self.labels, _Placed(self.metric, np.zeros(columns), scale, None), self.threads)
+
+
+def _is_raw_float32(numbers: NDArray[np.number]) -> bool:
+    """Whether these are float32 that nobody typed as short decimals, such as 0.1. Pixels and embeddings stay narrow."""
+    if numbers.dtype != np.float32:
+        return False
+    sample = numbers.flat[np.linspace(0, numbers.size - 1, FLOAT32_SAMPLE).astype(np.intp)]
+    fractions = sample[np.abs(sample - np.rint(sample)) > 0]
+    return sum(np.float32(f"{value:.6g}") == value for value in fractions) <= len(fractions) / 2
+
+
+def _widened(rows: Rows) -> Rows:
+    return replace(rows, block=replace(rows.block, numbers=as_numbers(rows.block.numbers)))
 
 
 def _survey(block: Block, moments: bool) -> Survey:

@@ -15,14 +15,17 @@ from mrclassify.bayes.tally import NUMERIC_MODELS, Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.errors import UserError
 from mrclassify.estimators.base import Classifier, check_choice
-from mrclassify.estimators.classes import Classes
-from mrclassify.estimators.frame import Choice
-from mrclassify.estimators.reader import Reader, inputs_of
+from mrclassify.estimators.classes import Classes, Labels
+from mrclassify.estimators.reading import Choice, inputs_of, options_for, probe_known
 from mrclassify.model_file import Trained
+from mrclassify.report.formats import OutputFormat
 from mrclassify.report.model import model_text
 from mrclassify.storage.local import Disk
-from mrclassify.summaries.counts import Counts
+from mrclassify.storage.source import decompressed
+from mrclassify.table.formats.frame import as_numbers
+from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.schema import Schema
+from mrclassify.table.updating import carried_over, plan_update
 
 ROWS_AT_ONCE = 1 << 18
 
@@ -56,10 +59,10 @@ class NaiveBayes(Classifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_parameters()
-        frame, classes, labels, _ = self._labelled(X, y)
-        reader = Reader(frame)
-        schema = reader.new_schema(getattr(y, "name", None), self.categorical, self.numeric)
-        self._learn(schema, self._rows(reader, schema, labels).block, [])
+        frame, labels = self._labelled(X, y)
+        schema, rows = self._training_rows(frame, labels)
+        classes = labels.classes(schema)
+        self._learn(schema, rows.block, [])
         self._name_features(frame.names)
         return self._adopt(schema, classes)
 
@@ -74,7 +77,7 @@ class NaiveBayes(Classifier):
             self.fit(X, y)
         if classes is None:
             return self
-        return self._adopt(self._schema, Classes.of(classes, self._classes.by_name)[0] | self._classes)
+        return self._adopt(self._schema, Labels.of(classes).classes(self._schema) | self._classes)
 
     def predict(self, X: Any) -> np.ndarray:
         winners = np.concatenate([winners for winners, _ in self._scored(X)])
@@ -101,14 +104,15 @@ class NaiveBayes(Classifier):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for the commands. An old file is replaced only once the new one is whole."""
         self._fitted_schema()
-        with Disk().writing(os.fspath(path)) as file:
+        name = os.fspath(path)
+        with Disk().writing(name) as raw, OutputFormat.choose(name, ["json"]).compressing(raw) as file:
             model_file.save(self._trained, file)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a model file, such as `mrclassify nb-train` writes. This runs none of the file's content."""
         with open(path, "rb") as file:
-            trained = model_file.load(file, os.fspath(path))
+            trained = model_file.load(decompressed(file, os.fspath(path)), os.fspath(path))
         estimator, schema = cls(trained.model.alpha, trained.numeric_model), trained.schema
         estimator._trained = trained
         estimator._name_features(inputs_of(schema) if schema.named else None)
@@ -123,43 +127,30 @@ class NaiveBayes(Classifier):
         self._check_parameters()
         if self.numeric_model != self._trained.numeric_model:
             raise UserError(f"this model was fitted with numeric_model={self._trained.numeric_model!r}; fit it afresh")
-        frame, classes, labels, _ = self._labelled(X, y, self._classes.by_name, self._schema.missing)
-        reader, classes = Reader(frame, self._schema), self._classes | classes
-        schema, earlier = self._widened(reader)
-        self._learn(schema, self._rows(reader, schema, labels, self._categories()).block, [earlier])
-        self._adopt(schema, classes)
-
-    def _widened(self, reader: Reader) -> tuple[Schema, Tally]:
-        """The schema and the tally so far, with room for columns that have been empty until now."""
+        frame, labels = self._labelled(X, y)
         old, tally = self._schema, self._trained.tally
-        places = {name: at for name, at in reader.places(old, type(self).__name__).items() if name in old.empty}
-        found = reader.judged(old, places, self.categorical, self.numeric) if places else None
-        if not found or len(found.empty) == len(places):
-            return old, tally
-        attributes = {attribute.name: attribute for attribute in (*old.attributes, *found.attributes)}
-        schema = replace(
-            old,
-            attributes=tuple(attributes[name] for name in old.columns if name in attributes),
-            empty=tuple(name for name in old.empty if name not in found.names),
+        options = options_for(inputs_of(old), old.target, self.categorical, self.numeric)
+        plan, rows = self._read_to_learn(
+            plan_update([probe_known(frame, old, type(self).__name__)], old, tally, options)
         )
-        blanks = Tally.empty(len(attributes), schema.numeric, self.numeric_model).attributes
-        kept = {name: summary for name, summary in zip(old.names, tally.attributes, strict=True) if len(summary)}
-        return schema, Tally(tally.classes, tuple(map(kept.get, schema.names, blanks)))
+        classes = self._classes.respelt(plan.schema.labels) | labels.classes(plan.schema)
+        self._learn(with_evidence(plan), rows.block, [carried_over(plan, old, tally, self.numeric_model)])
+        self._adopt(self._trained.schema, classes)
 
     def _learn(self, schema: Schema, block: Block, earlier: list[Tally]) -> None:
-        tallies = (Tally.of(piece, schema.numeric, self.numeric_model) for piece in block.pieces(ROWS_AT_ONCE))
+        tallies = (schema.tally(_widened(piece), self.numeric_model) for piece in block.pieces(ROWS_AT_ONCE))
         self._trained = Trained.of(schema, self.numeric_model, [*earlier, *tallies], float(self.alpha))
-
-    def _categories(self) -> dict[str, list[str]]:
-        summaries = zip(self._fitted_schema().names, self._trained.tally.attributes, strict=True)
-        return {name: summary.categories.values for name, summary in summaries if isinstance(summary, Counts)}
 
     def _scored(self, X: Any) -> Iterator[tuple[Ints, Floats]]:
         """The winners (rows,) and the scores (rows, labels), a piece at a time."""
-        block, model = self._rows_to_score(X, self._categories()).block, self._trained.model
+        block, model = self._rows_to_score(X).block, self._trained.model
         for piece in model.pieces(block):
-            scores = model.scores(model.read(piece), len(piece))
+            scores = model.scores(model.read(_widened(piece)), len(piece))
             yield model.winners(scores), scores
 
     def _arranged(self, winners: Ints, figures: Floats, absent: float) -> Floats:
         return self._classes.arranged(self._trained.model.labels, winners, figures, absent)
+
+
+def _widened(block: Block) -> Block:
+    return replace(block, numbers=as_numbers(block.numbers))

@@ -9,7 +9,6 @@ import numpy as np
 from mrclassify.bayes import stored
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.stored import check, integers, texts
-from mrclassify.bayes.tables import Categories, Conditional, Gaussians, Summary
 from mrclassify.bayes.tally import NUMERIC_MODELS, Tally
 from mrclassify.block import Text
 from mrclassify.errors import UserError
@@ -18,6 +17,7 @@ from mrclassify.model_file.saving import FORMAT, VERSION, missing_cells
 from mrclassify.model_file.trained import Trained
 from mrclassify.summaries.counts import Counts
 from mrclassify.table.schema import Schema
+from mrclassify.table.updating import with_spellings
 
 
 def load(file: BinaryIO, name: str) -> Trained:
@@ -53,20 +53,11 @@ def _parse(data: dict[str, Any]) -> Trained:
 
     summaries, tables = [], []
     for attribute, entry in zip(schema.attributes, data["attributes"], strict=True):
-        summary, table = _parse_attribute(entry, "categorical" if attribute.kind == "categorical" else numeric_model)
+        summary, table = attribute.load_counts(entry, numeric_model)
         agree = entry["name"] == attribute.name and entry["missing"] == missing_cells(table, data["classes"])
         check(agree, f'the counts of "{attribute.name}"')
         summaries.append(summary)
         tables.append(table)
-    names = tuple(schema.names)
-    return Trained(schema, numeric_model, Tally(classes, tuple(summaries)), Model(names, classes, tuple(tables), alpha))
-
-
-def _parse_attribute(entry: dict[str, Any], kind: str) -> tuple[Summary, Conditional]:
-    if kind == "bins":
-        return stored.bins_from_json(entry)
-    if kind == "gaussian":
-        moments = stored.moments_from_json(entry)
-        return moments, Gaussians(moments)
-    counts = stored.counts_from_json(entry)
-    return counts, Categories(counts)
+    tally = Tally(classes, tuple(summaries))
+    schema = with_spellings(schema, tally) if data["version"] == 1 else schema
+    return Trained(schema, numeric_model, tally, Model(tuple(schema.names), classes, tuple(tables), alpha))

@@ -4,10 +4,9 @@ import json
 from typing import Any, BinaryIO
 
 from mrclassify.bayes import stored
-from mrclassify.bayes.tables import Bins, Conditional, Gaussians, Summary
+from mrclassify.bayes.tables import Conditional
 from mrclassify.model_file.checksum import checksum, file_checksum
 from mrclassify.model_file.trained import Trained
-from mrclassify.summaries.histogram import Histogram
 
 FORMAT = "mrclassify naive bayes"
 VERSION = 2
@@ -26,8 +25,14 @@ def save(trained: Trained, file: BinaryIO) -> None:
     }
     file.write(f'{_format(head, "").removesuffix("}").rstrip()},\n "attributes": ['.encode())
     checksums: list[int] = []
-    for name, summary, table in zip(model.names, trained.tally.attributes, model.tables, strict=True):
-        entry = {"name": name, **_attribute(summary, table), "missing": missing_cells(table, sizes)}
+    for attribute, summary, table in zip(
+        trained.schema.attributes, trained.tally.attributes, model.tables, strict=True
+    ):
+        entry = {
+            "name": attribute.name,
+            **attribute.dump_counts(summary, table),
+            "missing": missing_cells(table, sizes),
+        }
         file.write(f"{',' if checksums else ''}\n  {_format(entry, '  ')}".encode())
         checksums.append(checksum(entry))
     file.write(f'\n ],\n "checksum": "{file_checksum(head, checksums)}"\n}}\n'.encode())
@@ -40,14 +45,6 @@ def missing_cells(table: Conditional, sizes: dict[str, int]) -> dict[str, int]:
         missing[label] -= filled
     stored.check(min(missing.values(), default=0) >= 0, "its counts")
     return {label: count for label, count in missing.items() if count}
-
-
-def _attribute(summary: Summary, table: Conditional) -> dict[str, Any]:
-    if isinstance(table, Gaussians):
-        return stored.moments_to_json(table.moments)
-    if isinstance(summary, Histogram) and isinstance(table, Bins):
-        return stored.bins_to_json(summary, table)
-    return stored.counts_to_json(table.counts)
 
 
 def _format(value: Any, indent: str, levels: int = 2) -> str:

@@ -4,7 +4,6 @@ from typing import Any
 
 from mrclassify.report.layout import page, short, table
 from mrclassify.report.terminal import one_line, printable
-from mrclassify.table.options import DELIMITER_NAMES
 from mrclassify.wording import counted, quoted
 
 CLASSES_SHOWN = 12
@@ -13,7 +12,7 @@ FILES_SHOWN = 5
 
 def inspection_text(data: dict[str, Any]) -> str:
     files, classes = data["files"], list(data["classes"].items())
-    lines = [f"{file['name']}: {_dialect(file)}" for file in files[:FILES_SHOWN]]
+    lines = [f"{file['name']}: {file['layout']}" for file in files[:FILES_SHOWN]]
     lines += [f"and {counted(len(files) - FILES_SHOWN, 'more file')}"] if len(files) > FILES_SHOWN else []
     lines += [f"Read a sample of {counted(data['sampled_rows'], 'row')}; a job lets the whole table decide.", ""]
     shown = [f"{quoted(label, 30)} ({count:,})" for label, count in classes[:CLASSES_SHOWN]]
@@ -26,19 +25,6 @@ def inspection_text(data: dict[str, Any]) -> str:
 
 
 def _column(column: dict[str, Any]) -> list[str]:
-    values = ", ".join(short(value, 14) for value in column["values"])
-    facts = column["kind"], one_line(column["reason"]), f"{column['missing']:,}"
+    values = ", ".join(short(value, 40 if column["kind"] == "date" else 14) for value in column["values"])
+    facts = "key, left out" if column["key"] else column["kind"], one_line(column["reason"]), f"{column['missing']:,}"
     return [str(column["position"]), short(column["name"], 30), *facts, values, column["option"] or ""]
-
-
-def _dialect(file: dict[str, Any]) -> str:
-    if file["format"] == "parquet":
-        return f"Parquet, {counted(file['rows'], 'row')} in {counted(file['row_groups'], 'row group')}"
-    spoken = {mark: f"{name}s" for name, mark in DELIMITER_NAMES.items()}
-    facts = [
-        f"{file['encoding'].upper()} text",
-        f"separated by {spoken.get(file['delimiter'], repr(file['delimiter']))}",
-    ]
-    facts.append("no header" if file["header"] is None else "a header")
-    facts += [f"{counted(len(file['titles']), 'line')} above the table"] if file["titles"] else []
-    return ", ".join([*facts, "decimal commas"] if file["decimal"] == "," else facts)

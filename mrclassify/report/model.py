@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mrclassify.bayes.model import Model
-from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians
+from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians, format_dates
 from mrclassify.model_file import Trained
 from mrclassify.report.information import information
 from mrclassify.report.layout import PAGE_WIDTH, number, page, percent, reading_order, short, table, width
@@ -92,7 +92,7 @@ def _legend(model: Model, across: Sequence[int]) -> str:
 
 
 def _attribute(trained: Trained, place: int, bits: float, across: Sequence[int]) -> str:
-    model, dated = trained.model, trained.schema.attributes[place].kind == "date"
+    model, dated = trained.model, place in trained.schema.dates
     conditional = model.tables[place]
     title = f"{short(model.names[place], 60)}: {bits:.3f} bits"
     if isinstance(conditional, Gaussians):
@@ -107,15 +107,9 @@ def _curves(conditional: Gaussians, model: Model, across: Sequence[int], dated: 
     means, deviations = curves
     decimals = 2 - math.floor(math.log10(deviations.max()))  # three digits of the widest curve
     format_number = (f"{{:,.{max(decimals, 0)}f}}" if abs(decimals) < 10 else "{:.6g}").format
-    rows = [
-        (short(model.labels[at]), (_date if dated else format_number)(means[at]), format_number(deviations[at]))
-        for at in across
-    ]
+    shown = format_dates(means) if dated else list(map(format_number, means))
+    rows = [(short(model.labels[at]), shown[at], format_number(deviations[at])) for at in across]
     return "\n" + table(("class", "mean", "deviation, seconds" if dated else "deviation"), rows)
-
-
-def _date(seconds: float) -> str:
-    return str(np.datetime64(math.floor(seconds), "s")).removesuffix("T00:00:00").replace("T", " ")
 
 
 def _categories(conditional: Categories, model: Model, across: Sequence[int], dated: bool) -> str:
@@ -126,8 +120,7 @@ def _categories(conditional: Categories, model: Model, across: Sequence[int], da
     commonest = np.argsort(-totals, kind="stable")[:MOST_CATEGORIES].tolist()
     if isinstance(conditional, Bins):
         kind, kinds, shown = "bin", "bins", sorted(commonest)
-        edges = ["", *map(_date, conditional.cuts.tolist()), ""] if dated else []
-        titles = [f"{edges[place]}..{edges[place + 1]}" if dated else names[place] for place in shown]
+        titles = [(conditional.date_names if dated else names)[place] for place in shown]
     else:
         kind, kinds, shown = "category", "categories", reading_order(names, commonest)
         titles = [short(names[place], ROOM - _width_of(model, across)) for place in shown]

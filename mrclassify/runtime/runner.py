@@ -29,8 +29,8 @@ from mrclassify.storage.inputs import Inputs
 from mrclassify.storage.source import Source, is_remote
 from mrclassify.table.census import Census
 from mrclassify.table.infer.settle import settle
+from mrclassify.table.planning import without_doubts
 from mrclassify.table.read_plan import ReadPlan
-from mrclassify.table.rewrite import needs_rewrite, rewrite
 
 
 class Runner(ABC):
@@ -109,15 +109,11 @@ class Runner(ABC):
 
     def splittable(self, table: ReadPlan) -> ReadPlan:
         """The same table, in files that this runner can cut at any line end."""
-        for number, file in enumerate(table.files):
-            if needs_rewrite(file):
-                if is_remote(file.uri):
-                    raise UserError(
-                        f"{file.name} has line breaks inside quotes, or lines that do not end in LF, so it cannot be "
-                        "split where it is; give a local copy, or save it as Parquet"
-                    )
-                table = rewrite(table, number, self.new_path())
-        return table
+        return without_doubts(
+            table,
+            lambda uri: self.sources([uri])[0].open() if is_remote(uri) else open(uri, "rb"),
+            lambda uri: None if is_remote(uri) else self.new_path(),
+        )
 
     def first_pass(self, table: ReadPlan, read: Callable[[ReadPlan], Result]) -> tuple[ReadPlan, Result]:
         """Read a whole table, and again for as long as the whole contradicts what its sample suggested."""
@@ -126,10 +122,14 @@ class Runner(ABC):
                 table = self.splittable(table)
                 result = read(table)
             revised = settle(table, result.census)
-            if revised is None:
-                self.reporter.describe(table, result.census)
-                return table, result
+            if revised.settled:
+                self.keep_blocks(table, revised)
+                self.reporter.describe(revised, result.census)
+                return revised, result
             table = revised
+
+    def keep_blocks(self, table: ReadPlan, settled: ReadPlan) -> None:  # noqa: B027
+        """Let any blocks that were kept from reading `table` stand for its settled plan too."""
 
 
 def result_of(spool: Spool) -> Result:

@@ -30,7 +30,7 @@ def read_text(table: ReadPlan, number: int, stream: BinaryIO, start: int) -> Ite
 
 def read_row_groups(table: ReadPlan, number: int, file: BinaryIO | str, groups: range) -> Iterator[Record]:
     reader = TableReader(table, number)
-    yield from ((BLOCK, block) for block in reader.row_groups(file, groups))
+    yield from ((BLOCK, block) for block in reader.blocks(file, groups))
     yield CENSUS, reader.census
 
 

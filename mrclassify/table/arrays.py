@@ -1,4 +1,4 @@
-"""Between Arrow and NumPy by way of their buffers: Arrow's own conversions import pandas, which takes 0.2 s."""
+"""Converting arrays. Arrow's own conversions to and from NumPy import pandas, which takes 0.2 s, so we use buffers."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrclassify.block import Ints
+from mrclassify.block import Floats, Ints
 
 Mask = NDArray[np.bool_]
 
@@ -15,14 +15,14 @@ DISTINCT = pa.dictionary(pa.int32(), pa.string())  # a column as its distinct ce
 _DTYPES = {pa.from_numpy_dtype(np.dtype(code)): np.dtype(code) for code in "bhiqBHIQefd"}
 
 
-def to_numpy(array: pa.Array) -> NDArray[Any]:
-    """Numbers or booleans, perhaps as a read-only view. A null is False, or NaN among float64."""
+def to_numpy(array: pa.Array, gaps: bool = True) -> NDArray[Any]:
+    """Numbers or booleans, perhaps as a read-only view. A null is False or, with `gaps`, NaN."""
     validity, data = array.buffers()
     if array.type == pa.bool_():
         return _bits(data, array) & _bits(validity, array) if array.null_count else _bits(data, array)
     dtype = _DTYPES[array.type]
     values = np.frombuffer(data or b"", dtype, len(array), array.offset * dtype.itemsize)
-    return np.where(_bits(validity, array), values, np.float64("nan")) if array.null_count else values
+    return np.where(_bits(validity, array), values, np.nan) if gaps and array.null_count else values
 
 
 def from_numpy(array: NDArray[Any]) -> pa.Array:
@@ -51,3 +51,32 @@ def uncut(texts: pa.Array) -> tuple[bytes, Ints]:
 def _bits(buffer: pa.Buffer | None, array: pa.Array) -> Mask:
     bits = np.unpackbits(np.frombuffer(buffer or b"", np.uint8), count=array.offset + len(array), bitorder="little")
     return bits[array.offset :].view(bool)
+
+
+def widened(narrow: NDArray[np.float32]) -> Floats:
+    """Convert float32 to the number that it prints as: 0.1, not 0.10000000149."""
+    with np.errstate(all="ignore"):
+        wide = narrow.astype(np.float64)
+        left = np.flatnonzero(np.isfinite(narrow) & ((narrow != np.rint(narrow)) | (np.abs(narrow) > 1 << 24)))
+        powers = np.floor(np.log10(np.abs(wide[left]))).astype(np.intp)
+    exact = (powers > -14) & (powers < 6)  # so that each power of ten below is a float64
+    others, left, powers = left[~exact], left[exact], powers[exact]
+    wide[others] = to_numpy(from_numpy(narrow[others]).cast(pa.string()).cast(pa.float64()))
+    tens = np.array([float(10**power) for power in range(23)])
+    for digits in range(6, 10):
+        values, scales = wide[left], tens[digits - 1 - powers]
+        rounded = np.rint(values * scales) / scales
+        same = rounded.astype(np.float32) == values
+        wide[left] = np.where(same, rounded, values)
+        left, powers = left[~same], powers[~same]
+    return wide
+
+
+def narrowed(numbers: NDArray[np.number]) -> NDArray[np.number]:
+    """Convert integers to the narrowest type that a block allows, and all else to float64."""
+    if numbers.dtype.kind in "iu" and numbers.size:
+        low, high = int(numbers.min()), int(numbers.max())
+        for dtype in ("uint8", "int16", "int32"):
+            if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
+                return numbers.astype(dtype, copy=False)
+    return numbers.astype(np.float64, copy=False)

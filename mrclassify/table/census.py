@@ -4,49 +4,56 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 from mrclassify import limits
-from mrclassify.table.evidence import Evidence
+from mrclassify.table.infer.evidence import Evidence
 
 BAD_ROWS_SHOWN = 3
 
-Remark = tuple[tuple[int, ...], str]  # a place that sorts into input order, and a message
+Position = tuple[int, ...]  # sorts into input order
+Remark = tuple[Position, str]
 
 
 @dataclass(frozen=True)
 class Census:
     rows: int = 0  # that reached blocks
-    labels: dict[str, int] = field(default_factory=dict)
     missing: int = 0  # cells of attributes
     empty: int = 0  # of `rows`, those to score in which no cell is filled
-    unlabelled: int = 0  # rows skipped for that
+    unlabelled: int = 0  # rows skipped for having no label
     headers: int = 0  # copies of the header, skipped among the rows
     bad: int = 0  # rows skipped under --bad-rows skip
+    labels: dict[str, int] = field(default_factory=dict)
+    absent_labels: dict[str, int] = field(default_factory=dict)  # of the unlabelled rows, those that say NA or NULL
+    last_labels: dict[int, Remark] = field(default_factory=dict)  # of each file's last row
     bad_rows: tuple[Remark, ...] = ()  # the first few
-    # A task that began inside a quoted cell sees faults that are not there. So it only stops and reports
-    # the first, and the launcher raises it once it knows that no task met an open quote.
+    # A task that began inside a quoted cell sees faults that are not there. So it only stops and reports the first,
+    # and the launcher raises it once no file is in doubt.
     fault: Remark | None = None
-    open_quotes: tuple[int, ...] = ()  # the files with a line that ends inside quotes
-    marks: tuple[tuple[int, int], ...] = ()  # (file, form), for the forms.MARKED in numeric columns
-    evidence: Evidence = field(default_factory=lambda: Evidence.none(0), compare=False)
+    doubted: tuple[int, ...] = ()  # the files that must be examined whole
+    unread: Remark | None = None  # the first cell that the plan could not read; a revised plan may
+    evidence: Evidence = field(default_factory=Evidence.none, compare=False)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        labels: Counter[str] = Counter()
-        for part in parts:
-            labels.update(part.labels)
+        def each(name: str) -> list[Any]:
+            return [getattr(part, name) for part in parts if getattr(part, name)]
+
+        def added(name: str) -> dict[str, int]:
+            total: Counter[str] = Counter()
+            for counts in each(name):
+                total.update(counts)
+            return dict(islice(sorted(total.items()), limits.CLASSES + 1))
+
+        totals: Any = {name: sum(each(name)) for name in ("rows", "missing", "empty", "unlabelled", "headers", "bad")}
         return cls(
-            rows=sum(part.rows for part in parts),
-            labels=dict(islice(sorted(labels.items()), limits.CLASSES + 1)),
-            missing=sum(part.missing for part in parts),
-            empty=sum(part.empty for part in parts),
-            unlabelled=sum(part.unlabelled for part in parts),
-            headers=sum(part.headers for part in parts),
-            bad=sum(part.bad for part in parts),
-            bad_rows=tuple(sorted(row for part in parts for row in part.bad_rows)[:BAD_ROWS_SHOWN]),
-            fault=min((part.fault for part in parts if part.fault), default=None),
-            open_quotes=tuple(sorted({file for part in parts for file in part.open_quotes})),
-            marks=tuple(sorted({mark for part in parts for mark in part.marks})),
-            evidence=Evidence.merge([part.evidence for part in parts]),
+            **totals,
+            labels=added("labels"),
+            absent_labels=added("absent_labels"),
+            last_labels=dict(sorted(item for last in each("last_labels") for item in last.items())),
+            bad_rows=tuple(sorted(row for rows in each("bad_rows") for row in rows)[:BAD_ROWS_SHOWN]),
+            fault=min(each("fault"), default=None),
+            doubted=tuple(sorted({file for files in each("doubted") for file in files})),
+            unread=min(each("unread"), default=None),
+            evidence=Evidence.merge(each("evidence")),
         )

@@ -5,16 +5,17 @@ import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from mrclassify.summaries.unseen import Unseen
-from mrclassify.table import forms
+from mrclassify.table.cells import forms
 from mrclassify.table.census import Census
-from mrclassify.table.evidence import FEW, Evidence
-from mrclassify.table.kinds import Verdict, verdicts
-from mrclassify.table.read_plan import Layout, ReadPlan
-from mrclassify.table.schema import KINDS, Schema
+from mrclassify.table.infer.decide import verdicts
+from mrclassify.table.infer.evidence import FEW
+from mrclassify.table.infer.settle import keep_keys
+from mrclassify.table.kinds import KINDS, Category
+from mrclassify.table.read_plan import ReadPlan
+from mrclassify.table.schema import Schema
 from mrclassify.wording import counted, listed, quoted
 
 MOST_OF_A_KIND = 3  # warnings
@@ -24,18 +25,18 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[-+(]?[^\w\s]{0,2} ?\d[\d.,' ]*(?:[^\w\s]|[^\W\d]{1,3})?\)?")
 
 
-def describe(table: ReadPlan, census: Census) -> list[str]:
-    if not table.files:
+def describe(plan: ReadPlan, census: Census) -> list[str]:
+    if not plan.files:
         return ["no rows to score"]
-    schema = table.schema
-    purpose = {"scoring": " to score", "test": " to test on"}.get(table.purpose, "")
+    schema = plan.schema
+    purpose = {"scoring": " to score", "test": " to test on"}.get(plan.purpose, "")
     facts = [counted(census.rows - census.empty, "row") + purpose]
     facts += [f"{census.unlabelled:,} skipped for having no label"] if census.unlabelled else []
     facts += [f"{census.bad:,} skipped as bad"] if census.bad else []
     facts += [f"{counted(census.missing, 'cell')} missing"] if census.missing else []
-    facts += ["no header"] if table.files[0].format == "text" and table.files[0].layout.header is None else []
-    others = f" and {counted(len(table.files) - 1, 'more file')}" if len(table.files) > 1 else ""
-    lines = [f"{table.files[0].name}{others}: {', '.join(facts)}"]
+    facts += ["no header"] if plan.files[0].facts().get("header", "") is None else []
+    others = f" and {counted(len(plan.files) - 1, 'more file')}" if len(plan.files) > 1 else ""
+    lines = [f"{plan.files[0].name}{others}: {', '.join(facts)}"]
     if purpose:
         return lines
     lines.append(f"target: {quoted(schema.target)}, with {counted(len(census.labels), 'class')}")
@@ -45,19 +46,51 @@ def describe(table: ReadPlan, census: Census) -> list[str]:
     return lines + [f"{kind} ({len(found):,}): {listed(found)}" for kind, found in columns.items() if found]
 
 
-def warnings(table: ReadPlan, census: Census) -> list[str]:
-    found = list(_about_columns(table, census)) if table.purpose == "training" else []
-    if table.learnt_from:
-        found += _about_labels(census.labels)
-    titled = [(file.name, titles) for file in table.files if (titles := _worded(file.layout))]
-    for name, titles in titled[:MOST_OF_A_KIND]:
-        found.append(f"{name}: skipped {counted(len(titles), 'line')} above the table, from {quoted(titles[0])}")
+def warnings(plan: ReadPlan, census: Census) -> list[str]:
+    found, schema = [], plan.schema
+    if plan.purpose == "training" and not plan.options.target:
+        reason = verdicts(plan)[schema.target].reason
+        found.append(f"took {quoted(schema.target)} as the target ({reason}); use --target to choose another column")
+    if plan.purpose == "training" and schema.empty:
+        found.append(f"left out {listed(schema.empty)} for having no values")
+    if plan.learnt_from:
+        found += [
+            *column_warnings(plan),
+            *islice(_about_categories(plan), MOST_OF_A_KIND),
+            *_about_labels(census.labels),
+        ]
+    for token, rows in census.absent_labels.items():
+        found.append(
+            f"skipped {counted(rows, 'row')} labelled {token}, which means missing in this table; "
+            "if it is a class, put it in quotes"
+        )
+    found += islice((f"{file.name}: {remark}" for file in plan.files for remark in file.remarks), MOST_OF_A_KIND)
     if census.headers:
         found.append(f"skipped {counted(census.headers, 'row')} that repeated the header")
     if census.bad:
-        found.append(f"skipped {counted(census.bad, 'bad row')}")
-        found += [fault for _, fault in census.bad_rows]
+        found += [f"skipped {counted(census.bad, 'bad row')}", *(fault for _, fault in census.bad_rows)]
     return found
+
+
+def column_warnings(plan: ReadPlan) -> Iterator[str]:
+    """Name the columns that were left out as keys, and those whose kind is in doubt."""
+    found, file, known = verdicts(plan), plan.files[0], plan.updates.keys if plan.updates else ()
+    if keys := [name for name, verdict in found.items() if verdict.role in ("row label", "key") and name not in known]:
+        yield f"left out {listed(keys)}, taken to name the rows; {keep_keys(plan)}"
+    doubts = []
+    for name, verdict in found.items() if plan.purpose == "training" else ():
+        words = (
+            plan.evidence_on(name).examples([forms.WORD]) if verdict.role == "categorical" and verdict.inferred else []
+        )
+        amounts = words and all(map(_AMOUNT.fullmatch, words)) and (len(words) > FEW or "." in "".join(words))
+        if verdict.doubtful and verdict.role == "numeric":
+            way = file.ways_out(("if they are ids, read them as categories", "--categorical"))
+            doubts.append(f"{quoted(name)} holds whole numbers too long for a float to tell apart; {way}")
+        elif verdict.doubtful or amounts:
+            reason = verdict.reason if verdict.doubtful else f"numbers with units, such as {quoted(min(words))}"
+            way = file.ways_out(("fix such cells",), ("read it as numbers", "--numeric"))
+            doubts.append(f"read {quoted(name)} as categories, as it holds {reason}; if it is a measurement, {way}")
+    yield from doubts[:MOST_OF_A_KIND]
 
 
 def describe_unseen(schema: Schema, unseen: Unseen) -> str:
@@ -66,7 +99,7 @@ def describe_unseen(schema: Schema, unseen: Unseen) -> str:
 
 
 def unseen_warnings(schema: Schema, unseen: Unseen, rows: int, known: Sequence[Iterable[str]]) -> list[str]:
-    """Where new categories seem to be old ones spelt otherwise."""
+    """Point out new categories that seem to be old ones spelt otherwise."""
     found = []
     for place in sorted(unseen.cells, key=lambda place: -unseen.cells[place])[:MOST_OF_A_KIND]:
         name, examples = quoted(schema.attributes[schema.categorical[place]].name), unseen.examples[place]
@@ -79,7 +112,7 @@ def unseen_warnings(schema: Schema, unseen: Unseen, rows: int, known: Sequence[I
 
 
 def update_warnings(old: Iterable[str], new: Iterable[str]) -> list[str]:
-    """Where an update's labels seem to be the model's own, spelt otherwise."""
+    """Point out an update's labels that seem to be the model's own, spelt otherwise."""
     old, new = set(old), set(new)
     groups = [group for group in _alike(old | new) if not (old.issuperset(group) or new.issuperset(group))]
     return list(map(_alike_labels, groups[:MOST_OF_A_KIND]))
@@ -89,52 +122,17 @@ def _alike_labels(group: list[str]) -> str:
     return f"the labels {listed(group)} look alike, but are separate classes"
 
 
-def _worded(layout: Layout) -> list[str]:
-    return [line for line in layout.titles if re.search(r"\w", line) and not layout.is_arff]
-
-
-def _about_columns(table: ReadPlan, census: Census) -> Iterator[str]:
-    evidence = census.evidence.recalling(table.evidence)
-    found = verdicts(replace(table, evidence=evidence))
-    if not table.hints.target:
-        target = table.schema.target
-        yield f"took {quoted(target)} as the target ({found[target].reason}); --target names another"
-    if labels := [name for name, verdict in found.items() if verdict.role == "row label"]:
-        yield f"left out {listed(labels)}, taken to name the rows; --id, --categorical or --numeric says otherwise"
-    if table.schema.empty:
-        yield f"left out {listed(table.schema.empty)} for having no values"
-    doubts = [(name, _doubt(evidence, column, found[name])) for column, name in enumerate(table.columns)]
-    for name, doubt in [item for item in doubts if item[1]][:MOST_OF_A_KIND]:
-        yield f"read {quoted(name)} as categories, as it holds {doubt}; if it is a measurement, mend such cells"
-    yield from islice(_about_categories(table, evidence), MOST_OF_A_KIND)
-
-
-def _about_categories(table: ReadPlan, evidence: Evidence) -> Iterator[str]:
-    for name in (table.schema.attributes[place].name for place in table.schema.categorical):
-        cells = evidence.cells(table.numbers[name], [forms.WORD])
-        for group in _alike(cells)[:1] if len(cells) <= FEW else ():
-            yield f"in {quoted(name)}, {listed(group)} look alike, but are separate categories"
-
-
-def _doubt(evidence: Evidence, column: int, verdict: Verdict) -> str | None:
-    """Why a column that was judged categorical may not have been meant so."""
-    if verdict.role != "categorical" or verdict.reason.startswith(("--", "named", "leading")):
-        return None
-    words, values = evidence.count(column, [forms.WORD]), evidence.count(column, forms.VALUES)
-    words += evidence.count(column, [forms.UNIT])
-    examples = [*evidence.cells(column, [forms.WORD]), *evidence.units(column).values()]
-    many = len(evidence.cells(column, forms.VALUES)) > FEW
-    if words < values and (words <= 1 or (many and words * 4 < values * 3) or evidence.cells(column, forms.MARKED)):
-        return verdict.reason if words * 4 < values * 3 else None
-    if examples and all(map(_AMOUNT.fullmatch, examples)) and (many or any("." in cell for cell in examples)):
-        return f"numbers with units, such as {quoted(min(examples))}"
-    return None
+def _about_categories(plan: ReadPlan) -> Iterator[str]:
+    for attribute in (each for each in plan.schema.attributes if isinstance(each, Category)):
+        cells = plan.evidence_on(attribute.name).examples([forms.WORD, forms.BOOLEAN])
+        for group in _alike(set(map(attribute.spelling.respell, cells)))[:1] if len(cells) <= FEW else ():
+            yield f"in {quoted(attribute.name)}, {listed(group)} look alike, but are separate categories"
 
 
 def _about_labels(labels: dict[str, int]) -> list[str]:
     found = list(map(_alike_labels, _alike(labels)[:MOST_OF_A_KIND]))
     for label, rows in labels.items():
-        if forms.rough(label) == forms.MISSING or (rows == 1 and _TOTAL.fullmatch(label)):
+        if (forms.rough(label) == forms.MISSING and len(label) > 1) or (rows == 1 and _TOTAL.fullmatch(label)):
             found.append(f"the label {quoted(label)} is a class; to skip its rows, add --missing {shlex.quote(label)}")
     return found
 

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from mrclassify.errors import UserError
-from mrclassify.table.quotes import LINE_BREAK
+from mrclassify.table.cells.cells import LINE_BREAK, LITERAL, QUOTE
 from mrclassify.wording import listed, quoted
 
 TARGET_NAMES = ("target", "label", "class")
 
 
 def cleaned(name: str) -> str:
-    return unicodedata.normalize("NFC", name.replace(LINE_BREAK, "\n").strip())
+    return unicodedata.normalize("NFC", name.replace(LINE_BREAK, "\n").replace(QUOTE, '"').replace(LITERAL, "").strip())
 
 
 def folded(name: str) -> str:
@@ -26,7 +26,7 @@ def by_position(place: int) -> str:
 
 
 def distinct(header: Sequence[str]) -> list[str]:
-    """A name of its own for each column: a blank one goes by its position, and a repeated one by its turn."""
+    """Give each column a name of its own: a blank one goes by its position, and a repeated one is numbered."""
     names: dict[str, None] = {}
     turns: Counter[str] = Counter()
     for place, cell in enumerate(header):
@@ -38,13 +38,8 @@ def distinct(header: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def is_row_label(name: str) -> bool:
-    """Whether a header's first cell was blank, as above the row labels of R and pandas."""
-    return name == by_position(0) or bool(re.fullmatch(r"Unnamed: 0|\.\.\.1", name))
-
-
 def places(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
-    """Where the wanted names stand, of those that do. Spelling counts only where it tells two columns apart."""
+    """Find where the wanted names stand, of those that do. Spelling counts only where it tells two columns apart."""
     exact = {name: place for place, name in enumerate(names)}
     found = {name: exact[name] for name in wanted if name in exact}
     for key in (folded, _words):
@@ -72,14 +67,10 @@ def find(column: str, names: Sequence[str]) -> str | None:
 def require(column: str, names: Sequence[str], switch: str, file: str) -> str:
     if name := find(column, names):
         return name
-    raise no_such_column(column, names, switch, file)
-
-
-def no_such_column(column: str, names: Sequence[str], switch: str, file: str) -> UserError:
     if list(names) == list(map(by_position, range(len(names)))):
         advice = f"it seems to have no header, so give a position from 1 to {len(names)}, or --header"
     elif close := get_close_matches(column, names, 1):
         advice = f"did you mean {quoted(close[0])}?"
     else:
         advice = f"it has {listed(names, 12)}"
-    return UserError(f"{file} has no column {quoted(column)} for {switch}; {advice}")
+    raise UserError(f"{file} has no column {quoted(column)} for {switch}; {advice}")

@@ -6,9 +6,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import dataclass, fields
 from typing import Self
 
-from mrclassify.table import dates
+from mrclassify.table.cells import dates
 
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+QUOTES = ("double", "backslash", "none")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class TableOptions:
     group: str | None = None
     header: bool | None = None
     delimiter: str | None = None  # a space stands for any run of spaces and tabs
+    quotes: str | None = None  # one of QUOTES
     decimal: str | None = None
     encoding: str = "utf-8"
     date_format: str | None = None
@@ -52,6 +54,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--header", action="store_true", default=None, help="the first row names the columns")
     add("--no-header", dest="header", action="store_false", default=None, help="the first row is data")
     add("--delimiter", type=_delimiter, metavar="CHAR", help="a character, or " + ", ".join(DELIMITER_NAMES))
+    add("--quotes", choices=QUOTES, help="how a quote is written inside a quoted cell; none if quotes are plain text")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", type=_encoding, metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
     add("--date-format", type=_date_format, metavar="FORMAT", help="dmy, mdy, or a format such as %%d/%%m/%%Y")

@@ -1,162 +1,210 @@
-"""Planning how to read a table, from a look at each file and a sample of the first."""
+"""Planning how to read a table, from a probe of each file and a sample of the first few."""
 
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import BinaryIO
 
+from mrclassify.block import Block
 from mrclassify.errors import UserError
 from mrclassify.storage.source import Source
-from mrclassify.table import names
+from mrclassify.table import formats, names
+from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.census import Census
-from mrclassify.table.evidence import Evidence
+from mrclassify.table.formats.base import ABSENT, Probe
+from mrclassify.table.formats.expected import Expected
+from mrclassify.table.infer.decide import decided
+from mrclassify.table.infer.evidence import Evidence
+from mrclassify.table.infer.given import given_roles, is_all
 from mrclassify.table.infer.settle import check_target, revised
-from mrclassify.table.kinds import judged_schema
-from mrclassify.table.look import Look, looks_at
-from mrclassify.table.matching import Expected
 from mrclassify.table.options import TableOptions
-from mrclassify.table.read_plan import ABSENT, ReadPlan
+from mrclassify.table.partitions import partitions_of
+from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.reader import TableReader
 from mrclassify.table.schema import Schema
-from mrclassify.wording import listed, quoted
+from mrclassify.wording import listed
 
 SAMPLE_BYTES = 1 << 19
+GLANCE_BYTES = 1 << 11  # of each file beyond the sample
 SAMPLE_FILES = 8
 SAMPLE_ROUNDS = 3  # a revision may change which rows have labels
+REMOTE_AT_ONCE = 6
 
 
-def plan_training(sources: Sequence[Source], hints: TableOptions, like: Schema | None = None) -> ReadPlan:
-    """`like` is the schema of a model that these rows will update."""
-    if like is None:
-        table, census = sample_training(sources, hints)
-        check_target(table, census)
-        return table
-    check_agrees(hints, like)
-    return _plan_by(like, sources, hints, "update", echo=False)
-
-
-def sample_training(sources: Sequence[Source], hints: TableOptions) -> tuple[ReadPlan, Census]:
-    """A plan, and the census of the sample that it rests on."""
-    rest = iter(sources)
-    first = _first((look for source in rest for look in looks_at([source], hints, None, SAMPLE_BYTES)), sources)
-    looks = [first, *looks_at(list(rest), hints, _like_first(first, hints), SAMPLE_BYTES - first.file.size)]
-    for look in looks[1:]:
-        if extra := [name for name in look.real_columns if name not in first.columns]:
-            raise UserError(
-                f"{look.file.name} has {listed(extra)}, which {first.file.name} lacks; give files of one table"
-            )
-    schema = Schema("", (), named=first.named, missing=hints.missing, date_format=hints.date_format)
-    table = _table(schema, looks, hints, "training", _ids(hints, first.columns, None))
-    table = replace(table, spare=first.spare)
-    return _sampled(replace(table, schema=judged_schema(table)), looks)
+def plan_training(sources: Sequence[Source], options: TableOptions) -> ReadPlan:
+    probes = probe_training(sources, options)
+    plan, census = sampled(outline_training(probes, options), probes)
+    check_target(plan, census, whole=False)
+    return plan
 
 
 def plan_scoring(
-    sources: Sequence[Source], schema: Schema, hints: TableOptions, labelled: bool = False, echo: bool = False
+    sources: Sequence[Source], schema: Schema, options: TableOptions, labelled: bool = False, echo: bool = False
 ) -> ReadPlan:
     """`labelled` rows are a test table. With `echo` and no --id, every column is an id."""
-    return _plan_by(schema, sources, hints, "test" if labelled else "scoring", echo)
+    probes = probe_known(sources, schema, options, labelled)
+    return sampled(outline_known(probes, schema, options, "test" if labelled else "scoring", echo), probes)[0]
 
 
-def check_ids(hints: TableOptions, *tables: ReadPlan) -> None:
+def check_ids(options: TableOptions, *plans: ReadPlan) -> None:
     """An --id column need be in only one of the tables."""
-    filled = [table for table in tables if table.files]
-    for column in hints.ids:
-        if len(filled) == len(tables) and not any(names.find(column, table.columns) for table in tables):
-            raise names.no_such_column(column, tables[-1].columns, "--id", tables[-1].files[0].name)
+    for column in options.ids if all(plan.files for plan in plans) else ():
+        if not any(names.find(column, plan.columns) for plan in plans):
+            names.require(column, plans[-1].columns, "--id", plans[-1].files[0].name)
 
 
-def check_agrees(hints: TableOptions, schema: Schema) -> None:
-    """Refuse options that would have the columns read otherwise than a model read them."""
-    numeric = {schema.attributes[place].name for place in schema.numeric}
-    categorical = schema.names if hints.categorical == ("all",) else hints.categorical
-    for switch, columns, contrary in [
-        ("--target", [hints.target] if hints.target else [], set(schema.columns) - {schema.target}),
-        ("--categorical", categorical, numeric),
-        ("--numeric", hints.numeric, set(schema.names) - numeric),
-        ("--ignore", hints.ignore, set(schema.names)),
-    ]:
-        for column in columns:
-            if (name := names.find(column, schema.columns)) and name in contrary:
-                raise UserError(
-                    f"the model was not trained with {switch} {quoted(name)}; leave it out, or train afresh"
-                )
-
-
-def _plan_by(schema: Schema, sources: Sequence[Source], hints: TableOptions, purpose: str, echo: bool) -> ReadPlan:
-    missing = tuple(dict.fromkeys([*schema.missing, *hints.missing]))
-    schema = replace(schema, missing=missing, date_format=hints.date_format or schema.date_format)
-    order = schema.columns or (*schema.names, schema.target)
-    if purpose == "scoring":
-        expected = Expected(
-            [order, [name for name in order if name != schema.target], schema.names], schema.names, schema.named
-        )
-    else:
-        expected = Expected([order], [*schema.names, schema.target], schema.named)
-    looks = looks_at(sources, hints, expected, SAMPLE_BYTES)
-    if not looks and purpose != "update":
-        return ReadPlan(schema, (), hints.ids, order, hints, purpose)
-    first = _first(looks, sources)
-    ids = _ids(hints, first.columns, schema)
-    for look in looks:
-        if absent := [name for name in ids if name not in look.columns]:
-            raise UserError(f"{look.file.name} lacks the --id column {listed(absent)}, which {first.file.name} has")
-    if echo and not hints.ids:
-        ids = tuple(first.real_columns)
-    return _sampled(_table(schema, looks, hints, purpose, ids), looks)[0]
-
-
-def _first(looks: Iterable[Look], sources: Sequence[Source]) -> Look:
-    for look in looks:
-        return look
+def probe_training(sources: Sequence[Source], options: TableOptions) -> list[Probe]:
+    """Probe each file that is not blank. The first names the columns."""
+    parts = partitions_of(sources, [*filter(None, [options.target, options.group]), *options.ids])
+    for number in range(len(sources)):
+        for first in _probes(sources[number : number + 1], parts[number:], options, None, SAMPLE_BYTES):
+            order = first.filled_columns
+            optional = {names.find(column, order) for column in options.ignore}
+            expected = Expected([order], [name for name in order if name not in optional], first.named)
+            rest = number + 1
+            return [first, *_probes(sources[rest:], parts[rest:], options, expected, SAMPLE_BYTES - first.file.size)]
     raise UserError(f"{sources[0].name} is empty, so there are no rows to train on")
 
 
-def _like_first(first: Look, hints: TableOptions) -> Expected:
-    order = first.real_columns
-    optional = {names.find(column, order) for column in hints.ignore}
-    return Expected([order], [name for name in order if name not in optional], first.named)
+def probe_known(sources: Sequence[Source], schema: Schema, options: TableOptions, labelled: bool) -> list[Probe]:
+    """Probe the files of a table whose columns a schema names."""
+    expected = expected_by(schema, labelled)
+    return _probes(sources, partitions_of(sources, [*expected.required, *options.ids]), options, expected, SAMPLE_BYTES)
 
 
-def _ids(hints: TableOptions, columns: Sequence[str], schema: Schema | None) -> tuple[str, ...]:
+def expected_by(schema: Schema, labelled: bool) -> Expected:
+    order = schema.columns or (*schema.names, schema.target)
+    if labelled:
+        return Expected([order], [*schema.names, schema.target], schema.named)
+    unlabelled = [name for name in order if name != schema.target]
+    return Expected([order, unlabelled, schema.names], schema.names, schema.named)
+
+
+def _probes(
+    sources: Sequence[Source], parts: list[dict[str, str]], options: TableOptions, expected: Expected | None, size: int
+) -> list[Probe]:
+    """The first files share a sample of `size` bytes."""
+
+    def probe(source: Source, own: dict[str, str], before: int) -> Probe | None:
+        own = dict(zip(expected.respelt([*own]), own.values(), strict=True)) if expected else own
+        wanted = max(size - before, GLANCE_BYTES)
+        found = formats.probe(source, options, expected and expected.without(own), wanted) if source.size else None
+        own = {name: value for name, value in own.items() if found and not names.places([name], found.file.columns)}
+        return found and replace(found, file=replace(found.file, partitions=own))
+
+    offsets = accumulate((source.size for source in sources), initial=0)
+    if len(sources) < 2 or "://" not in sources[0].uri:
+        return list(filter(None, map(probe, sources, parts, offsets)))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(REMOTE_AT_ONCE) as pool:  # opening a remote file is mostly waiting
+        return list(filter(None, pool.map(probe, sources, parts, offsets)))
+
+
+def outline_training(probes: list[Probe], options: TableOptions) -> ReadPlan:
+    """Make a plan that has no evidence yet."""
+    first = probes[0]
+    schema = Schema("", (), named=first.named, rules=CellRules(options.missing, (), options.date_format))
+    spare = first.file.columns[len(first.file.columns) - first.spare :]
+    plan = ReadPlan(schema, tuple(probe.file for probe in probes), (), (), options, "training", spare=spare)
+    return _with_columns(replace(plan, declared=first.kinds), [probe.filled_columns for probe in probes])
+
+
+def _with_columns(plan: ReadPlan, each: list[Sequence[str]]) -> ReadPlan:
+    """Start a training plan afresh from its files' columns."""
+    first, options = plan.files[0], plan.options
+    columns = dict.fromkeys([*first.columns, *first.partitions])
+    for file, own in zip(plan.files, each, strict=True):
+        if (extra := [name for name in own if name not in columns]) and not first.omits_columns:
+            raise UserError(f"{file.name} has {listed(extra)}, which {first.name} lacks; give files of one table")
+        columns |= dict.fromkeys(extra)
+    order = tuple(columns)
+    ids = _ids(options, order, None)
+    given = given_roles(options, order, ids, first.name)
+    group = next((name for name in order if options.group and name == names.find(options.group, order)), None)
+    plan = replace(
+        plan, columns=order, id_names=ids, group=group, given=given, counters=(), evidence=Evidence.none(len(order))
+    )
+    if is_all(options, order):
+        plan = replace(plan, declared=dict.fromkeys(order, "categorical"))
+    ignored = {name for name, verdict in given.items() if verdict.role == "ignored"}
+    return decided(_placed(plan, [name for name in order if name not in {*ignored, *plan.spare}]))
+
+
+def outline_known(
+    probes: list[Probe], schema: Schema, options: TableOptions, purpose: str, echo: bool = False
+) -> ReadPlan:
+    """Make a plan, as yet with no evidence, to read rows by a schema that training made."""
+    missing = tuple(dict.fromkeys([*schema.rules.missing, *options.missing]))
+    rules = replace(schema.rules, missing=missing, date_format=options.date_format or schema.rules.date_format)
+    expected, schema = expected_by(schema, purpose != "scoring"), replace(schema, rules=rules, evidence={})
+    if not probes:
+        return ReadPlan(schema, (), options.ids, tuple(expected.orders[0]), options, purpose)
+    files, own = tuple(probe.file for probe in probes), (*probes[0].file.columns, *probes[0].file.partitions)
+    columns = tuple(dict.fromkeys([*expected.orders[0], *own] if purpose == "update" else [*own, *expected.required]))
+    ids = _ids(options, own, schema)
+    echoed = tuple(probes[0].filled_columns) if echo and not options.ids else ids
+    plan = ReadPlan(schema, files, echoed, columns, options, purpose, evidence=Evidence.none(len(columns)))
+    return _placed(plan, [*expected.required, *ids])
+
+
+def _placed(plan: ReadPlan, required: Sequence[str]) -> ReadPlan:
+    """Find the table's columns in each file."""
+    somewhere = {name for file in plan.files for name in file.columns}
+    files = []
+    for file in plan.files:
+        found = names.places(plan.columns, file.columns)
+        absent = [name for name in required if name not in found and name not in file.partitions]
+        if absent and not (file.omits_columns and somewhere.issuperset(absent)):
+            noun = "column" if len(absent) == 1 else "columns"
+            raise UserError(
+                f"{file.name} lacks the {noun} {listed(absent)}; it has {listed([*file.columns, *file.partitions])}"
+            )
+        files.append(replace(file, places=tuple(found.get(name, ABSENT) for name in plan.columns)))
+    return replace(plan, files=tuple(files))
+
+
+def _ids(options: TableOptions, columns: Sequence[str], schema: Schema | None) -> tuple[str, ...]:
     def find(column: str) -> str | None:
         # A position that named an id in training means that column still, wherever it now stands.
         trained = names.find(column, schema.columns) if schema else None
-        if schema and trained in schema.ids and trained in columns:
-            return trained
-        return names.find(column, columns)
+        return trained if schema and trained in schema.ids and trained in columns else names.find(column, columns)
 
-    return tuple(dict.fromkeys(filter(None, map(find, hints.ids))))
+    return tuple(dict.fromkeys(filter(None, map(find, options.ids))))
 
 
-def _table(schema: Schema, looks: list[Look], hints: TableOptions, purpose: str, ids: tuple[str, ...]) -> ReadPlan:
-    columns, files = tuple(looks[0].columns), []
-    for look in looks:
-        found = names.places(columns, look.columns)
-        files.append(replace(look.file, places=tuple(found.get(name, ABSENT) for name in columns)))
-    group = (
-        names.require(hints.group, columns, "--group", files[0].name) if hints.group and purpose == "training" else None
-    )
-    return ReadPlan(schema, tuple(files), ids, columns, hints, purpose, group, evidence=Evidence.none(len(columns)))
-
-
-def _sampled(table: ReadPlan, looks: list[Look]) -> tuple[ReadPlan, Census]:
-    """Settle a plan as if the sample were the whole table, but leave its faults for the full pass."""
+def sampled(plan: ReadPlan, probes: list[Probe]) -> tuple[ReadPlan, Census]:
+    """Revise a plan as if the sample were the whole table, but leave its faults for the full pass."""
     for _ in range(SAMPLE_ROUNDS):
-        census = Census.merge([_census(table, number, look) for number, look in enumerate(looks[:SAMPLE_FILES])])
-        table, before = revised(table, census), table
-        if (table.schema.target, table.schema.na_is_missing) == (before.schema.target, before.schema.na_is_missing):
+        # With no decimal mark, Arrow is given no fractions to parse, so that their forms are seen.
+        _, census = read_sample(replace(plan, files=tuple(replace(file, decimal="") for file in plan.files)), probes)
+        plan, before = revised(plan, census), plan.schema
+        if (plan.schema.target, plan.schema.rules) == (before.target, before.rules):
             break
-    return table, census
+    return plan, census
 
 
-def _census(table: ReadPlan, number: int, look: Look) -> Census:
-    # Neither "fail" nor "skip": the reading goes on, and keeps rows whose cells only this early plan cannot read.
-    lenient = replace(table, hints=replace(table.hints, bad_rows="note"))
-    # With no decimal mark, Arrow is given no fractions to convert, so that their forms are seen.
-    reader = TableReader(lenient.with_file(number, encoding="utf-8", decimal="", lines="rewritten"), number)
-    if look.sample is None:
-        with look.source.open() as file:
-            next(reader.row_groups(file, range(min(len(look.file.row_groups), 1)), SAMPLE_BYTES // 8), None)
-    else:
-        list(reader.blocks(io.BytesIO(look.sample.encode()), 0))
-    return reader.census
+def read_sample(plan: ReadPlan, probes: list[Probe]) -> tuple[list[Block], Census]:
+    # Neither "fail" nor "skip": the reading goes on, and keeps rows that only an early plan cannot read.
+    lenient = replace(plan, options=replace(plan.options, bad_rows="note"))
+    readers = [(TableReader(lenient, number), probe) for number, probe in enumerate(probes[:SAMPLE_FILES])]
+    blocks = [block for reader, probe in readers for block in reader.convert(probe.sample(reader.file, reader.request))]
+    return blocks, Census.merge([reader.census for reader, _ in readers])
+
+
+def without_doubts(
+    plan: ReadPlan, open_raw: Callable[[str], BinaryIO], new_copy: Callable[[str], Path | None]
+) -> ReadPlan:
+    """Examine each doubted file whole, so that tasks can split and read it.
+
+    Given a file's URI, `open_raw` opens it, and `new_copy` says where it may be rewritten, if anywhere.
+    """
+    if not any(file.doubted for file in plan.files):
+        return plan
+    files = [f.examined(partial(open_raw, f.uri), new_copy(f.uri)) if f.doubted else f for f in plan.files]
+    grown, plan = [f.columns for f in files] != [f.columns for f in plan.files], replace(plan, files=tuple(files))
+    if grown and plan.purpose == "training":
+        return _with_columns(plan, [[name for name in file.columns if name not in plan.spare] for file in files])
+    return _placed(plan, ())

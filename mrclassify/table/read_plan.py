@@ -1,57 +1,22 @@
 """The plan for reading a table, as the launcher ships it to tasks."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
 
 from mrclassify.block import numbered
-from mrclassify.table.evidence import Evidence
+from mrclassify.table.formats.base import InputFile
+from mrclassify.table.formats.batch import Need
+from mrclassify.table.infer.evidence import ColumnEvidence, Evidence
 from mrclassify.table.options import TableOptions
 from mrclassify.table.schema import Schema
 
-ABSENT = -1
-
 
 @dataclass(frozen=True)
-class Layout:
-    """Where a file keeps its cells. A Parquet file has only a width."""
-
-    width: int
-    delimiter: str = ","  # a space stands for any run of spaces and tabs
-    titles: tuple[str, ...] = ()  # the lines above the table
-    header: str | None = None  # the line itself
-    quotes_text: bool = False  # as R does, which makes a bare NA missing
-    rows_start: int = 0  # the byte after the titles and the header
-
-    @property
-    def is_arff(self) -> bool:
-        return (self.header or "").strip().lower() == "@data"
-
-    @property
-    def top(self) -> list[bytes]:
-        """The titles and the header, as clean lines."""
-        return [f"{line}\n".encode() for line in (*self.titles, self.header) if line is not None]
-
-
-@dataclass(frozen=True)
-class InputFile:
-    name: str
-    uri: str
-    size: int
-    format: str  # "text" or "parquet"
-    compressed: bool
-    row_groups: tuple[int, ...]  # the rows in each
-    layout: Layout
-    places: tuple[int, ...]  # of each of the table's columns in this file, or ABSENT
-    encoding: str = "utf-8"
-    decimal: str = "."  # "" while the file has not shown which
-    marks: tuple[int, ...] = ()  # the forms.MARKED met so far in numeric columns
-    lines: str = "rows"  # each line is a row; or "tangled", so that it must be rewritten; or "rewritten"
-
-    @property
-    def by_lines(self) -> bool:
-        """Whether it is split at line ends, rather than by row group."""
-        return self.format != "parquet"
+class Verdict:
+    role: str  # one of KINDS; "target", "id" or "group"; or, left out, "ignored", "row label", "key", "empty", "spare"
+    reason: str
+    inferred: bool = False  # from its cells
+    doubtful: bool = False  # the user may well have meant otherwise
 
 
 @dataclass(frozen=True)
@@ -59,14 +24,20 @@ class ReadPlan:
     schema: Schema
     files: tuple[InputFile, ...]
     id_names: tuple[str, ...]  # the columns of `Block.ids`
-    columns: tuple[str, ...]  # the first file's, spelt as in the schema
-    hints: TableOptions
-    purpose: str  # "training", in which alone the kinds are open to evidence; "update"; "test"; or "scoring"
+    columns: tuple[str, ...]  # spelt as in the schema
+    options: TableOptions
+    purpose: str  # "training", "update", "test" or "scoring"
     group: str | None = None
-    spare: int = 0  # the last columns, if they have no names and were empty in the sample: trailing separators
+    given: dict[str, Verdict] | None = None  # the roles that are fixed; None if no column's kind is open to evidence
+    declared: dict[str, str] = field(default_factory=dict)  # the kinds that the files declare
+    spare: tuple[str, ...] = ()  # unnamed last columns that were empty in the sample: trailing separators
+    counters: tuple[int, ...] = ()  # columns of whole numbers that may be keys, so that their values are sketched
+    evidence: Evidence = field(default_factory=Evidence.none, compare=False)  # so far
+    earlier: Evidence = field(default_factory=Evidence.none, compare=False)  # of the model that these rows update
+    updates: Schema | None = None  # that model's
     revisions: int = 0
+    settled: bool = False  # the whole table has confirmed it
     final: bool = False  # no launcher will settle it, so its reader raises faults
-    evidence: Evidence = field(default_factory=lambda: Evidence.none(0), compare=False)  # so far
 
     @property
     def labelled(self) -> bool:
@@ -77,29 +48,34 @@ class ReadPlan:
         return self.purpose in ("training", "update")
 
     @cached_property
-    def numbers(self) -> dict[str, int]:
+    def places(self) -> dict[str, int]:
         """Each column's place in `columns`."""
         return numbered(self.columns)
 
     @cached_property
     def numeric(self) -> list[int]:
         """The columns of `Block.numbers`."""
-        return [self.numbers[self.schema.attributes[place].name] for place in self.schema.numeric]
+        return [self.places[self.schema.attributes[place].name] for place in self.schema.numeric]
+
+    def evidence_on(self, name: str) -> ColumnEvidence:
+        return self.evidence.columns[self.places[name]]
 
     @cached_property
-    def units(self) -> set[int]:
-        """The columns whose numbers have a unit."""
-        return {self.numbers[attribute.name] for attribute in self.schema.attributes if attribute.unit}
+    def needs(self) -> dict[int, Need]:
+        """The columns to read, with the attributes first. Those left out on evidence are watched for more."""
+        schema = self.schema
+        needs = {attribute.name: attribute.need(self.evidence_on(attribute.name)) for attribute in schema.attributes}
+        if self.given is not None:
+            needs |= {name: Need.ANY for name in (*schema.empty, *self.spare) if name not in needs}
+            counting = {name: Need.WHOLE if self.places[name] in self.counters else Need.TEXT for name in schema.keys}
+            long = (self.columns[column] for column in self.counters if self.evidence.columns[column].is_long)
+            needs = needs | counting | needs | {name: Need.TEXT for name in long if name in needs | counting}
+        needs |= dict.fromkeys(filter(None, [schema.target * self.labelled, self.group]), Need.TEXT)
+        needs |= {name: Need.TEXT if name in needs else Need.ID for name in self.id_names}
+        return {self.places[name]: need for name, need in needs.items()}
 
     @cached_property
-    def examined(self) -> dict[int, None]:
-        """The columns whose cells are looked at, in order. Those left out as empty are watched."""
-        schema, spare = self.schema, self.columns[len(self.columns) - self.spare :]
-        watched = [*schema.empty, *spare] if self.learnt_from else []
-        wanted = [*schema.names, schema.target if self.labelled else None, self.group, *watched]
-        return dict.fromkeys(self.numbers[name] for name in wanted if name in self.numbers)
-
-    def with_file(self, number: int, **changes: Any) -> Self:
-        files = list(self.files)
-        files[number] = replace(files[number], **changes)
-        return replace(self, files=tuple(files))
+    def sketched(self) -> set[int]:
+        """The columns whose distinct values are counted."""
+        unknown = (column for column, need in self.needs.items() if need in (Need.TEXT, Need.ANY))
+        return set() if self.given is None else {*self.counters, *unknown}

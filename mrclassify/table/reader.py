@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import BinaryIO
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
 
 from mrclassify import limits
 from mrclassify.block import Block
 from mrclassify.errors import UserError
-from mrclassify.table.batches import Batch, Parser, Way
-from mrclassify.table.census import BAD_ROWS_SHOWN, Census
+from mrclassify.table.arrays import from_numpy, strings
+from mrclassify.table.cells import forms
+from mrclassify.table.census import Census, Position
 from mrclassify.table.convert import Conversion
-from mrclassify.table.lines import UnreadableText, below_top, runs, without_headers
-from mrclassify.table.parse import Lines
+from mrclassify.table.formats.base import ABSENT, Batches, Request
+from mrclassify.table.formats.batch import Batch, Need
+from mrclassify.table.formats.lines import UnreadableText
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.wording import quoted
 
@@ -20,84 +25,86 @@ MOST_BLOCK_BYTES = 16 << 20
 # Each column, and each of its categories, costs a little in every block. So a table with many takes larger blocks.
 BYTES_PER_COLUMN = 4 << 10
 BYTES_PER_CATEGORY = 400
-RETRY_BLOCKS = 8  # how often a file that needed a slower way tries the fastest again
-
-Position = tuple[int, ...]
 
 
 class TableReader:
     """Faults in the rows end the reading and go in `census`, for `settle` to raise."""
 
-    def __init__(self, table: ReadPlan, file_number: int) -> None:
-        self.table, self.number, self.file = table, file_number, table.files[file_number]
+    def __init__(self, plan: ReadPlan, file_number: int) -> None:
+        self.plan, self.number, self.file = plan, file_number, plan.files[file_number]
         self.census = Census()
-        self.parser = Parser(table, self.file)
-        self.categories = 0  # in the last block
+        self._categories = 0  # in the last block
+        own = {column: need for column, need in plan.needs.items() if self.file.places[column] != ABSENT}
+        self._constant = {at: self.file.partitions.get(plan.columns[at], "") for at in plan.needs if at not in own}
+        rules = plan.schema.rules
+        # A bare token must be seen in training until it is known to be missing, as it changes other columns.
+        bare = [
+            tokens for name, (_, tokens) in forms.BARE_TOKENS.items() if name in rules.absent or not plan.learnt_from
+        ]
+        self.request = Request(
+            own or {self.file.places.index(max(self.file.places)): Need.ID},  # some column must count the rows
+            [*forms.MISSING_TOKENS, *forms.NO_NUMBER_TOKENS, *rules.missing, *(t for tokens in bare for t in tokens)],
+            self._note,
+            self._note_bad_rows,
+            lambda: self._note(Census(doubted=(file_number,))),
+            self._block_bytes,
+            plan.schema.ticks,
+        )
 
-    def _block_size(self) -> int:
-        wanted = BYTES_PER_COLUMN * self.file.layout.width + BYTES_PER_CATEGORY * self.categories
+    def blocks(self, handle: Any, part: Any) -> Iterator[Block]:
+        """Read a stream of whole lines that lay from about the offset `part` on, or else some row groups of a file."""
+        return self.convert(self.file.batches(handle, part, self.request), part if isinstance(part, int) else 0)
+
+    def convert(self, batches: Batches, start: int = 0) -> Iterator[Block]:
+        position: Position = (self.number, start)
+        try:
+            for place, batch in batches:
+                position = (self.number, *place)
+                block, census = Conversion(self.plan, self.number, self._completed(batch), position).block()
+                self._note(census)
+                self._categories = sum(len(column.values) for column in block.categories)
+                if len(self.census.labels) > limits.CLASSES:
+                    self._note(Census(fault=(position, too_many_classes(self.plan))))
+                if len(block):
+                    yield block
+        except UnreadableText as error:
+            self._record(Census(fault=(position, str(error))))
+        except _Stop:
+            pass
+
+    def _block_bytes(self) -> int:
+        wanted = BYTES_PER_COLUMN * len(self.file.columns) + BYTES_PER_CATEGORY * self._categories
         return min(max(wanted, BLOCK_BYTES), MOST_BLOCK_BYTES)
 
-    def blocks(self, stream: BinaryIO, start: int) -> Iterator[Block]:
-        """The rows in whole lines of text, which lay from about `start` on in their file."""
-        file, count = self.file, 0
-        try:
-            for data in below_top(runs(stream, self._block_size, file.name, file.encoding), file.layout, start):
-                if count % RETRY_BLOCKS == 0:
-                    self.parser.way = Way.PLAIN
-                if batch := self._parsed(data, (self.number, start, count)):
-                    yield from self._block(batch, (self.number, start, count))
-                count += 1
-                if self.census.fault or self.census.open_quotes:
-                    break
-        except UnreadableText as error:
-            self._note(Census(fault=((self.number, start, count), str(error))))
+    def _completed(self, batch: Batch) -> Batch:
+        """Add the columns that the file's folders give, and blanks for those that it lacks."""
+        codes = from_numpy(np.zeros(len(batch.numbers) * bool(self._constant), np.int32))
+        added = {at: pa.DictionaryArray.from_arrays(codes, strings([cell])) for at, cell in self._constant.items()}
+        return replace(batch, texts={**batch.texts, **added})
 
-    def row_groups(self, file: BinaryIO | str, groups: range, cells: int | None = None) -> Iterator[Block]:
-        """The rows in some row groups of a Parquet file, in blocks of about so many cells."""
-        for count, (group, batch) in enumerate(self.parser.row_groups(file, groups, cells or self._block_size() // 2)):
-            yield from self._block(batch, (self.number, group, count))
-            if self.census.fault:
-                break
-
-    def _parsed(self, data: bytes, position: Position) -> Batch | None:
-        """None if there are no rows in these lines, or if the file must be rewritten first."""
-        data, headers = without_headers(data, self.file.layout)
-        if headers:
-            self._note(Census(headers=headers))
-        if not data:
-            return None
-        lines = Lines(data, self.file.layout).aligned()
-        if batch := self.parser.attempt(lines):
-            return batch
-        if lines.unclosed.any() and self.file.lines != "rewritten" and not self.table.final:
-            self._note(Census(open_quotes=(self.number,)))
-            return None
-        tidy, bad, faults = lines.tidied(BAD_ROWS_SHOWN)
-        remarks = [((*position, n - len(faults)), f"{self.file.name}: {fault}") for n, fault in enumerate(faults)]
-        self._note(Census(bad=bad, bad_rows=tuple(remarks)))
-        return self.parser.insist(tidy) if tidy.data else None
-
-    def _block(self, batch: Batch, position: Position) -> Iterator[Block]:
-        block, census = Conversion(self.table, self.number, batch).block(position)
-        self._note(census)
-        self.categories = sum(len(column.values) for column in block.categories)
-        if len(self.census.labels) > limits.CLASSES:
-            self._note(Census(fault=(position, too_many_classes(self.table))))
-        if len(block) and not self.census.fault:
-            yield block
+    def _note_bad_rows(self, place: Position, count: int, faults: list[str]) -> None:
+        # They sort before the rows of their block.
+        rows = [((self.number, *place, turn - len(faults)), f"{self.file.name}: {f}") for turn, f in enumerate(faults)]
+        if rows and self.plan.options.bad_rows == "fail":
+            self._note(Census(fault=(rows[0][0], f"{rows[0][1]}; fix it, or skip such rows with --bad-rows skip")))
+        self._note(Census(bad=count, bad_rows=tuple(rows)))
 
     def _note(self, census: Census) -> None:
-        if census.bad and self.table.hints.bad_rows == "fail":
-            place, fault = census.bad_rows[0]
-            census = replace(census, fault=(place, f"{fault}; mend it, or leave such rows out with --bad-rows skip"))
+        self._record(census)
+        if self.census.fault or self.census.doubted:
+            raise _Stop
+
+    def _record(self, census: Census) -> None:
         self.census = Census.merge([self.census, census])
-        if self.census.fault and self.table.final:
-            raise UserError(self.census.fault[1])
+        if self.plan.final and (fault := self.census.fault or self.census.unread):
+            raise UserError(fault[1])
 
 
-def too_many_classes(table: ReadPlan) -> str:
-    return (
-        f"{table.files[0].name}: the target {quoted(table.schema.target)} has more than {limits.CLASSES:,} classes; "
-        "name the column of classes with --target, or merge the rare ones"
-    )
+class _Stop(Exception):
+    """Ends the reading of a split whose census holds the reason."""
+
+
+def too_many_classes(plan: ReadPlan) -> str:
+    file, target = plan.files[0], quoted(plan.schema.target)
+    ways = file.ways_out(("merge the rare ones",), ("choose the column of classes", "--target"))
+    return f"{file.name}: the target {target} has more than {limits.CLASSES:,} classes; {ways}"

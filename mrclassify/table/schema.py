@@ -1,23 +1,18 @@
 """What a model remembers of its table: enough to read other rows in the same way."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, Self
 
+from mrclassify.bayes.tally import Tally
+from mrclassify.block import Block
 from mrclassify.errors import UserError
-from mrclassify.table import dates
-
-KINDS = ("categorical", "numeric", "date")
-BOOLEANS = {"true": "false", "True": "False", "TRUE": "FALSE"}  # of Parquet and Hive; pandas; R and Excel
-
-
-@dataclass(frozen=True)
-class Attribute:
-    name: str
-    kind: str
-    day_first: bool | None = None  # whether 01/02/2026 is in February, where the table showed it
-    unit: str | None = None  # that its numbers were written with, such as $, % or kg
-    true: str | None = None  # one of BOOLEANS, if its only values were spelt in that way
+from mrclassify.summaries.counts import Counts
+from mrclassify.table.cells import dates, forms
+from mrclassify.table.cells.cells import CellRules
+from mrclassify.table.cells.spelling import Spelling
+from mrclassify.table.kinds import KINDS, Attribute, Date
+from mrclassify.table.kinds.measure import Measure
 
 
 @dataclass(frozen=True)
@@ -28,34 +23,57 @@ class Schema:
     named: bool = True  # False if the table had no header
     ids: tuple[str, ...] = ()  # the columns given to --id
     empty: tuple[str, ...] = ()  # the columns left out for having no values
-    missing: tuple[str, ...] = ()  # the tokens given to --missing
-    na_is_missing: bool = False  # among categories and labels too
-    date_format: str | None = None
+    keys: tuple[str, ...] = ()  # those left out because their values name the rows
+    given: dict[str, str] = field(default_factory=dict)  # the kinds that options gave to columns
+    declared: dict[str, str] = field(default_factory=dict)  # those that the files did, where the cells do not show it
+    rules: CellRules = field(default_factory=CellRules)
+    labels: Spelling = field(default_factory=Spelling)
+    decimals: str = ""  # the decimal marks that its files used
+    ticks: bool = False  # Parquet's durations count in the unit that they are stored in, as in model format 1
+    evidence: dict[str, dict[str, Any]] = field(default_factory=dict)  # in a model: see infer/stored.py
 
     @cached_property
     def numeric(self) -> tuple[int, ...]:
         """The places in `attributes` of the columns of `Block.numbers`."""
-        return tuple(place for place, attribute in enumerate(self.attributes) if attribute.kind != "categorical")
+        return tuple(place for place, attribute in enumerate(self.attributes) if isinstance(attribute, Measure))
 
     @cached_property
     def categorical(self) -> tuple[int, ...]:
         """The places in `attributes` of `Block.categories`."""
-        return tuple(place for place, attribute in enumerate(self.attributes) if attribute.kind == "categorical")
+        return tuple(place for place, attribute in enumerate(self.attributes) if not isinstance(attribute, Measure))
+
+    @cached_property
+    def dates(self) -> tuple[int, ...]:
+        return tuple(place for place, attribute in enumerate(self.attributes) if isinstance(attribute, Date))
 
     @property
     def names(self) -> list[str]:
         return [attribute.name for attribute in self.attributes]
 
+    def tally(self, block: Block, numeric_model: str) -> Tally:
+        """Count a block of labelled rows, for Naive Bayes."""
+        ways = [attribute.summarise for attribute in self.attributes]
+        summaries = {way: iter(way(block, numeric_model)) for way in set(ways)}
+        return Tally(Counts.of_labels(block.known_labels), tuple(next(summaries[way]) for way in ways))
+
+    def empty_tally(self, numeric_model: str) -> Tally:
+        return Tally(Counts.merge([]), tuple(attribute.no_counts(numeric_model) for attribute in self.attributes))
+
     def to_json(self) -> dict[str, Any]:
-        data = {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
-        attributes = [{key: value for key, value in item.items() if value is not None} for item in data["attributes"]]
-        return data | {"attributes": attributes}
+        data = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "rules"} | asdict(
+            self.rules
+        )
+        data |= {"attributes": [attribute.to_json() for attribute in self.attributes], "labels": self.labels.to_json()}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in data.items()}
 
     @classmethod
     def from_json(cls, data: Any) -> Self:
         try:
+            data = _from_format_1(data) if "na_is_missing" in data else data
             given: dict[str, Any] = {name: tuple(item) if type(item) is list else item for name, item in data.items()}
-            given["attributes"] = tuple(Attribute(**item) for item in given["attributes"])
+            given["rules"] = CellRules(*(given.pop(each.name) for each in fields(CellRules)))
+            given["attributes"] = tuple(KINDS[own.pop("kind")].from_json(own) for own in map(dict, data["attributes"]))
+            given["labels"] = Spelling(**given["labels"])
             schema = cls(**given)
             schema._check()
         except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -63,20 +81,29 @@ class Schema:
         return schema
 
     def _check(self) -> None:
-        used = [self.target, *self.names]
-        lists = [tuple(used), self.columns, self.ids, self.empty, self.missing]
-        if not all(type(texts) is tuple for texts in lists):
+        used = (self.target, *self.names)
+        listed = [used, self.ids, self.empty, self.keys, (*self.given.keys(), *self.declared.keys())]
+        lists = [*listed, self.columns, self.rules.missing, self.rules.absent]
+        if not all(type(texts) is tuple for texts in lists) or not self.attributes:
             raise ValueError("a list is expected")
         "".join(text for texts in lists for text in texts).encode()  # refuses whatever is not text
         if any(len(set(names)) < len(names) for names in (used, self.columns)):
             raise ValueError("a column is named twice")
-        if self.columns and not {*used, *self.ids, *self.empty} <= set(self.columns):
+        if self.columns and not set().union(*listed, self.evidence.keys()) <= set(self.columns):
             raise ValueError("a column is not listed")
-        flags = [self.named, self.na_is_missing, *(a.day_first for a in self.attributes if a.day_first is not None)]
-        if not all(type(flag) is bool for flag in flags):
+        if not all(type(flag) is bool for flag in (self.named, self.ticks)):
             raise ValueError("true or false is expected")
-        if not all(type(a.unit) in (str, type(None)) and a.true in (None, *BOOLEANS) for a in self.attributes):
-            raise ValueError("a unit or a spelling of true is unknown")
-        if not self.attributes or not all(attribute.kind in KINDS for attribute in self.attributes):
-            raise ValueError("there are no attributes, or one is of an unknown kind")
-        dates.spellings(self.date_format)
+        if self.decimals not in ("", ".", ",", ",.") or not set(self.rules.absent) <= forms.BARE_TOKENS.keys():
+            raise ValueError("a decimal mark or a missing token is unknown")
+        if not {*self.given.values(), *self.declared.values()} <= KINDS.keys():
+            raise ValueError("a kind is unknown")
+        dates.spellings(self.rules.date_format)
+
+
+def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
+    """That format kept no evidence, so each column keeps its kind for good. Spellings come from the categories."""
+    data = dict(data)
+    data["absent"] = ["NA"] * {True: 1, False: 0}[data.pop("na_is_missing")]
+    data["attributes"] = [{key: value for key, value in own.items() if key != "true"} for own in data["attributes"]]
+    data["given"] = {own["name"]: own["kind"] for own in data["attributes"]}
+    return data | {"labels": {}, "ticks": True}

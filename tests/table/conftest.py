@@ -1,6 +1,6 @@
 import pytest
 
-from mrclassify.table import look, planning
+from mrclassify.table import planning
 from tests.table.reading import Desk
 
 
@@ -13,4 +13,4 @@ def desk(tmp_path):
 def small_sample(monkeypatch):
     """Makes the 600th row of a table a late one."""
     monkeypatch.setattr(planning, "SAMPLE_BYTES", 1024)
-    monkeypatch.setattr(look, "GLANCE_BYTES", 256)
+    monkeypatch.setattr(planning, "GLANCE_BYTES", 256)

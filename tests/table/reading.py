@@ -3,6 +3,7 @@
 import io
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 from random import Random
@@ -15,10 +16,9 @@ from mrclassify.table.census import Census
 from mrclassify.table.describe import warnings
 from mrclassify.table.infer.settle import settle
 from mrclassify.table.options import TableOptions
-from mrclassify.table.planning import plan_scoring, plan_training
+from mrclassify.table.planning import plan_scoring, plan_training, without_doubts
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.reader import TableReader
-from mrclassify.table.rewrite import needs_rewrite, rewrite
 
 MOST_PASSES = 6
 
@@ -79,8 +79,8 @@ class Desk:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def train(self, *files, like=None, cuts=0, seed=0, **hints):
-        return self.read(plan_training(self.sources(*files), TableOptions(**hints), like), cuts, seed)
+    def train(self, *files, cuts=0, seed=0, **hints):
+        return self.read(plan_training(self.sources(*files), TableOptions(**hints)), cuts, seed)
 
     def score(self, training, *files, labelled=False, echo=False, cuts=0, **hints):
         schema = (training if isinstance(training, Reading) else self.train(training)).table.schema
@@ -88,24 +88,22 @@ class Desk:
 
     def read(self, table, cuts=0, seed=0):
         for passes in range(1, MOST_PASSES + 1):
-            for number, file in enumerate(table.files):
-                table = rewrite(table, number, self.path("")) if needs_rewrite(file) else table
+            table = without_doubts(table, partial(open, mode="rb"), lambda _: self.path(""))
             shipped = codec.loads(codec.dumps(table))
             splits = [split for n in range(len(table.files)) for split in _splits(shipped, n, cuts, Random(seed))]
             census = Census.merge([codec.loads(codec.dumps(census)) for _, census in reversed(splits)])
-            revised = settle(table, census)
-            if revised is None:
+            table = settle(table, census)
+            if table.settled:
                 return Reading(table, census, [block for blocks, _ in splits for block in blocks], passes)
-            table = revised
         raise AssertionError("the plan never settled")
 
 
 def _splits(table, number, cuts, random):
     file = table.files[number]
-    if file.format == "parquet":
+    if not file.by_lines:
         for group in range(len(file.row_groups)):
             reader = TableReader(table, number)
-            yield list(reader.row_groups(file.uri, range(group, group + 1))), reader.census
+            yield list(reader.blocks(file.uri, range(group, group + 1))), reader.census
         return
     with open(file.uri, "rb") as raw:
         data = decompressed(raw, file.uri).read()

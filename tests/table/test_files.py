@@ -108,7 +108,7 @@ def test_a_late_line_break_in_quotes_is_read_under_any_split(desk, small_sample,
 
 
 def test_a_late_line_break_is_seen_behind_a_space(desk, small_sample):
-    reading = desk.train("x, y\n" + "u, A\n" * 600 + 'v, "B\nw, C"\nu, A\n')
+    reading = desk.train("x, y\n" + "u, A\n" * 600 + 'v, "B\nw, C"\nu, A\n', quotes="double")
     assert reading.census.labels == {"A": 601, "B\nw, C": 1}
 
 
@@ -148,7 +148,7 @@ def test_a_short_first_row_is_not_a_title(desk):
         (b"PK\x03\x04\x14\0", "spreadsheet"),
         (bytes(range(256)), "binary"),
         (gzip.compress(b"x,y\n1,A\n"), "gzip"),
-        (b'{"x": 1, "y": "A"}\n', "JSON"),
+        (b'[{"x": 1, "y": "A"}]\n', "one JSON document"),
         (b"PAR1\x15\0\x15", "cut short or damaged"),
         (b"", "no rows"),
         (b"x,y\n", "no rows"),

@@ -16,7 +16,7 @@ COLUMNS = {
     "mass": (pa.array([0.1, float("nan"), -2.5], pa.float32()), ["0.1", "", "-2.5"]),
     "price": (pa.array([Decimal("1.250"), None, Decimal("3.000")]), ["1.250", "", "3.000"]),
     "typed": (pa.array([" 1", "2.5", "?"], pa.large_string()), ["1", "2.5", "?"]),
-    "area": (pa.array(["007", "12", None]), ["007", "12", ""]),
+    "area": (pa.array(["007", "120", None]), ["007", "120", ""]),
     "shop_id": (pa.array([5, None, 6]), ["5", "", "6"]),
     "word": (pa.array(["NA", "", "e\u0301"]).dictionary_encode(), ["NA", "", "é"]),
     "flag": (pa.array([True, False, None]), ["true", "false", ""]),
@@ -87,4 +87,4 @@ def test_an_infinity_is_named(desk):
 def test_rows_to_score_keep_their_ids_and_gaps(desk):
     reading = desk.score("x,y\n1,A\n", parquet(desk, {"ref": [7, None], "X": [1.5, None]}), ids=("ref",))
     assert (reading.rows, reading.ids) == ([(1.5,), (None,)], [("7",), ("",)])
-    assert reading.blocks[0].empty.tolist() == [False, True]
+    assert reading.blocks[0].empty.tolist() == [False, False]

@@ -13,7 +13,7 @@ from pyarrow.parquet import write_table
 from mrclassify.errors import UserError
 from mrclassify.report.inspection import inspection_text
 from mrclassify.storage.local import local_sources
-from mrclassify.table.inspect import inspect, table_from_inspection
+from mrclassify.table.inspect import inspect, plan_from_inspection
 from mrclassify.table.options import TableOptions
 from mrclassify.table.reader import TableReader
 from mrclassify.table.schema import Schema
@@ -75,14 +75,14 @@ def test_an_inspection_tells_of_a_fault_without_failing(desk):
 
 @pytest.mark.parametrize("top", ["", "id;mass;day;tone;y\n", "Harvest\nid;mass;day;tone;y\n"])
 def test_a_filter_drops_the_header_where_it_finds_it(desk, top):
-    reader = TableReader(table_from_inspection(inspected(desk)), 0)
+    reader = TableReader(plan_from_inspection(inspected(desk)), 0)
     (block,) = reader.blocks(io.BytesIO(f"{top}9;7,25;02.01.1970;dark;A\n".encode()), 0)
     assert block.numbers.tolist() == [[7.25, 86400]]
 
 
 @pytest.mark.parametrize("row", [b"9;7.25;;dark;A\n", b"9;heavy;;dark;A\n", b"9;A\n", b'9;1;;"dark;A\n'])
 def test_a_filter_raises_its_own_faults(desk, row):
-    reader = TableReader(table_from_inspection(inspected(desk)), 0)
+    reader = TableReader(plan_from_inspection(inspected(desk)), 0)
     with pytest.raises(UserError, match="standard input"):
         list(reader.blocks(io.BytesIO(row), 0))
 

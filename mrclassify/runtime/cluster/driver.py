@@ -17,7 +17,8 @@ from mrclassify.runtime.local.spool import Spool
 from mrclassify.runtime.runner import Runner, relocated, result_of
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.storage.remote import RemoteStorage
-from mrclassify.table.read_plan import InputFile, ReadPlan
+from mrclassify.table.formats.base import InputFile
+from mrclassify.table.read_plan import ReadPlan
 
 # Tasks already fill the cores, so neither BLAS nor Arrow should start threads.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -23,7 +23,7 @@ from mrclassify.storage.faults import checking_sizes
 from mrclassify.storage.hdfs import escaped, exact_glob
 from mrclassify.storage.remote import RemoteStorage
 from mrclassify.storage.source import is_remote
-from mrclassify.table.read_plan import InputFile
+from mrclassify.table.formats.base import InputFile
 
 CODE = "mrclassify.zip"
 HADOOP_VERSION = "3"  # mrjob asks only to choose between the names that settings had before Hadoop 2 and since

@@ -16,7 +16,8 @@ from mrclassify.runtime.cluster.driver import Driver
 from mrclassify.runtime.cluster.task_script import TaskScript
 from mrclassify.runtime.local.runner import fetched
 from mrclassify.runtime.stage import Stage
-from mrclassify.table.read_plan import InputFile, ReadPlan
+from mrclassify.table.formats.base import InputFile
+from mrclassify.table.read_plan import ReadPlan
 
 
 class StockRunner(Driver):

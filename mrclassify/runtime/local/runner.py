@@ -21,7 +21,8 @@ from mrclassify.runtime.local.workers import run_all
 from mrclassify.runtime.runner import Runner, relocated, result_of
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.storage.source import is_remote
-from mrclassify.table.read_plan import InputFile, ReadPlan
+from mrclassify.table.formats.base import InputFile
+from mrclassify.table.read_plan import ReadPlan
 
 BYTES_PER_WORKER = 128 << 10  # less than this is not worth a process
 MOST_KEPT_BYTES = 2 << 30  # a larger table is parsed again, to spare the temporary disk
@@ -50,6 +51,9 @@ class LocalRunner(Runner):
 
     def splittable(self, table: ReadPlan) -> ReadPlan:
         return super().splittable(fetched(table, self))
+
+    def keep_blocks(self, table: ReadPlan, settled: ReadPlan) -> None:
+        self._parsed.extend([(settled, spool) for known, spool in self._parsed if known is table])
 
     def _run(self, stage: Stage) -> Spool:
         with threadpool_limits(1):  # the workers already fill the cores

@@ -12,7 +12,8 @@ from mrclassify.codec import Record
 from mrclassify.runtime.task import read_row_groups, read_text
 from mrclassify.storage.faults import checking_sizes, shrank
 from mrclassify.storage.source import decompressed
-from mrclassify.table.read_plan import InputFile, ReadPlan
+from mrclassify.table.formats.base import InputFile
+from mrclassify.table.read_plan import ReadPlan
 
 COMPRESSION = 5  # about how many bytes of text a byte of gzip or Parquet stands for
 STRIPE_BYTES = 8 << 20

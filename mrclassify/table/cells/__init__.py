@@ -1,0 +1,1 @@
+"""What form each cell has, and what value it spells, whichever column or file it came from."""

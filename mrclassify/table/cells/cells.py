@@ -1,0 +1,132 @@
+"""The distinct cells of a batch's columns: cleaned, sorted into forms and parsed, once each."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mrclassify import limits
+from mrclassify.block import Floats
+from mrclassify.table.arrays import Mask, from_numpy, strings, to_numpy, uncut
+from mrclassify.table.cells import forms, spelling, units
+from mrclassify.table.cells.shapes import Shapes
+
+# Unicode keeps these for private use. They let a line of text carry what its syntax cannot.
+LINE_BREAK, QUOTE, LITERAL = "\ufdd0", "\ufdd1", "\ufdd2"  # the last marks an NA that stood in quotes
+
+_ODD_SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_INVISIBLE = "\N{ZERO WIDTH SPACE}\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}"
+
+
+@dataclass(frozen=True)
+class CellRules:
+    """What a whole table's cells are read by."""
+
+    missing: tuple[str, ...] = ()  # the tokens given to --missing
+    absent: tuple[str, ...] = ()  # those of forms.BARE_TOKENS that are missing among categories and labels too
+    date_format: str | None = None
+
+    @property
+    def gaps(self) -> list[int]:
+        """The forms that are missing in any column."""
+        return [forms.MISSING, *(forms.BARE_TOKENS[token][0] for token in self.absent)]
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        """--missing -999 covers -999.0 too."""
+        tokens = (token.replace(",", ".") for token in self.missing)
+        return [float(text) for text in tokens if re.fullmatch(r"(?ai)[-+]?(\d+\.?\d*(e[-+]?\d+)?|inf(inity)?)", text)]
+
+
+class Cells:
+    """`decimal` is the file's mark, or "" if that is unknown. With `literal`, NA and NULL are ordinary text."""
+
+    def __init__(self, raw: pa.Array, rules: CellRules, decimal: str = ".", literal: bool = False) -> None:
+        self.rules, self.decimal = rules, decimal
+        self.texts = _plainly_spaced(trimmed(raw))  # so no longer all distinct
+        self.shapes = Shapes(self.texts, rules.date_format)
+        self.forms, self.seconds = self.shapes.classify()
+        if not literal and (self.forms == forms.NO_NUMBER).any():
+            for form, tokens in forms.BARE_TOKENS.values():
+                self.forms[to_numpy(pc.is_in(pc.utf8_trim_whitespace(raw), strings(tokens)))] = form
+        self.forms[to_numpy(pc.is_in(self.texts, strings([*forms.MISSING_TOKENS, *rules.missing])))] = forms.MISSING
+        self.amounts = [forms.of_shape(shape)[1] for shape in self.shapes.distinct]
+        self.numbers = self._parse_numbers()  # (cells,): NaN for the others
+        self.missing = self.among(rules.gaps)
+
+    def __len__(self) -> int:
+        return len(self.forms)
+
+    def among(self, wanted: Collection[int]) -> Mask:
+        table = np.zeros(len(forms.ALL), bool)
+        table[list(wanted)] = True
+        return table.take(self.forms)
+
+    @cached_property
+    def gaps(self) -> Mask:
+        return self.among(forms.GAPS)
+
+    @cached_property
+    def units(self) -> list[str]:
+        """For each shape."""
+        return [amount.unit if amount else "" for amount in self.amounts]
+
+    @cached_property
+    def styles(self) -> spelling.Styles | None:
+        """(cells, 8), or None if there are no numbers or booleans."""
+        if not self.among([*forms.NUMBERS, forms.BOOLEAN]).any():
+            return None
+        styles = spelling.styles_of(self.shapes.distinct, self.shapes.codes, self.shapes.last_characters, self.numbers)
+        styles[self.missing] = spelling.UNKNOWN
+        return styles
+
+    def _parse_numbers(self) -> Floats:
+        values = np.full(len(self), np.nan)
+        if (booleans := self.forms == forms.BOOLEAN).any():
+            values[booleans] = to_numpy(pc.binary_length(self.texts))[booleans] == len("true")
+        excluded = {".": [forms.COMMA], ",": [forms.POINT], "": forms.MARKED}[self.decimal]
+        readable = self.among([form for form in [*forms.NUMBERS, forms.HUGE] if form not in excluded])
+        if not readable.any():
+            return values
+        texts, shapes = self.texts.filter(from_numpy(readable)), self.shapes.codes[readable]
+        if any(self.amounts):
+            formatted = from_numpy(np.array(list(map(bool, self.amounts)))[shapes])
+            texts = pc.if_else(formatted, pc.replace_substring_regex(texts, units.DIGITS, r"\1"), texts)
+        data, _ = uncut(texts)
+        marks = {".": "", ",": "."} if self.decimal == "," else {",": ""}
+        for old, new in (dict.fromkeys(forms.GROUP_MARKS, "") | marks | {forms.MINUS: "-"}).items():
+            if old.encode() in data:
+                texts = pc.replace_substring(texts, old, new)
+        signs = np.array([-1 if amount and amount.negative else 1 for amount in self.amounts])
+        values[readable] = to_numpy(texts.cast(pa.float64())) * signs[shapes] + 0.0
+        huge = np.abs(values) > limits.MAGNITUDE
+        missing = np.isin(values, self.rules.missing_numbers) & readable & (self.forms != forms.PADDED)
+        self.forms[huge], self.forms[missing], values[huge | missing] = forms.HUGE, forms.MISSING, np.nan
+        return values
+
+
+def trimmed(texts: pa.Array) -> pa.Array:
+    """Remove cells' outer spaces, and restore the line breaks and quotes that they had in the file."""
+    if not uncut(texts)[0].isascii():
+        for stand_in, text in ((LINE_BREAK, "\n"), (QUOTE, '"'), (LITERAL, "")):
+            texts = pc.replace_substring(texts, stand_in, text)
+    return pc.utf8_trim_whitespace(texts)
+
+
+def _plainly_spaced(texts: pa.Array) -> pa.Array:
+    """Text pasted from the web brings other kinds of space, which look the same and so must be the same."""
+    data, _ = uncut(texts)
+    if data.isascii() or not any(mark.encode() in data for mark in _ODD_SPACES + _INVISIBLE):
+        return texts
+    return pc.utf8_trim(pc.replace_substring_regex(texts, f"[{_ODD_SPACES}]", " "), f" {_INVISIBLE}")
+
+
+def to_list(texts: pa.Array) -> list[str]:
+    """Convert to Python's strings, in NFC."""
+    values: list[str] = texts.to_pylist()
+    return values if "".join(values).isascii() else list(map(partial(unicodedata.normalize, "NFC"), values))

@@ -1,0 +1,73 @@
+"""Finding the form of many cells at once, by way of their few shapes."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from mrclassify.block import Floats, Ints
+from mrclassify.table.arrays import cut, from_numpy, to_numpy, uncut
+from mrclassify.table.cells import dates, forms, units
+
+MANY_SHAPES = 500  # more are mostly words, which Arrow weeds out faster than Python
+
+
+class Shapes:
+    def __init__(self, texts: pa.Array, date_format: str | None) -> None:
+        data, self._offsets = uncut(texts)
+        self._characters, self._date_format = np.frombuffer(data + b"  ", np.uint8), date_format
+        encoded = _shapes(data, self._characters, self._offsets).dictionary_encode()
+        shapes = encoded.dictionary
+        places = np.arange(len(shapes))
+        if len(shapes) > MANY_SHAPES:
+            places = places[to_numpy(pc.match_substring_regex(shapes, _not_a_word(date_format), ignore_case=True))]
+        self.distinct: list[bytes] = [*shapes.take(from_numpy(places)).cast(pa.binary()).to_pylist(), b"word"]
+        numbers = np.full(len(shapes), len(places), np.int32)
+        numbers[places] = np.arange(len(places))
+        self.codes: Ints = numbers.take(to_numpy(encoded.indices))  # (cells,): places in `distinct`
+
+    @property
+    def last_characters(self) -> NDArray[np.uint8]:
+        return self._characters[self._offsets[1:] - 1]
+
+    def classify(self) -> tuple[NDArray[np.uint8], Floats]:
+        """Each cell's form (cells,), and its seconds (2, cells) if it is a date: read month first, and day first."""
+        parsed = list(map(forms.of_shape, self.distinct))
+        found = np.array([form for form, _ in parsed], np.uint8).take(self.codes)
+        seconds = np.full((2, len(found)), np.nan)
+        for place, (shape, (form, _)) in enumerate(zip(self.distinct, parsed, strict=True)):
+            if (self._date_format or form == forms.WORD) and (match := dates.match(shape, self._date_format)):
+                cells = np.flatnonzero(self.codes == place)
+                seconds[:, cells] = dates.seconds(match, self._characters, self._offsets[cells])
+                plain = forms.DURATION if "days" in match.groupdict() else forms.DATE
+                found[cells] = _date_forms(seconds[:, cells], plain if form == forms.WORD else forms.COMPACT, form)
+        return found, seconds
+
+
+def _shapes(data: bytes, characters: NDArray[np.uint8], offsets: Ints) -> pa.Array:
+    shapes = np.frombuffer(bytearray(data.translate(forms.NINES) + b"  "), np.uint8)
+    starts = offsets[:-1]
+    first = characters[starts]
+    signs = (first == ord("-")) | (first == ord("+"))
+    leads = np.minimum(starts + signs + len(forms.MINUS.encode()) * (first == forms.MINUS.encode()[0]), len(data))
+    shapes[leads[characters[leads] == ord("0")]] = ord("0")
+    return cut(shapes, offsets)
+
+
+@lru_cache
+def _not_a_word(date_format: str | None) -> str:
+    patterns = "|".join([*forms.PATTERNS.values(), units.PATTERN, *dates.spellings(date_format)])
+    return "^(?:" + re.sub(r"\(\?P<\w+>", "(?:", patterns) + ")$"
+
+
+def _date_forms(seconds: Floats, unambiguous: int, no_date: int) -> Ints:
+    month_first, day_first = seconds
+    by_month, by_day = ~np.isnan(month_first), ~np.isnan(day_first)
+    return np.select(
+        [month_first == day_first, by_month & by_day, by_month, by_day],
+        [unambiguous, forms.EITHER_WAY, forms.MONTH_FIRST, forms.DAY_FIRST],
+        no_date,
+    )

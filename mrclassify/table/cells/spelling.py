@@ -1,0 +1,93 @@
+"""Matching categories by value: `2` and `2.0`, `7` and `007`, `True` and `1`.
+
+A program writes all of a column in one style. Each cell narrows down what that style can be, in four respects.
+If one style fits all of a file's cells, the file cannot hold two spellings of a value, and it is safe to respell them.
+"""
+
+import re
+from dataclasses import asdict, astuple, dataclass
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Styles = NDArray[np.int8]  # (..., 8): for each respect the least style that fits, then the greatest, negated
+
+ANY = 127
+UNKNOWN = np.array([0] * 4 + [-ANY] * 4, np.int8)
+TRUE, FALSE = ("1", "true", "True", "TRUE"), ("0", "false", "False", "FALSE")
+
+_PLAIN_NUMBER = re.compile(r"(-?)([0-9]{1,100})(?:\.([0-9]{1,100}))?")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """The style that a column's categories are written in. In a respect that is None, cells stay as typed."""
+
+    digits: int | None = None  # zeros in front pad a number to so many
+    decimals: int | None = None  # zeros behind pad it to so many
+    true: int | None = None  # a place in TRUE
+    false: int | None = None
+
+    def __post_init__(self) -> None:
+        limits = (ANY, ANY, len(TRUE), len(FALSE))
+        if not all(
+            s is None or (type(s) is int and 0 <= s < most) for s, most in zip(astuple(self), limits, strict=True)
+        ):
+            raise ValueError("a spelling is unknown")
+
+    @classmethod
+    def of(cls, files: Styles, as_typed: bool) -> Self:
+        """Choose from the styles (files, 8) of one column. Unless `as_typed`, 2.0 is written 2 and TRUE is true."""
+        least, most = files[:, :4], -files[:, 4:]
+        chosen = least.max(axis=0, initial=0).tolist()
+        if chosen[1] > most[:, 1].min(initial=ANY) or (chosen[1] == 1 and not as_typed):
+            chosen[1] = 0
+        chosen[2:] = chosen[2:] if as_typed else [min(max(chosen[2:]), 1)] * 2
+        safe = np.logical_and((least <= most).all(axis=0), (most < ANY).any(axis=0)).tolist()
+        return cls(*(style if is_safe else None for style, is_safe in zip(chosen, safe, strict=True)))
+
+    def misfits(self, styles: Styles) -> NDArray[np.bool_]:
+        """(..., 4): in which respects these cells, or these files, would be respelt."""
+        wanted = np.array([-1 if style is None else style for style in astuple(self)])
+        return (wanted >= 0) & ((styles[..., :4] > wanted) | (-styles[..., 4:] < wanted))
+
+    def to_json(self) -> dict[str, int]:
+        return {name: style for name, style in asdict(self).items() if style is not None}
+
+    def respell(self, cell: str) -> str:
+        match = _PLAIN_NUMBER.fullmatch(cell)
+        sign, digits, decimals = match.groups("") if match else ("", "", "")
+        value = (digits.lstrip("0") or "0") if match and not (sign or decimals.strip("0")) else cell
+        for words, style in ((TRUE, self.true), (FALSE, self.false)):
+            if value in words and style is not None and (style or not match):
+                return words[style] if style else self.respell(words[0])
+        if not match:
+            return cell
+        digits = digits if self.digits is None or sign else digits.lstrip("0").zfill(max(self.digits, 1))
+        decimals = decimals if self.decimals is None else decimals.rstrip("0").ljust(self.decimals, "0")
+        return f"{sign}{digits}.{decimals}".removesuffix(".")
+
+
+@lru_cache(4096)
+def _of_shape(shape: bytes) -> list[int]:
+    """As if every number ended in a zero."""
+    styles, text = UNKNOWN.tolist(), shape.decode()
+    if match := _PLAIN_NUMBER.fullmatch(text):
+        sign, digits, decimals = match.groups("")
+        styles[0::4] = (0, -ANY) if sign else (len(digits) * (digits[0] == "0" and len(digits) > 1), -len(digits))
+        styles[1::4] = len(decimals), -len(decimals)
+    for respect, words in ((2, TRUE), (3, FALSE)):
+        if text in words[1:]:
+            styles[respect::4] = words.index(text), -words.index(text)
+    return styles
+
+
+def styles_of(shapes: list[bytes], codes: NDArray, last_characters: NDArray, values: NDArray) -> Styles:
+    """(cells, 8). The arguments after `shapes` are (cells,); `codes` are places in it."""
+    styles = np.array(list(map(_of_shape, shapes)), np.int8).take(codes, axis=0)
+    styles[last_characters != ord("0"), 1] = 0
+    is_number = styles[:, 5] > -ANY
+    styles[is_number & (values == 1), 6] = styles[is_number & (values == 0), 7] = 0
+    return styles

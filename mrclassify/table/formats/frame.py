@@ -1,0 +1,115 @@
+"""Tables in memory: the data frames, arrays and lists of rows that the estimators are given."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from mrclassify.errors import UserError
+from mrclassify.table.arrays import strings, widened
+from mrclassify.table.cells import forms
+from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
+from mrclassify.table.formats.batch import Batch, Need
+
+SAMPLE_CELLS = 1 << 14
+
+
+class Frame:
+    """`cells` is a pandas or Arrow table, or an array (rows, width). `labels` become one more column."""
+
+    def __init__(self, cells: Any, labels: pa.Array | None = None) -> None:
+        self.cells, self.labels, (self.rows, self.width) = cells, labels, cells.shape
+        self.column = cache(self._column)
+
+    @property
+    def names(self) -> list[str] | None:
+        """Only if every column's name is a string, as elsewhere in scikit-learn."""
+        found = getattr(self.cells, "column_names", None) if isinstance(self.cells, pa.Table) else None
+        found = found or list(getattr(self.cells, "columns", [None]))
+        return found if all(isinstance(name, str) for name in found) else None
+
+    @cached_property
+    def types(self) -> list[Any]:
+        if isinstance(self.cells, pa.Table):
+            return self.cells.schema.types
+        return [self.cells.dtype] * self.width if isinstance(self.cells, np.ndarray) else self.cells.dtypes.tolist()
+
+    def matrix(self, places: Sequence[int], rows: slice) -> np.ndarray | None:
+        """(rows, places), if these columns all hold one of NumPy's types of number."""
+        dtype, *others = {self.types[place] for place in places} or [None]
+        if others or not (isinstance(dtype, np.dtype) and dtype.kind in "iuf"):
+            return None
+        cells = getattr(self.cells, "iloc", self.cells)
+        return as_numbers(np.asarray(cells[rows] if places == [*range(self.width)] else cells[rows, places]))
+
+    def _column(self, place: int) -> pa.Array:
+        if place == self.width:
+            return self.labels
+        if isinstance(self.cells, pa.Table):
+            return _flat(self.cells.column(place))
+        return to_arrow(getattr(self.cells, "iloc", self.cells)[:, place])
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrameFile(InputFile):
+    frame: Frame
+
+    @classmethod
+    def of(cls, frame: Frame, columns: Sequence[str], named: bool) -> Probe:
+        def sample(file: InputFile, request: Request) -> Batches:
+            return file.batches(None, slice(max(SAMPLE_CELLS // frame.width, 8)), request)
+
+        coded = (str(kind).startswith(("category", "dictionary")) for kind in frame.types)
+        kinds = {name: "categorical" for name, is_coded in zip(columns, coded, strict=False) if is_coded}
+        return Probe(cls(name="X", uri="", size=0, columns=(*columns,), frame=frame), named, sample, kinds=kinds)
+
+    def batches(self, handle: None, part: slice, request: Request) -> Batches:
+        numeric = [column for column, need in request.needs.items() if need in (Need.ANY, Need.WHOLE, Need.FRACTIONS)]
+        matrix = self.frame.matrix([self.places[column] for column in numeric], part)
+        taken = set() if matrix is None else set(numeric)
+        others = {at: request.needs[at] for at in request.needs if at not in taken}
+        arrays = [self.frame.column(self.places[column])[part] for column in others]
+        if matrix is None:
+            yield (), Batch.typed(arrays, others)
+            return
+        rest = Batch.typed(arrays, others) if others else Batch({}, {}, matrix)
+        numbers = np.hstack([matrix, rest.numbers]) if rest.parsed else matrix
+        yield (), Batch(rest.texts, dict.fromkeys(numeric, forms.WHOLE) | dict(rest.parsed), numbers)
+
+    def option(self, switch: str) -> str | None:
+        return {"--categorical": "categorical=", "--numeric": "numeric="}.get(switch)
+
+
+def as_numbers(array: np.ndarray) -> np.ndarray:
+    """Convert floats of any size to float64, each as the number that it prints as."""
+    if array.dtype.kind == "f" and array.itemsize < 8:
+        return widened(array.astype(np.float32, order="C").ravel()).reshape(array.shape)
+    return array.astype(np.float64 if array.dtype.kind == "f" else array.dtype.newbyteorder("="), copy=False)
+
+
+def to_arrow(column: Any) -> pa.Array:
+    """Convert a pandas Series or an array. Cells of mixed or unusual types become their text."""
+    if column.dtype.kind == "c":
+        raise UserError("Complex data not supported")
+    with suppress(pa.ArrowException, TypeError, ValueError, OverflowError, AttributeError):
+        array = _flat(pa.array(column, from_pandas=True))
+        kind = getattr(array.type, "value_type", array.type) if pa.types.is_dictionary(array.type) else array.type
+        if not (pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)):
+            return array
+    return strings(list(map(_as_text, column)))
+
+
+def _flat(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    return array.cast(pa.large_string()) if array.type == pa.string_view() else array
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, dict | list | set | np.ndarray):
+        raise TypeError(f"each cell of the argument must be a string, a number or a date, not a {type(cell).__name__}")
+    text = cell.decode() if isinstance(cell, bytes) else str(cell)
+    return "" if not isinstance(cell, str) and text in ("None", "nan", "<NA>", "NaT") else text

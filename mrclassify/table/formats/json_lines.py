@@ -1,0 +1,145 @@
+"""JSON Lines: an object on each line. A key that a row leaves out is a missing cell."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mrclassify.errors import UserError
+from mrclassify.storage.source import decompressed
+from mrclassify.table import names
+from mrclassify.table.arrays import strings
+from mrclassify.table.census import BAD_ROWS_SHOWN, Position
+from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
+from mrclassify.table.formats.batch import Batch, Need
+from mrclassify.table.formats.expected import Expected
+from mrclassify.table.formats.head import Peek
+from mrclassify.table.formats.lines import runs
+from mrclassify.wording import quoted
+
+RUN_BYTES = 4 << 20
+
+_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode  # numbers keep all their digits
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonLinesFile(InputFile):
+    omits_columns = True
+
+    keys: tuple[str, ...] = ()  # `columns`, as the file spells them
+    text_keys: tuple[str, ...] = ()  # those seen to hold strings, which Arrow must not take for dates
+    encoding: str = "utf-8"
+
+    @classmethod
+    def probe(cls, peek: Peek, expected: Expected | None) -> Probe | None:
+        if not re.match(r'\s*(?:\{ *\}\s*)*\{ *"(?:[^"\\\n]|\\.)*" *:', peek.head.text):
+            return None
+        if not peek.head.splittable:
+            raise UserError(f"{peek.source.name} is JSON Lines whose lines do not end in LF; save it as UTF-8")
+        sample = peek.head.text.encode()
+        file = cls(**peek.identity, columns=(), encoding=peek.options.encoding)._with_keys([sample])
+        if expected:
+            if not peek.head.whole and len(names.places(expected.required, file.columns)) < len(expected.required):
+                file = file.examined(peek.source.open, None)
+            file = replace(file, columns=tuple(expected.respelt(file.keys)))
+        return Probe(file, True, lambda file, request: _in_utf8(file).batches(io.BytesIO(sample), 0, request))
+
+    def examined(self, open_raw: Callable[[], BinaryIO], copy: Path | None) -> Self:
+        with open_raw() as raw, closing(decompressed(raw, self.uri)) as stream:
+            return replace(self._with_keys(runs(stream, lambda: RUN_BYTES, self.name, self.encoding)), doubted=False)
+
+    def _with_keys(self, texts: Iterable[bytes]) -> Self:
+        orders: set[tuple[str, ...]] = set()
+        text_keys: set[str] = set()
+        for line in (line for text in texts for line in text.splitlines()):
+            if (row := _row(line)) and tuple(row) not in orders:
+                orders.add(tuple(row))
+                text_keys.update(key for key, value in json.loads(line, parse_int=float).items() if type(value) is str)
+        keys, known = _in_order(orders), dict(zip(self.keys, self.columns, strict=True))
+        columns = names.distinct([known.get(key, key) for key in keys])
+        return replace(self, keys=(*keys,), columns=(*columns,), text_keys=(*sorted(text_keys),))
+
+    def batches(self, handle: BinaryIO, part: int, request: Request) -> Batches:
+        for turn, data in enumerate(runs(handle, request.block_bytes, self.name, self.encoding)):
+            if batch := self._by_arrow(data, request) or self._by_python(data, (part, turn), request):
+                yield (part, turn), replace(batch, literal=True)
+
+    def _by_arrow(self, data: bytes, request: Request) -> Batch | None:
+        """None if Arrow cannot take every row and cell exactly."""
+        from pyarrow import json as arrow_json
+
+        read = arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+        parse = arrow_json.ParseOptions(pa.schema(dict.fromkeys(self.text_keys, pa.string())))
+        # Arrow would let a row span lines, or two share one, and then splits would change the rows.
+        if data.count(b"\n") != data.count(b"}\n{") + 1 or not (data.startswith(b"{") and data.endswith(b"}\n")):
+            return None
+        with suppress(pa.ArrowException, UnicodeError):
+            table = arrow_json.read_json(pa.BufferReader(data), read, parse)
+            found = {name: table[name].chunk(0) for name in table.column_names}
+            arrays = [found.get(self.keys[self.places[column]], pa.nulls(len(table))) for column in request.needs]
+            exact = map(_is_exact, arrays, request.needs.values())
+            if len(table) == data.count(b"\n") and found.keys() <= set(self.keys) and all(exact):
+                return Batch.typed(arrays, request.needs)
+        return None
+
+    def _by_python(self, data: bytes, position: Position, request: Request) -> Batch | None:
+        lines = [(line, _row(line)) for line in data.splitlines() if line.strip()]
+        rows, bad = [row for _, row in lines if row is not None], [line for line, row in lines if row is None]
+        if not set().union(*rows) <= set(self.keys):
+            request.doubt()
+            return None
+        faults = [f"the line {quoted(line.decode(), 200)} is not one JSON object" for line in bad[:BAD_ROWS_SHOWN]]
+        request.bad_rows(position, len(bad), faults)
+        keys = [self.keys[self.places[column]] for column in request.needs]
+        arrays = [strings([self._cell(key, row.get(key)) for row in rows]) for key in keys]
+        return Batch.typed(arrays, request.needs) if rows else None
+
+    def _cell(self, key: str, value: Any) -> str:
+        if isinstance(value, list | dict):
+            raise UserError(f"{self.name}: {quoted(key)} holds lists or records; leave it out with --ignore")
+        return value if type(value) is str else "" if value is None else json.dumps(value)
+
+    def facts(self) -> dict[str, Any]:
+        return {"format": "json lines", "layout": "JSON Lines"}
+
+
+def _in_utf8(file: Any) -> InputFile:
+    return replace(file, encoding="utf-8")
+
+
+def _row(line: bytes) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        row = _decode(line.decode())
+        if b"\\u" in line:
+            json.dumps(row, ensure_ascii=False).encode()  # refuses half of a surrogate pair
+        return row if isinstance(row, dict) else None
+    return None
+
+
+def _is_exact(array: pa.Array, need: Need) -> bool:
+    """Arrow makes floats of integers that stand beside fractions, and timestamps of some strings."""
+    if array.type == pa.float64() and need in (Need.ID, Need.TEXT):
+        return not pc.max(pc.abs(array)).as_py() >= 2**53
+    return not (pa.types.is_nested(array.type) or pa.types.is_temporal(array.type))
+
+
+def _in_order(orders: set[tuple[str, ...]]) -> list[str]:
+    """All the keys, in an order that agrees with every row's if there is one, whichever rows came first."""
+    ranked = sorted(orders, key=lambda order: (-len(order), order))
+    keys = list(dict.fromkeys(key for order in ranked for key in order))
+    sorter = TopologicalSorter(dict.fromkeys(keys, ()))
+    for before, after in sorted({pair for order in ranked for pair in pairwise(order)}):
+        sorter.add(after, before)
+    try:
+        return list(sorter.static_order())
+    except CycleError:
+        return keys

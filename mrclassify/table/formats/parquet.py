@@ -1,0 +1,89 @@
+"""Parquet files. They are split by row group, and only the columns in use are read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import count, islice
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from mrclassify.errors import UserError
+from mrclassify.storage.ranged import prefetch
+from mrclassify.storage.source import StorageError
+from mrclassify.table import names
+from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
+from mrclassify.table.formats.batch import Batch
+from mrclassify.table.formats.expected import Expected
+from mrclassify.table.formats.head import Peek
+from mrclassify.wording import counted, quoted
+
+SAMPLE_CELLS = 1 << 16
+FIRST_PAGE_BYTES = 5 << 18  # writers end a page at about 1 MiB
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParquetFile(InputFile):
+    by_lines = False
+
+    @classmethod
+    def probe(cls, peek: Peek, expected: Expected | None) -> Probe | None:
+        start, source = peek.raw.read(16), peek.source
+        # A header may begin with PAR1 too, but goes on in text.
+        if not (start.startswith(b"PAR1") and any(byte < 32 and byte not in b"\t\r\n" for byte in start)):
+            return None
+        with _opened(peek.raw, source.name) as parquet:
+            groups = tuple(parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups))
+            # pandas keeps its row labels in last columns of this name.
+            header = [column for column in parquet.schema_arrow.names if not column.startswith("__index_level_")]
+        columns = expected.in_header(header, source.name) if expected else names.distinct(header)
+
+        def sample(file: InputFile, request: Request) -> Batches:
+            small = replace(request, block_bytes=lambda: 2 * SAMPLE_CELLS)
+            with source.open() as raw:
+                with _opened(raw, source.name) as parquet:
+                    first = [parquet.metadata.row_group(0)] if groups else []
+                chunks = (group.column(place) for group in first for place in range(group.num_columns))
+                pages = ((chunk.dictionary_page_offset, chunk.data_page_offset) for chunk in chunks)
+                prefetch(raw, (range(dictionary or data, data + FIRST_PAGE_BYTES) for dictionary, data in pages))
+                yield from islice(file.batches(raw, range(len(groups)), small), 1)
+
+        return Probe(
+            replace(cls(**peek.identity, columns=(*columns,), row_groups=groups), compressed=False), True, sample
+        )
+
+    def batches(self, handle: BinaryIO | str, part: range, request: Request) -> Batches:
+        with _opened(handle, self.name) as parquet:
+            metadata, schema = parquet.metadata, parquet.schema_arrow
+        fields = [schema.field(self.places[column]) for column in request.needs]
+        for field in fields:
+            if pa.types.is_nested(field.type) or len(schema.get_all_field_indices(field.name)) > 1:
+                fault = "holds lists or records" if pa.types.is_nested(field.type) else "names two columns"
+                raise UserError(f"{self.name}: {quoted(field.name)} {fault}; leave it out with --ignore")
+        wanted, rows = [field.name for field in fields], max(request.block_bytes() // 2 // len(fields), 1)
+        texts = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
+        with _opened(handle, self.name, metadata=metadata, read_dictionary=texts, buffer_size=1 << 16) as parquet:
+            for group in part:
+                for turn, batch in zip(count(), parquet.iter_batches(rows, [group], wanted, use_threads=False)):
+                    if batch.num_rows:
+                        typed = Batch.typed(batch.select(wanted).columns, request.needs, request.ticks)
+                        yield (group, turn), replace(typed, literal=True)
+
+    def facts(self) -> dict[str, Any]:
+        rows, groups = sum(self.row_groups), len(self.row_groups)
+        layout = f"Parquet, {counted(rows, 'row')} in {counted(groups, 'row group')}"
+        return {"format": "parquet", "layout": layout, "rows": rows, "row_groups": groups}
+
+
+@contextmanager
+def _opened(file: BinaryIO | str, name: str, **options: Any) -> Iterator[Any]:
+    from pyarrow import parquet  # slow to import, and most tables are text
+
+    try:
+        # Spark's timestamps reach the year 9999, where nanoseconds would overflow.
+        with parquet.ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us", **options) as opened:
+            yield opened
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        if isinstance(error, StorageError | MemoryError) or getattr(error, "errno", None):
+            raise  # the file may be sound
+        raise UserError(f"{name} is cut short or damaged ({str(error).strip()}); make or fetch it again") from error

@@ -1,0 +1,66 @@
+"""Estimating how many different values a column has, to within about 2%, without keeping any of them.
+
+This is HyperLogLog (Flajolet, Fusy, Gandouet and Meunier, 2007). A value's hash picks a register, which keeps the
+longest run of zeros that it has met. A sketch lists the filled registers of all a table's columns, as sorted integers.
+"""
+
+import base64
+
+import numpy as np
+import pyarrow as pa
+
+from mrclassify.block import Floats, Ints
+from mrclassify.summaries.hashing import Hashes, mixed
+from mrclassify.summaries.runs import spans, starts_of
+from mrclassify.table.arrays import uncut
+
+REGISTER_BITS, RUN_BITS = 12, 6
+REGISTERS, COLUMN_SHIFT = 1 << REGISTER_BITS, REGISTER_BITS + RUN_BITS
+
+
+def hash_numbers(values: Floats) -> Hashes:
+    return mixed(np.add(values, 0.0, dtype=np.float64).view(np.uint64) + np.uint64(1))
+
+
+def hash_texts(texts: pa.Array) -> Hashes:
+    """Hash eight bytes at a time."""
+    data, offsets = uncut(texts)
+    lengths = np.diff(offsets).astype(np.int64)
+    sizes = lengths // 8 + 1
+    turns = spans(np.zeros_like(sizes), sizes)
+    words = np.ndarray(len(data) + 1, "<u8", data + bytes(8), strides=(1,))[np.repeat(offsets[:-1], sizes) + 8 * turns]
+    words[np.cumsum(sizes) - 1] &= (np.uint64(1) << (lengths % 8 * 8).astype(np.uint64)) - np.uint64(1)
+    return mixed(np.add.reduceat(mixed(words + mixed(turns.astype(np.uint64))), starts_of(sizes)))
+
+
+def sketch(columns: Ints | int, hashes: Hashes) -> Ints:
+    registers = (hashes >> np.uint64(64 - REGISTER_BITS)).astype(np.int64)
+    runs = np.bitwise_count(hashes ^ (hashes - np.uint64(1))).clip(max=50)
+    return merge([np.int64(columns) << COLUMN_SHIFT | registers << RUN_BITS | runs])
+
+
+def merge(sketches: list[Ints]) -> Ints:
+    entries = np.sort(np.concatenate([np.empty(0, np.int64), *sketches]))
+    return entries[np.diff(entries >> RUN_BITS, append=-1) != 0]
+
+
+def registers_of(entries: Ints, column: int) -> np.ndarray:
+    own = entries[slice(*np.searchsorted(entries, [column << COLUMN_SHIFT, column + 1 << COLUMN_SHIFT]))]
+    registers = np.zeros(REGISTERS, np.uint8)
+    registers[(own >> RUN_BITS) % REGISTERS] = own % (1 << RUN_BITS)
+    return registers
+
+
+def estimate(registers: np.ndarray) -> float:
+    empty, raw = REGISTERS - np.count_nonzero(registers), 0.7211 * REGISTERS**2 / np.exp2(-1.0 * registers).sum()
+    return float(REGISTERS * np.log(REGISTERS / empty) if empty and raw <= 3 * REGISTERS else raw)
+
+
+def dump(registers: np.ndarray) -> str:
+    return base64.b64encode(registers.tobytes()).decode()
+
+
+def load(text: str, column: int) -> Ints:
+    registers = np.frombuffer(base64.b64decode(text), np.uint8).reshape(REGISTERS) % (1 << RUN_BITS)
+    filled = np.flatnonzero(registers)
+    return column << COLUMN_SHIFT | filled << RUN_BITS | registers[filled]

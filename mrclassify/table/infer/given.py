@@ -1,0 +1,52 @@
+"""The roles that a user's options give to columns."""
+
+from collections.abc import Sequence
+
+from mrclassify.errors import UserError
+from mrclassify.table import names
+from mrclassify.table.kinds import KINDS
+from mrclassify.table.options import TableOptions
+from mrclassify.table.read_plan import Verdict
+from mrclassify.table.schema import Schema
+from mrclassify.wording import quoted
+
+
+def given_roles(options: TableOptions, columns: Sequence[str], ids: Sequence[str], file: str) -> dict[str, Verdict]:
+    """`--categorical all` is not among them, as it does not bring keys back."""
+    switches = {
+        "--target": ("target", [options.target] if options.target else []),
+        "--ignore": ("ignored", options.ignore),
+        "--numeric": ("numeric", options.numeric),
+        "--categorical": ("categorical", () if is_all(options, columns) else options.categorical),
+        "--group": ("group", [options.group] if options.group else []),
+        "--id": ("id", ids),
+    }
+    given: dict[str, Verdict] = {}
+    known = set(columns)
+    for switch, (role, listing) in switches.items():
+        for name in (each if each in known else names.require(each, columns, switch, file) for each in listing):
+            earlier = given.setdefault(name, Verdict(role, switch))
+            roles = {earlier.role, role}
+            if roles == {"numeric", "categorical"} or (len(roles) > 1 and "target" in roles and role != "categorical"):
+                raise UserError(f"{quoted(name)} is given to both {earlier.reason} and {switch}; choose one")
+            if role in ("group", "id") and earlier.role in KINDS:
+                given[name] = Verdict(role, switch)
+    return given
+
+
+def is_all(options: TableOptions, columns: Sequence[str]) -> bool:
+    return options.categorical == ("all",) and "all" not in columns
+
+
+def check_agrees(options: TableOptions, schema: Schema) -> None:
+    """Refuse options that would have the columns read otherwise than a model read them."""
+    numeric = {schema.attributes[place].name for place in schema.numeric}
+    for switch, columns, contrary in [
+        ("--target", [options.target] if options.target else [], set(schema.columns) - {schema.target}),
+        ("--categorical", schema.names if is_all(options, schema.columns) else options.categorical, numeric),
+        ("--numeric", options.numeric, set(schema.names) - numeric),
+        ("--ignore", options.ignore, set(schema.names)),
+    ]:
+        for name in (names.find(column, schema.columns) for column in columns):
+            if name and name in contrary:
+                raise UserError(f"the model was not trained with {switch} {quoted(name)}; leave it out, or retrain")

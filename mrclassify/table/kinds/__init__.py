@@ -1,0 +1,8 @@
+"""The kinds of column. A new one is a subclass of `Attribute`, and a place in KINDS."""
+
+from mrclassify.table.kinds.attribute import Attribute
+from mrclassify.table.kinds.category import Category
+from mrclassify.table.kinds.date import Date
+from mrclassify.table.kinds.number import Number
+
+KINDS: dict[str, type[Attribute]] = {kind.kind: kind for kind in (Category, Number, Date)}
