@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import shlex
 import shutil
 import subprocess
 import uuid
@@ -12,8 +13,6 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import IO, BinaryIO
-
-from mrjob.conf import combine_cmds
 
 from mrclassify.errors import UserError
 from mrclassify.storage.faults import StorageError, changed
@@ -62,7 +61,7 @@ class Hdfs(RemoteStorage):
     def hadoop(self) -> list[str]:
         """The `hadoop` command."""
         if given := self.option("hadoop_bin"):
-            return combine_cmds(given)
+            return shlex.split(given) if isinstance(given, str) else list(given)
         homes = filter(None, map(os.environ.get, ("HADOOP_HOME", "HADOOP_PREFIX", "HADOOP_COMMON_HOME")))
         for program in (*(f"{home}/bin/hadoop" for home in homes), "hadoop"):
             if found := shutil.which(program):

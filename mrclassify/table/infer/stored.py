@@ -77,9 +77,7 @@ def load(schema: Schema, vocabularies: Mapping[str, Counts], places: Mapping[str
         sketches += [distinct.load(entry["sketch"], column)] if "sketch" in entry else []
         # A column with stray cells, or of long numbers, is numeric only for having many values.
         if entry.get("words") or len(entry.get("units", ())) > 1 or max(-low, high) >= EXACT:
-            evidence.examples[column, forms.WORD if entry.get("words") else forms.WHOLE] = [
-                f"..{n}" for n in range(FEW + 1)
-            ]
+            evidence.examples[column, forms.WORD if entry.get("words") else forms.WHOLE] = UNKNOWN_CELLS
     counted = of_vocabularies(
         {places[name]: counts for name, counts in vocabularies.items()}, schema.rules, len(places)
     )
