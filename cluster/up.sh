@@ -45,6 +45,7 @@ start_masters() {
     await resourcemanager "Transitioned to active state"
     await historyserver "Instantiated HistoryClientService"
     hadoop fs -mkdir -p "/user/$(id -un)" 2>/dev/null
+    hadoop fs -chmod -R 1777 /tmp 2>/dev/null  # so that any HADOOP_USER_NAME can run jobs
 }
 
 start_nodes() {

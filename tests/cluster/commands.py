@@ -85,10 +85,6 @@ def hadoop_fs(*arguments):
     return result.stdout
 
 
-def sorted_lines(folder):
-    return sorted(line for part in Path(folder).glob("part-*") for line in part.read_bytes().splitlines(keepends=True))
-
-
 def write_files(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -10,11 +10,12 @@ import signal
 import subprocess
 import sys
 
+import pyarrow.parquet
 import pytest
 
 from mrclassify.runtime.cluster.emr import NODE_ENVIRONMENT
 from tests.cluster import tables
-from tests.cluster.commands import DOCS, eventually, final_state, mrclassify, node_python, shell
+from tests.cluster.commands import DOCS, eventually, final_state, mrclassify, node_python, shell, write_files
 from tests.cluster.tables import OPTIONS
 from tests.stand_in_aws import REGION, StandInAws, faults_against_the_api
 
@@ -97,6 +98,7 @@ def test_a_join_of_parquet_on_s3_uses_one_cluster_and_only_the_sample_rights(aws
     for part in (local / "parquet").iterdir():
         aws.put(f"parquet/{part.name}", part.read_bytes())
     options = ["--queries", local / "new.csv", *OPTIONS, "--proba", "--route", "join", "--shard-rows", 250]
+    options += ["--output-format", "parquet"]
     mrclassify("knn-predict", local / "parquet", *options, "-o", "here/")
 
     result = on_emr(
@@ -104,8 +106,11 @@ def test_a_join_of_parquet_on_s3_uses_one_cluster_and_only_the_sample_rights(aws
     )
 
     assert result.returncode == 0, result.stderr
-    lines = b"".join(aws.get(uri) for uri in aws.objects() if "/out/part-" in uri).splitlines()
-    assert sorted(lines) == sorted((tmp_path / "here/part-00000").read_bytes().splitlines())
+    written = {uri.removeprefix("s3://tables/"): aws.get(uri) for uri in aws.objects() if "/out/" in uri}
+    write_files(tmp_path, written)
+    here, there = (pyarrow.parquet.read_table(folder).sort_by("name") for folder in ("here", "out"))
+    assert there.equals(here)
+    assert [name for name in written if not re.fullmatch(r"out/part-\d+\.parquet", name)] == ["out/_SUCCESS"]
     assert [len(request["Steps"]) for request in aws.asked("AddJobFlowSteps")] == [1, 1, 1, 1]
     statements = json.loads((DOCS / "emr-policy.json").read_text())["Statement"]
     assert aws.rights_used <= {action for statement in statements for action in statement["Action"]}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.cluster import tables
-from tests.cluster.commands import ON_HADOOP, hadoop_fs, mrclassify, sorted_lines
+from tests.cluster.commands import ON_HADOOP, hadoop_fs, mrclassify
 from tests.cluster.tables import OPTIONS
 
 
@@ -79,6 +79,10 @@ def test_tasks_write_part_files_themselves(local, remote, hdfs, method):
     assert sorted_lines("there") == sorted_lines("here")
     assert len(sorted_lines("here")) == 200
     assert sorted(os.listdir("there")) == ["_SUCCESS", "part-00000", "part-00001"]  # a launcher would have made one
+
+
+def sorted_lines(folder):
+    return sorted(line for part in Path(folder).glob("part-*") for line in part.read_bytes().splitlines(keepends=True))
 
 
 @pytest.mark.parametrize(

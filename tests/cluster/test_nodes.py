@@ -6,19 +6,11 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 from tests.cluster import tables
-from tests.cluster.commands import (
-    ON_HADOOP,
-    ROOT,
-    eventually,
-    hadoop_fs,
-    launched,
-    mrclassify,
-    node_python,
-    sorted_lines,
-)
+from tests.cluster.commands import ON_HADOOP, ROOT, eventually, hadoop_fs, launched, mrclassify, node_python
 from tests.cluster.tables import OPTIONS
 
 HADOOP = ROOT / ".hadoop"
@@ -76,9 +68,9 @@ def test_losing_the_node_that_runs_the_jobs_master_changes_nothing(local, remote
 def test_a_speculative_attempt_overtakes_a_stuck_one_and_no_row_is_written_twice(local, hdfs, attempts):
     mrclassify("nb-train", local / "train.csv", *OPTIONS, "-o", "model.json")
     Path("new.csv").write_bytes(tables.text(40_000, 12))  # more than a pipe holds, so that Hadoop sees no progress
-    command = ["nb-predict", "new.csv", "--model", "model.json", "--id", "name"]
+    command = ["nb-predict", "new.csv", "--model", "model.json", "--id", "name", "--output-format", "parquet"]
     mrclassify(*command, "-o", "here/")
-    # The first attempt writes the predictions for its first rows, and never ends.
+    # The first attempt writes a part file for its first rows, and never ends.
     stuck = node_python(f"""
         touch {attempts}/$mapreduce_task_attempt_id
         case $mapreduce_task_attempt_id in *_000000_0)
@@ -87,9 +79,13 @@ def test_a_speculative_attempt_overtakes_a_stuck_one_and_no_row_is_written_twice
         esac
     """)
     speculation = ["-D", "mapreduce.map.speculative=true", "-D", "mapreduce.map.maxattempts=1"]  # so it is no retry
+    parts = hdfs.replace("hdfs://", "viewfs://view") + "/parts/"  # on another file system than the scratch folder
 
-    there = mrclassify(*command, "-o", f"{hdfs}/parts/", *ON_HADOOP, *stuck, *speculation)
+    there = mrclassify(*command, "-o", parts, *ON_HADOOP, *stuck, *speculation)
 
     hadoop_fs("-get", f"{hdfs}/parts", "there")
-    assert sorted_lines("there") == sorted_lines("here")
+    written, expected = (pyarrow.parquet.read_table(folder).sort_by("name") for folder in ("there", "here"))
+    assert written.equals(expected)
+    assert sorted(os.listdir("there")) == ["_SUCCESS", "part-00000.parquet", "part-00001.parquet"]
+    assert hadoop_fs("-ls", "-C", hdfs).decode() == f"{hdfs}/parts\n"
     assert len(list(attempts.glob("*_m_000000_1"))) == len(there.steps) == 2

@@ -46,11 +46,6 @@ def settings_folder(name, changes):
     return str(folder)
 
 
-def staging(ours):
-    """Node managers keep their own settings, so they need a job's files under the name node's real address."""
-    return {"yarn.app.mapreduce.am.staging-dir": f"{ours['fs.defaultFS']}/tmp/hadoop-yarn/staging"}
-
-
 def name_node_pair(first, second):
     """Settings for a cluster named `pair`, given each name node's RPC and HTTP addresses."""
     settings = {
@@ -67,25 +62,27 @@ def name_node_pair(first, second):
     return settings
 
 
-def test_a_dead_name_node_listed_first_and_a_task_that_reaches_none_change_nothing(local, remote, ours, dead_address):
+def test_a_dead_first_name_node_and_a_network_fault_change_nothing(local, remote, hdfs, ours, dead_address):
     dead = (dead_address, dead_address)
     alive = (ours["fs.defaultFS"].removeprefix("hdfs://"), ours["dfs.namenode.http-address"])
-    pair = settings_folder("pair", name_node_pair(dead, alive) | staging(ours))
+    pair = settings_folder("pair", name_node_pair(dead, alive))
     cut_off = settings_folder("cut-off", name_node_pair(dead, dead))
     blip = node_python(f"""
         export HADOOP_CONF_DIR={pair}
         case $mapreduce_task_attempt_id in *_m_000000_0) HADOOP_CONF_DIR={cut_off}; esac
     """)
-    command = ["nb-train", f"{remote}/parquet", *OPTIONS, *ON_HADOOP, *blip, *launcher_hadoop('echo "$*" >> calls')]
+    # YARN's daemons know nothing of the pair, so the job itself is submitted with the true settings.
+    noting = launcher_hadoop(f'echo "$*" >> calls; [ $1 != jar ] || HADOOP_CONF_DIR={os.environ["HADOOP_CONF_DIR"]}')
+    command = ["nb-train", f"{remote}/parquet", *OPTIONS, *ON_HADOOP, *blip, *noting, "--hadoop-tmp-dir", hdfs]
 
     there = mrclassify(*command, env=os.environ | {"HADOOP_CONF_DIR": pair})
 
     assert there.stdout == mrclassify("nb-train", local / "parquet", *OPTIONS).stdout
     assert [step.maps for step in there.steps] == [3]  # two, and the one that Hadoop tried again
-    assert not re.search(r"-cat \S+ \S+\.parquet", Path("calls").read_text())  # the second name node's WebHDFS served
+    assert not re.search(r"-cat .*(\.parquet|har:)", Path("calls").read_text())  # the second name node's WebHDFS served
 
 
-def test_without_webhdfs_the_launcher_reads_little_of_a_parquet_file(hdfs, ours):
+def test_without_webhdfs_the_launcher_reads_little_of_a_parquet_file(hdfs):
     """Here the default file system is not HDFS, and Hadoop's user is not the login's."""
     chance = np.random.default_rng(1)
     columns = {f"x{place}": chance.normal(size=600_000) for place in range(4)} | {
@@ -93,10 +90,8 @@ def test_without_webhdfs_the_launcher_reads_little_of_a_parquet_file(hdfs, ours)
     }
     pyarrow.parquet.write_table(pa.table(columns), "big.parquet", row_group_size=20_000)
     hadoop_fs("-put", "big.parquet", hdfs)
-    hadoop_fs("-D", "fs.permissions.umask-mode=000", "-mkdir", "-p", "/user/ann", "/tmp/ann")
-    mounts = {f"fs.viewfs.mounttable.view.link./{top}": f"{ours['fs.defaultFS']}/{top}" for top in ("tmp", "user")}
-    staged = {"yarn.app.mapreduce.am.staging-dir": f"{ours['fs.defaultFS']}/tmp/ann"}
-    view = settings_folder("view", {"fs.defaultFS": "viewfs://view/"} | mounts | staged)
+    hadoop_fs("-D", "fs.permissions.umask-mode=000", "-mkdir", "-p", "/user/ann")
+    view = settings_folder("view", {"fs.defaultFS": "viewfs://view/"})
     counting = launcher_hadoop('[ $1 != fs ] || { set -o pipefail; hadoop "$@" | tee -a printed; exit; }')
     table = hdfs.replace("hdfs://", "viewfs://view") + "/big.parquet"
     options = ["--numeric-model", "gaussian", "--target", "y"]

@@ -64,13 +64,15 @@ class Driver(Runner):
             return
         # Hadoop Streaming takes only lines from a task, and names the parts itself. So each attempt writes a file of
         # its own, and emits the name. Hadoop keeps the output of one attempt at each task, and we keep its file.
-        parts = list(self.run(replace(stage, parts_folder=self.new_folder())).values(PART))
+        attempts = f"{folder}/_attempts"  # not in the scratch folder, which may be on another file system
+        parts = list(self.run(replace(stage, parts_folder=attempts)).values(PART))
         if not parts:
             self.publish_records(stage.writer, [], f"{folder}/")
             return
         storage = self.storage(folder)
         assert isinstance(storage, RemoteStorage)
         storage.move_into(parts, folder)
+        storage.remove(attempts)
         with storage.writing(f"{folder}/_SUCCESS"):
             pass
 
