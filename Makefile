@@ -52,6 +52,7 @@ lint: $(READY)  ## Check style, types and the layers of imports
 bench: $(READY)-to-bench  ## Time the commands and estimators beside their peers
 	$(COMPILE)
 	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.functions
 	$(BIN)/python -m benchmarks.search
 
 bench-wide: $(READY)-to-bench  ## Time every feature on unusual tables, beside pandas and scikit-learn

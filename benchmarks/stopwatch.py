@@ -31,8 +31,8 @@ def costs(commands: Sequence[list[str]], repeats: int) -> list[Cost]:
 
 
 def _cost(command: list[str]) -> Cost:
-    for path in filter(Path.is_file, map(Path, command)):
-        with path.open("rb") as file:  # so that no side waits for the disk
+    for path in filter(os.path.isfile, command):
+        with open(path, "rb") as file:  # so that no side waits for the disk
             while file.read(1 << 24):
                 pass
     # Through a small process of its own, since Linux counts a parent's memory in its child's peak.

@@ -128,6 +128,8 @@ class NBTrain(Command):
 
     def make_runner(self) -> CommandRunner:
         """A runner whose output is (label, attribute index, category) with (count, probability)."""
+        if override := self.overridden(NBTrain):
+            raise UserError(f"{override}, which make_runner would not use, as it runs NBTrain in a new process")
 
         def run() -> list[tuple[Any, Any]]:
             given = {name: getattr(self.options, name) for name in vars(NBTrain([]).options)}

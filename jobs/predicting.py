@@ -6,7 +6,6 @@ import pyarrow as pa
 
 from mrclassify import options
 from mrclassify.codec import Record
-from mrclassify.errors import UserError
 from mrclassify.report.formats import COMPRESSORS, OutputFormat
 from mrclassify.report.writers import WRITERS, ArrowWriter, Writer
 from mrclassify.runtime.command import Command
@@ -32,8 +31,6 @@ class Predicting(Command):
     WRITES_PARTS = True
 
     def plan_queries(self, patterns: Sequence[str], schema: Schema) -> ReadPlan:
-        if self.options.output_format and not self.files.has_destination:
-            raise UserError("output_format needs an output; without one, the function returns an Arrow table")
         return plan_scoring(self.files.sources(patterns), schema, self.table_options, echo=self.files.into_folder)
 
     def writer(self, labels: list[str], queries: ReadPlan) -> Writer:

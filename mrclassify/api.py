@@ -127,6 +127,8 @@ def inspect(train: Paths, *, output: FilePath | None = None, **keywords: Unpack[
 def _run(module: str, command: str, table: str, arguments: dict[str, Any], preload: Sequence[str] = ()) -> Any:
     """Run a command with a function's arguments, of which `table` names the positional one."""
     keywords = {name: value for name, value in arguments.items() if name != "keywords"} | arguments["keywords"]
+    if keywords.get("output_format") and not keywords.get("output"):
+        raise UserError("output_format needs an output; without one, the function returns an Arrow table")
     stdin = b""
     for name, value in keywords.items():
         if name in ("model", "update") and isinstance(value, NaiveBayesModel):

@@ -10,6 +10,7 @@ import gc
 import logging
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
@@ -88,6 +89,8 @@ def serve(replies: int) -> None:
     signal.signal(signal.SIGIO, lambda *_: signal.raise_signal(signal.SIGTERM))
     fcntl.fcntl(sys.stdin, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(sys.stdin, fcntl.F_SETFL, os.O_ASYNC)
+    if select.select([sys.stdin], [], [], 0)[0]:  # it closed before that
+        return
     with open(replies, "wb") as pipe:
         send = partial(_send, pipe)
         try:

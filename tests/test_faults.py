@@ -8,11 +8,13 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
 
 from mrclassify import limits
+from mrclassify.runtime.stopping import unwinding_on_signals
 from tests.commands import write
 
 SECONDS = 60
@@ -88,6 +90,16 @@ def test_ctrl_c_and_kill_clear_the_private_copies(searching, send, number):
     assert process.returncode == 128 + number
 
 
+def test_a_signal_that_arrives_in_a_finalizer_is_not_lost():
+    class Interrupted:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(SystemExit), unwinding_on_signals():
+        Interrupted()
+        time.sleep(SECONDS)
+
+
 def test_a_closed_pipe():
     process = start("knn-predict t.csv --queries t.csv --target y --proba -q")
 
@@ -100,7 +112,35 @@ def test_a_closed_pipe():
 @pytest.mark.parametrize("most", [100, 40_000])
 @pytest.mark.parametrize("command", ["knn-predict t.csv --queries t.csv --num-cores 2", "nb-train t.csv"])
 def test_a_disk_that_fills_at_any_point(command, most):
-    assert "File too large" in failure(start(f"{command} -o out", **capped(resource.RLIMIT_FSIZE, most)))
+    message = failure(start(f"{command} -o out", **capped(resource.RLIMIT_FSIZE, most)))
+
+    assert f"{os.path.abspath('tmp')}: File too large" in message
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("name", ["full.csv", "full.parquet", "full.jsonl.gz", "full.zst"])
+def test_a_full_disk_behind_the_output_is_named(name):
+    Path(name).symlink_to("/dev/full")
+
+    message = failure(start(f"knn-predict t.csv --queries t.csv --target y -q -o {name}"))
+
+    assert message.startswith(f"mrclassify: cannot write {name}: No space left on device")
+    assert message.count("\n") == 1
+
+
+@pytest.mark.parametrize("name", ["m", "m.json.gz"])
+def test_an_update_does_not_replace_a_model_that_changed_meanwhile(cli, name):
+    cli(f"nb-train t.csv -o {name}")
+    os.mkfifo("rows")
+    update = start(f"nb-train rows --update {name} -o {name}")
+
+    with open("rows", "wb") as rows:  # which the update opens after it has read the model
+        cli(f"nb-train t.csv --alpha 7 -o {name}")
+        newer = Path(name).read_bytes()
+        rows.write(Path("t.csv").read_bytes())
+
+    assert "changed while it was being updated" in failure(update)
+    assert Path(name).read_bytes() == newer
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
@@ -148,6 +188,14 @@ def test_an_output_that_is_an_input(cli, line):
     Path("link").symlink_to("out")
 
     assert "is an input too" in cli.fails(line)
+
+
+def test_a_zip_file_is_not_replaced_by_the_output_of_its_own_tables(cli):
+    with ZipFile("t.zip", "w") as archive:
+        archive.write("t.csv")
+    Path("link").symlink_to("t.zip")
+
+    assert "is an input too" in cli.fails("nb-train t.zip -o link")
 
 
 def test_two_runs_at_once_leave_one_whole_output(cli):

@@ -19,9 +19,17 @@ def blocks(page, language):
 
 
 def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
-    )
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.mark.parametrize(
+    ("name", "language"),
+    [("README.md", "console"), ("commands.md", "console"), ("python.md", "python"), ("estimators.md", "python")],
+)
+def test_the_examples_are_found(name, language):
+    """Or a change to how they are marked would leave the other tests with nothing to run."""
+    assert any(blocks(page, language) for page in PAGES if page.name == name)
 
 
 @pytest.fixture
@@ -32,7 +40,10 @@ def clone(cli, tmp_path):
 @pages_with("console")
 def test_commands_print_what_the_page_shows(clone, page):
     """A line of three dots stands for any lines."""
-    for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")), re.MULTILINE):
+    examples = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")), re.MULTILINE)
+
+    assert examples
+    for command, shown in examples:
         printed = subprocess.check_output(["bash", "-c", command], text=True)
 
         pattern = "".join("(?s:.*)" if line == "..." else re.escape(f"{line}\n") for line in shown.splitlines())
@@ -50,6 +61,7 @@ def test_lines_that_need_a_cluster_or_other_files_parse():
     text = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", " ")
     lines = re.findall(r"^mrclassify ([^>|\n]*)", text, re.MULTILINE)
 
+    assert lines
     for command, *arguments in (shlex.split(line, comments=True) for line in lines):
         module, name, _ = COMMANDS[command]
         assert getattr(import_module(f"mrclassify.jobs.{module}"), name)(arguments).options.args

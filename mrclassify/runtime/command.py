@@ -2,9 +2,7 @@
 
 import io
 import logging
-import signal
 import sys
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -25,6 +23,7 @@ from mrclassify.runtime.parser import adapt_parser, fix_habits, help_text, parse
 from mrclassify.runtime.runner import Runner
 from mrclassify.runtime.settings import RunSettings
 from mrclassify.runtime.stage import StageJob
+from mrclassify.runtime.stopping import unwinding_on_signals
 from mrclassify.table.options import TableOptions
 
 # Imported on demand, as the cluster runners are slow to import.
@@ -61,19 +60,21 @@ class Command(MRJob):
     # Options
 
     def __init__(self, args: list[str] | None = None) -> None:
-        self._refuse_overrides()
+        if override := self.overridden(MRJob):
+            raise UserError(
+                f"{override}, which {self.COMMAND} would not use, as its stages work on blocks of rows; "
+                "change the rows in a job of your own, and give its output as the input"
+            )
         super().__init__(args)
 
-    def _refuse_overrides(self) -> None:
-        for kind in type(self).__mro__:
-            if kind is MRJob or kind.__module__.startswith("mrclassify."):
-                continue
-            for name in sorted((vars(kind).keys() & vars(MRJob).keys()) - OVERRIDABLE):
-                if not name.startswith("__"):
-                    raise UserError(
-                        f"{kind.__name__} overrides {name}, which {self.COMMAND} would not use, as its stages work on "
-                        "blocks of rows; change the rows in a job of your own, and give its output as the input"
-                    )
+    def overridden(self, base: type) -> str | None:
+        """Describe the first part of `base` that a user's subclass overrides and may not, if there is one."""
+        theirs = [kind for kind in type(self).__mro__ if not kind.__module__.startswith(("mrclassify.", "mrjob."))]
+        for kind in theirs:
+            for name in sorted(vars(kind).keys() - OVERRIDABLE):
+                if hasattr(base, name) and not name.startswith("__"):
+                    return f"{kind.__name__} overrides {name}"
+        return None
 
     def configure_args(self) -> None:
         super().configure_args()
@@ -146,7 +147,7 @@ class Command(MRJob):
         settings = RunSettings(self.COMMAND, options.runner, options.stock, options.conf_paths, given, stdin)
         module, name = RUNNERS["inline" if options.stock and options.runner == "local" else options.runner]
         runner_class = getattr(import_module(f"mrclassify.runtime.{module}"), name)
-        with _ending_tidily(), runner_class(settings, reporter) as self.runner:
+        with unwinding_on_signals(), runner_class(settings, reporter) as self.runner:
             self.files = Files(self.runner, options.output, output_format, stdout)
             yield
 
@@ -163,17 +164,3 @@ class Command(MRJob):
     def make_runner(self) -> Any:
         function = self.COMMAND.replace("-", "_").replace("nb_show", "nb_train(...).show")
         raise UserError(f"{self.COMMAND} is not a single job, so it has no runner; call mrclassify.{function}()")
-
-
-@contextmanager
-def _ending_tidily() -> Iterator[None]:
-    """Let `kill` and a closed terminal unwind as Ctrl-C does, so that workers, clusters and files are cleared."""
-    stoppers = [signal.SIGTERM, signal.SIGHUP] if threading.current_thread() is threading.main_thread() else []
-    stoppers = [number for number in stoppers if signal.getsignal(number) == signal.SIG_DFL]  # nohup has its way
-    for number in stoppers:
-        signal.signal(number, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        for number in stoppers:
-            signal.signal(number, signal.SIG_DFL)

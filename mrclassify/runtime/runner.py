@@ -1,6 +1,7 @@
 """What every runner offers a launcher. One runner lasts for one command, and runs its stages in turn."""
 
 import os
+import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -86,8 +87,10 @@ class Runner(ABC):
     @cached_property
     def folder(self) -> Path:
         """A temporary folder on this machine that only this user can read."""
-        folder = tempfile.TemporaryDirectory(prefix="mrclassify-", dir=self._temporary_parent)
-        return Path(self.cleanup.enter_context(folder))
+        folder = Path(self._temporary_parent, f"mrclassify-{os.urandom(8).hex()}")
+        self.cleanup.callback(shutil.rmtree, folder, ignore_errors=True)  # first, so that no signal comes between
+        folder.mkdir(0o700)
+        return folder
 
     @property
     def _temporary_parent(self) -> str:

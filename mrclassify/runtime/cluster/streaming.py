@@ -133,7 +133,8 @@ def _emit(stage: Stage, records: Iterator[Record], stdout: BinaryIO, last: bool)
         records = _written_as_part(stage, records)
     protocol = stage.job.output_protocol() if last else stage.job.internal_protocol()
     for key, value in records:
-        stdout.writelines([protocol.write(key, value), b"\n"])
+        if lines := protocol.write(key, value):  # an attribute with no cells has no counts
+            stdout.writelines([lines, b"\n"])
 
 
 def _written_as_part(stage: Stage, records: Iterator[Record]) -> Iterator[Record]:

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import TypeVar
@@ -39,7 +40,10 @@ def run_all(tasks: Sequence[Callable[[Advance], T]], show: Callable[[float], Non
             receiver, sender = context.Pipe(duplex=False)
             process = context.Process(target=_work, args=(task, done[number:], receiver, sender))
             workers.append((process, receiver))
-            process.start()
+            with warnings.catch_warnings():
+                # A launcher has its own process, whose only other threads are Arrow's. Arrow resets those on a fork.
+                warnings.filterwarnings("ignore", r".*multi-threaded, use of fork\(\)", DeprecationWarning)
+                process.start()
             sender.close()
         results = []
         for process, receiver in workers:
