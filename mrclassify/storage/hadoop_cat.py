@@ -99,4 +99,7 @@ def _range_arguments(uri: str, ranges: Sequence[range], folder: Path) -> list[st
     links = {name: (folder / name).as_uri() for name in ("_index", "_masterindex")}
     links["part-0"] = root + quote(os.fsencode(path))
     settings = [word for name, target in links.items() for word in ("-D", f"{_MOUNT}/{name}={target}")]
+    if user := os.environ.get("HADOOP_USER_NAME"):
+        # viewfs fails for a user with no group on this machine. The cluster looks up the true groups for itself.
+        settings += ["-D", f"hadoop.user.group.static.mapping.overrides={user}=nogroup"]
     return [*settings, "-cat", *(f"har://viewfs-mrclassify/range.har/{n}" for n in range(len(ranges)))]
