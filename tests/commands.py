@@ -17,7 +17,7 @@ class Commands:
         self.capture = capture
         self.stderr = ""
 
-    def _run(self, line):
+    def attempt(self, line):
         sys.argv[1:] = shlex.split(line)
         try:
             main()
@@ -29,7 +29,7 @@ class Commands:
         return status, stdout.decode()
 
     def __call__(self, line):
-        status, stdout = self._run(line)
+        status, stdout = self.attempt(line)
         assert not status, self.stderr
         return stdout
 
@@ -44,7 +44,7 @@ class Commands:
 
     def fails(self, line):
         """The message."""
-        status, _ = self._run(line)
+        status, _ = self.attempt(line)
         assert status
         return self.stderr
 

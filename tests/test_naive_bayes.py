@@ -199,3 +199,13 @@ def test_the_summary_counts_unseen_cells_and_quiet_keeps_only_warnings(cli):
 
     cli("nb-train t.csv -q -o m")
     assert [line.split(":")[0] for line in cli.stderr.splitlines()] == ["warning"] * 2  # a guessed target and header
+
+
+@pytest.mark.parametrize(
+    ("cells", "shown"), [("2026-01-04 2026-01-06", "..2026-01-05 "), ("08:00 09:00", "..8:30:00 ")]
+)
+def test_an_explanation_shows_a_date_as_a_date(cli, cells, shown):
+    write("t.csv", list(zip(cells.split(), "AB", strict=True)), ["at", "y"])
+    cli("nb-train t.csv -o m")
+
+    assert shown in cli("nb-predict t.csv --model m --explain")

@@ -119,8 +119,8 @@ def _new_kind(plan: ReadPlan, old: Schema) -> str | None:
             ways = f" (or leave it out with --ignore {name})" * bool(plan.files[0].option("--ignore"))
             return f"it left {name} out as a key, which these rows show that it is not{ways}"
         if before and before.kind != attribute.kind:
-            reason = f"as it holds {verdicts(plan)[attribute.name].reason}"
-            return f"it read {name} as {before.plural}, but with these rows it is {attribute.plural}, {reason}"
+            reason = f" ({verdicts(plan)[attribute.name].reason})" * isinstance(attribute, Category)
+            return f"it read {name} as {before.plural}, but with these rows it is {attribute.plural}{reason}"
         if before and (change := attribute.departure(before)):
             return f"{name} {change}"
     unsure = [name for name in old.evidence if "sketch" not in old.evidence[name] and name in new.names]

@@ -99,3 +99,12 @@ def test_reading_never_imports_pandas(desk):
     root = Path(__file__).parents[2]
 
     assert subprocess.check_output([sys.executable, "-c", script, desk.folder, *files], cwd=root) == b"5 False\n"
+
+
+def test_an_inspection_marks_keys_and_shows_values_whole_and_in_order(desk):
+    rows = (f"{n + 1},{[100, 9, 20][n % 3]},2026-01-{28 - n % 3} 08:00:00,{'AB'[n % 2]}\n" for n in range(30))
+    data = inspected(desk, "n,size,at,y\n" + "".join(rows))
+
+    assert [column["key"] for column in data["columns"]] == [True, False, False, False]
+    assert [column["values"] for column in data["columns"][:2]] == [["1", "2", "3"], ["9", "20", "100"]]
+    assert all(part in inspection_text(data) for part in ("key, left out", "2026-01-26 08:00:00, 2026-01-27 08:00:00"))

@@ -45,7 +45,9 @@ class Spelling:
         if chosen[1] > most[:, 1].min(initial=ANY) or (chosen[1] == 1 and not as_typed):
             chosen[1] = 0
         chosen[2:] = chosen[2:] if as_typed else [min(max(chosen[2:]), 1)] * 2
-        safe = np.logical_and((least <= most).all(axis=0), (most < ANY).any(axis=0)).tolist()
+        mixed = np.any(least > most, axis=0)
+        mixed[2:] |= mixed[:2].any()  # or 1 and 1.0 could both become true
+        safe = (~mixed & np.any(most < ANY, axis=0)).tolist()
         return cls(*(style if is_safe else None for style, is_safe in zip(chosen, safe, strict=True)))
 
     def misfits(self, styles: Styles) -> NDArray[np.bool_]:

@@ -20,7 +20,7 @@ from mrclassify.table import names
 from mrclassify.table.arrays import strings
 from mrclassify.table.census import BAD_ROWS_SHOWN, Position
 from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
-from mrclassify.table.formats.batch import Batch, Need
+from mrclassify.table.formats.batch import Batch, Need, as_text
 from mrclassify.table.formats.expected import Expected
 from mrclassify.table.formats.head import Peek
 from mrclassify.table.formats.lines import runs
@@ -28,7 +28,10 @@ from mrclassify.wording import quoted
 
 RUN_BYTES = 4 << 20
 
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode  # numbers keep all their digits
+# JSON has one type of number, so 2.0 is written 2. Integers keep all their digits.
+_decode = json.JSONDecoder(
+    parse_int=str, parse_float=lambda text: repr(float(text)).removesuffix(".0"), parse_constant=str
+).decode
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +91,7 @@ class JsonLinesFile(InputFile):
             arrays = [found.get(self.keys[self.places[column]], pa.nulls(len(table))) for column in request.needs]
             exact = map(_is_exact, arrays, request.needs.values())
             if len(table) == data.count(b"\n") and found.keys() <= set(self.keys) and all(exact):
-                return Batch.typed(arrays, request.needs)
+                return Batch.typed(list(map(_as_decoded, arrays, request.needs.values())), request.needs)
         return None
 
     def _by_python(self, data: bytes, position: Position, request: Request) -> Batch | None:
@@ -128,8 +131,15 @@ def _row(line: bytes) -> dict[str, Any] | None:
 def _is_exact(array: pa.Array, need: Need) -> bool:
     """Arrow makes floats of integers that stand beside fractions, and timestamps of some strings."""
     if array.type == pa.float64() and need in (Need.ID, Need.TEXT):
-        return not pc.max(pc.abs(array)).as_py() >= 2**53
+        return (pc.max(pc.abs(array)).as_py() or 0) < 2**53
     return not (pa.types.is_nested(array.type) or pa.types.is_temporal(array.type))
+
+
+def _as_decoded(array: pa.Array, need: Need) -> pa.Array:
+    if array.type != pa.float64() or need not in (Need.ID, Need.TEXT):
+        return array
+    texts = as_text(array)
+    return pa.DictionaryArray.from_arrays(texts.indices, pc.replace_substring_regex(texts.dictionary, r"\.0$", ""))
 
 
 def _in_order(orders: set[tuple[str, ...]]) -> list[str]:

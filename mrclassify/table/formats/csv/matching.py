@@ -18,7 +18,8 @@ def find_top(text: str, whole: bool, options: TableOptions, expected: Expected |
             next(grids(text, whole, options)), options.header, [n for n in known if n and not n.isdecimal()]
         )
     tried: list[Grid] = []
-    required = expected.required if options.header is not False else ()
+    # Folders may give all the required columns, and then any other known name shows a header.
+    required = (expected.required or expected.orders[0]) if options.header is not False else ()
     for grid in grids(text, whole, options):
         tried.append(grid)
         if top := _naming(grid, required, len(required)):

@@ -1,0 +1,79 @@
+"""JSON Lines, as pandas, Spark and loggers write them."""
+
+import json
+from random import Random
+
+import pytest
+
+from mrclassify.errors import UserError
+
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("gap", ["", "\n", " \r\n"])
+def test_cells_keep_their_types_and_digits(desk, gap):
+    rows = [
+        {"n": 1, "ok": True, "day": "2026-01-02", "shop_id": 2**60 + 1, "text": 'é\n"NA"', "y": 1},
+        {"n": 2.5, "ok": None, "day": None, "shop_id": 1.0, "text": "NA", "y": 0},
+    ]
+    assert desk.train(gap + lines(rows).replace("\n", "\n" + gap)).rows == [
+        (1, "true", 1767312000, str(2**60 + 1), 'é\n"NA"', "1"),
+        (2.5, None, None, "1", "NA", "0"),
+    ]
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_a_key_that_most_rows_omit_is_a_column_wherever_it_first_comes(desk, small_sample, late):
+    usual, rare = [{"a": 1, "y": "A"}] * 600, [{"a": 2, "b": "u", "y": "B"}]
+
+    training = desk.train(lines(usual + rare if late else rare + usual), cuts=3)
+
+    assert (training.table.schema.columns, training.rows[600 * late]) == (("a", "b", "y"), (2, "u", "B"))
+    assert desk.score(training, lines(usual + rare), cuts=3).rows[-2:] == [(1, None), (2, "u")]
+
+
+def test_files_may_omit_keys_but_rows_to_score_may_not_all_omit_one(desk):
+    training = desk.train(lines([{"a": 1, "y": "A"}]), lines([{"a": 2, "b": "u", "y": "B"}]), target="y")
+
+    assert training.rows == [(1, None, "A"), (2, "u", "B")]
+    with pytest.raises(UserError, match='lacks the column "b"'):
+        desk.score(training, lines([{"a": 1}]))
+
+
+@pytest.mark.parametrize("line", ['{"a": 2, "y"', "[1, 2]", '{"a": 2}{"a": 3}', '{"a":\n2}', r'{"y": "\ud800"}'])
+def test_a_line_that_is_not_one_object_is_quoted_or_skipped(desk, line):
+    text = lines([{"a": 1, "y": "A"}]) + f"{line}\n"
+
+    with pytest.raises(UserError, match=r"t0.csv: the line .* is not one JSON object.*--bad-rows skip"):
+        desk.train(text)
+    assert desk.train(text, bad_rows="skip").rows == [(1, "A")]
+
+
+def test_nested_values_are_refused_unless_ignored(desk):
+    text = lines([{"a": 1, "tags": ["u"], "y": "A"}])
+    with pytest.raises(UserError, match=r'"tags" holds lists.*--ignore'):
+        desk.train(text)
+    assert desk.train(text, ignore=("tags",)).rows == [(1, "A")]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_arrow_and_python_read_alike(desk, seed):
+    random = Random(seed)
+    pools = [
+        [1, 2.0, 2.5, None],
+        [True, False, None],
+        ["u", "", "2026-01-02", None],
+        [1, "1", "u"],
+        [1e300, 0],
+        [0.0, 1],
+    ]
+    columns = {name: random.choice(pools) for name in ("a", "b_id", "c")}
+    text = lines(
+        [{name: random.choice(pool) for name, pool in columns.items()} | {"z": 1, "y": "A"} for _ in range(30)]
+    )
+
+    fast, slow = (desk.train(each, bad_rows="skip", cuts=cuts) for each, cuts in ((text, 9), (text + "\n", 0)))
+
+    assert fast.rows == slow.rows
