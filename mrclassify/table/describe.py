@@ -10,7 +10,6 @@ from itertools import islice
 from mrclassify.summaries.unseen import Unseen
 from mrclassify.table.cells import forms
 from mrclassify.table.census import Census
-from mrclassify.table.infer.decide import verdicts
 from mrclassify.table.infer.evidence import FEW
 from mrclassify.table.infer.settle import keep_keys
 from mrclassify.table.kinds import KINDS, Category
@@ -49,7 +48,7 @@ def describe(plan: ReadPlan, census: Census) -> list[str]:
 def warnings(plan: ReadPlan, census: Census) -> list[str]:
     found, schema = [], plan.schema
     if plan.purpose == "training" and not plan.options.target:
-        reason = verdicts(plan)[schema.target].reason
+        reason = plan.verdicts[schema.target].reason
         found.append(f"took {quoted(schema.target)} as the target ({reason}); use --target to choose another column")
     if plan.purpose == "training" and schema.empty:
         found.append(f"left out {listed(schema.empty)} for having no values")
@@ -74,7 +73,7 @@ def warnings(plan: ReadPlan, census: Census) -> list[str]:
 
 def column_warnings(plan: ReadPlan) -> Iterator[str]:
     """Name the columns that were left out as keys, and those whose kind is in doubt."""
-    found, file, known = verdicts(plan), plan.files[0], plan.updates.keys if plan.updates else ()
+    found, file, known = plan.verdicts, plan.files[0], plan.updates.keys if plan.updates else ()
     if keys := [name for name, verdict in found.items() if verdict.role in ("row label", "key") and name not in known]:
         yield f"left out {listed(keys)}, taken to name the rows; {keep_keys(plan)}"
     doubts = []

@@ -14,7 +14,6 @@ from mrclassify.table.cells.cells import Cells, to_list
 from mrclassify.table.census import Census
 from mrclassify.table.describe import warnings
 from mrclassify.table.formats.csv.file import CsvFile
-from mrclassify.table.infer.decide import verdicts
 from mrclassify.table.infer.evidence import Evidence
 from mrclassify.table.infer.settle import check
 from mrclassify.table.kinds import KINDS
@@ -30,7 +29,7 @@ VALUES_SHOWN = 3
 def inspect(sources: Sequence[Source], options: TableOptions) -> dict[str, Any]:
     probes = probe_training(sources, options)
     plan, _ = sampled(outline_training(probes, options), probes)
-    found = verdicts(plan)
+    found = plan.verdicts
     shown = tuple(name for name in plan.schema.columns if found[name].role != "ignored")
     blocks, census = read_sample(replace(plan, id_names=shown), probes)
     cells = dict(zip(shown, blocks[0].ids, strict=True)) if blocks else {}

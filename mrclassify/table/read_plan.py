@@ -30,6 +30,7 @@ class ReadPlan:
     group: str | None = None
     given: dict[str, Verdict] | None = None  # the roles that are fixed; None if no column's kind is open to evidence
     declared: dict[str, str] = field(default_factory=dict)  # the kinds that the files declare
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # on each column, where `given` is not None
     spare: tuple[str, ...] = ()  # unnamed last columns that were empty in the sample: trailing separators
     counters: tuple[int, ...] = ()  # columns of whole numbers that may be keys, so that their values are sketched
     evidence: Evidence = field(default_factory=Evidence.none, compare=False)  # so far

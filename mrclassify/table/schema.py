@@ -73,7 +73,7 @@ class Schema:
             given: dict[str, Any] = {name: tuple(item) if type(item) is list else item for name, item in data.items()}
             given["rules"] = CellRules(*(given.pop(each.name) for each in fields(CellRules)))
             given["attributes"] = tuple(KINDS[own.pop("kind")].from_json(own) for own in map(dict, data["attributes"]))
-            given["labels"] = Spelling(**given["labels"])
+            given["labels"] = Spelling.from_json(given["labels"])
             schema = cls(**given)
             schema._check()
         except (AttributeError, KeyError, TypeError, ValueError) as error:

@@ -12,7 +12,7 @@ from mrclassify.table.cells import dates, forms
 from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.formats.base import Probe
 from mrclassify.table.infer import stored
-from mrclassify.table.infer.decide import may_count_rows, verdicts
+from mrclassify.table.infer.decide import may_count_rows
 from mrclassify.table.infer.given import check_agrees
 from mrclassify.table.kinds import Category
 from mrclassify.table.options import TableOptions
@@ -84,7 +84,7 @@ def _vocabularies(schema: Schema, tally: Tally) -> dict[str, Counts]:
 
 
 def _respelt(attribute: Category, vocabularies: dict[str, Counts]) -> dict[str, str]:
-    if attribute.spelling == type(attribute.spelling)():
+    if not attribute.spelling:
         return {}
     return {value: attribute.spelling.respell(value) for value in vocabularies[attribute.name].categories.values}
 
@@ -119,7 +119,7 @@ def _new_kind(plan: ReadPlan, old: Schema) -> str | None:
             ways = f" (or leave it out with --ignore {name})" * bool(plan.files[0].option("--ignore"))
             return f"it left {name} out as a key, which these rows show that it is not{ways}"
         if before and before.kind != attribute.kind:
-            reason = f" ({verdicts(plan)[attribute.name].reason})" * isinstance(attribute, Category)
+            reason = f" ({plan.verdicts[attribute.name].reason})" * isinstance(attribute, Category)
             return f"it read {name} as {before.plural}, but with these rows it is {attribute.plural}{reason}"
         if before and (change := attribute.departure(before)):
             return f"{name} {change}"

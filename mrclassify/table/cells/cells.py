@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mrclassify import limits
-from mrclassify.block import Floats
+from mrclassify.block import Floats, Ints
 from mrclassify.table.arrays import Mask, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.cells import forms, spelling, units
 from mrclassify.table.cells.shapes import Shapes
@@ -70,6 +70,13 @@ class Cells:
     @cached_property
     def gaps(self) -> Mask:
         return self.among(forms.GAPS)
+
+    @cached_property
+    def spaces(self) -> Ints:
+        """(cells,): how many there are in each that is not a number or a date."""
+        if b" " not in uncut(self.texts)[0]:
+            return np.zeros(len(self), np.int32)
+        return to_numpy(pc.count_substring(self.texts, " ")) * (self.forms == forms.WORD)
 
     @cached_property
     def units(self) -> list[str]:

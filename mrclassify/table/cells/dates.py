@@ -65,6 +65,7 @@ _OTHERS = (
     r"(?P<minus>-)?(?P<days>\d{1,9}) days?,? \+?%H:%M:%S(?:\.%f)?",  # durations, as pandas and Python print them
     r"p(?P<minus>-)?(?P<days>\d{1,9})dt%Hh(?P<minute>\d\d?)m(?P<second>\d\d?)(?:\.%f)?s",
 )
+_START = b"|".join([b"p?-?[09]", *MONTHS, _WEEKDAY.encode()])
 _USUAL = (*(f"(?:%a,? )?{day}(?:(?:t|:|,? +| at ){_TIME})?" for day in _DAYS), *_OTHERS, _TIME)
 
 
@@ -96,7 +97,8 @@ def asked_order(date_format: str | None) -> bool | None:
 
 @lru_cache(4096)
 def match(shape: bytes, date_format: str | None) -> re.Match[bytes] | None:
-    if b"9" not in shape and b"0" not in shape:
+    # Most words are turned away here, which saves compiling the patterns.
+    if not re.search(b"[09]", shape) or not (date_format or re.match(_START, shape, re.IGNORECASE)):
         return None
     found = (re.fullmatch(spelling.encode(), shape, re.IGNORECASE) for spelling in spellings(date_format))
     return next(filter(None, found), None)

@@ -5,7 +5,8 @@ If one style fits all of a file's cells, the file cannot hold two spellings of a
 """
 
 import re
-from dataclasses import asdict, astuple, dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
@@ -30,19 +31,21 @@ class Spelling:
     true: int | None = None  # a place in TRUE
     false: int | None = None
 
-    def __post_init__(self) -> None:
-        limits = (ANY, ANY, len(TRUE), len(FALSE))
-        if not all(
-            s is None or (type(s) is int and 0 <= s < most) for s, most in zip(astuple(self), limits, strict=True)
-        ):
+    @classmethod
+    def from_json(cls, data: dict[str, int]) -> Self:
+        most = {"digits": ANY, "decimals": ANY, "true": len(TRUE), "false": len(FALSE)}
+        if not all(type(style) is int and 0 <= style < most[name] for name, style in data.items()):
             raise ValueError("a spelling is unknown")
+        return cls(**data)
 
     @classmethod
     def of(cls, files: Styles, as_typed: bool) -> Self:
         """Choose from the styles (files, 8) of one column. Unless `as_typed`, 2.0 is written 2 and TRUE is true."""
+        if files.tobytes() == UNKNOWN.tobytes() * len(files):
+            return cls()
         least, most = files[:, :4], -files[:, 4:]
-        chosen = least.max(axis=0, initial=0).tolist()
-        if chosen[1] > most[:, 1].min(initial=ANY) or (chosen[1] == 1 and not as_typed):
+        chosen = least.max(axis=0).tolist()
+        if chosen[1] > most[:, 1].min() or (chosen[1] == 1 and not as_typed):
             chosen[1] = 0
         chosen[2:] = chosen[2:] if as_typed else [min(max(chosen[2:]), 1)] * 2
         mixed = np.any(least > most, axis=0)
@@ -50,13 +53,20 @@ class Spelling:
         safe = (~mixed & np.any(most < ANY, axis=0)).tolist()
         return cls(*(style if is_safe else None for style, is_safe in zip(chosen, safe, strict=True)))
 
+    def __iter__(self) -> Iterator[int | None]:
+        return iter((self.digits, self.decimals, self.true, self.false))
+
+    def __bool__(self) -> bool:
+        """Whether it may respell anything."""
+        return any(style is not None for style in self)
+
     def misfits(self, styles: Styles) -> NDArray[np.bool_]:
         """(..., 4): in which respects these cells, or these files, would be respelt."""
-        wanted = np.array([-1 if style is None else style for style in astuple(self)])
+        wanted = np.array([-1 if style is None else style for style in self])
         return (wanted >= 0) & ((styles[..., :4] > wanted) | (-styles[..., 4:] < wanted))
 
     def to_json(self) -> dict[str, int]:
-        return {name: style for name, style in asdict(self).items() if style is not None}
+        return {name: style for name, style in vars(self).items() if style is not None}
 
     def respell(self, cell: str) -> str:
         match = _PLAIN_NUMBER.fullmatch(cell)

@@ -11,6 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -83,14 +84,16 @@ class JsonLinesFile(InputFile):
         read = arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1)
         parse = arrow_json.ParseOptions(pa.schema(dict.fromkeys(self.text_keys, pa.string())))
         # Arrow would let a row span lines, or two share one, and then splits would change the rows.
-        if data.count(b"\n") != data.count(b"}\n{") + 1 or not (data.startswith(b"{") and data.endswith(b"}\n")):
+        characters = np.frombuffer(data, np.uint8)
+        ends = np.flatnonzero(characters == ord("\n"))
+        if (characters[ends - 1] != ord("}")).any() or (characters[(ends + 1) % len(data)] != ord("{")).any():
             return None
         with suppress(pa.ArrowException, UnicodeError):
             table = arrow_json.read_json(pa.BufferReader(data), read, parse)
             found = {name: table[name].chunk(0) for name in table.column_names}
             arrays = [found.get(self.keys[self.places[column]], pa.nulls(len(table))) for column in request.needs]
             exact = map(_is_exact, arrays, request.needs.values())
-            if len(table) == data.count(b"\n") and found.keys() <= set(self.keys) and all(exact):
+            if len(table) == len(ends) and found.keys() <= set(self.keys) and all(exact):
                 return Batch.typed(list(map(_as_decoded, arrays, request.needs.values())), request.needs)
         return None
 

@@ -19,7 +19,7 @@ CODE_NAME = re.compile(r"_id$|_code$|(^|[\W_])(zip|zip ?code|post ?code)$", re.I
 FEW_WORDS = 3  # distinct, or a tenth of the cells: so few among many numbers are slips, not categories
 
 
-def verdicts(plan: ReadPlan) -> dict[str, Verdict]:
+def _verdicts(plan: ReadPlan) -> dict[str, Verdict]:
     """Judge each column, in order."""
     given = plan.given or {}
     found = {name: _judged(plan, name, given.get(name)) for name in plan.columns}
@@ -35,7 +35,7 @@ def verdicts(plan: ReadPlan) -> dict[str, Verdict]:
 
 def decided(plan: ReadPlan) -> ReadPlan:
     """Give a plan the schema that its evidence calls for."""
-    found, rules, given = verdicts(plan), plan.schema.rules, plan.given or {}
+    found, rules, given = _verdicts(plan), plan.schema.rules, plan.given or {}
 
     def having(*roles: str) -> tuple[str, ...]:
         return tuple(name for name, verdict in found.items() if verdict.role in roles)
@@ -74,7 +74,10 @@ def decided(plan: ReadPlan) -> ReadPlan:
     )
     counters = [name for name in having(Number.kind, "key") if name not in given and may_count_rows(plan, name)]
     return replace(
-        plan, schema=schema, counters=tuple(sorted({*plan.counters, *map(plan.places.__getitem__, counters)}))
+        plan,
+        schema=schema,
+        verdicts=found,
+        counters=tuple(sorted({*plan.counters, *map(plan.places.__getitem__, counters)})),
     )
 
 

@@ -5,12 +5,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mrclassify.block import Ints
 from mrclassify.summaries.runs import changes, spans
-from mrclassify.table.arrays import from_numpy, to_numpy
+from mrclassify.table.arrays import from_numpy
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells, to_list
 from mrclassify.table.infer import distinct
@@ -32,7 +31,7 @@ def from_cells(
     columns, habits = owners[starts], evidence.habits[file]
 
     np.add.at(evidence.counts.ravel(), owners * evidence.counts.shape[1] + found, weights)
-    evidence.counts[columns, SPACES] = np.add.reduceat(spaces_in(cells)[used] * weights, starts)
+    evidence.counts[columns, SPACES] = np.add.reduceat(cells.spaces[used] * weights, starts)
     habits[:, MARKS] = evidence.counts[:, forms.MARKED] > 0
     is_number = cells.among(forms.NUMBERS)[used]
     if cells.styles is not None:
@@ -76,17 +75,13 @@ def from_numbers(
     return replace(evidence, sketch=distinct.merge(sketches))
 
 
-def spaces_in(cells: Cells) -> Ints:
-    return to_numpy(pc.count_substring(cells.texts, " ")) * (cells.forms == forms.WORD)
-
-
 def weights_of(cells: Cells, columns: Mapping[int, tuple[slice, Ints]], kept: NDArray | None, all_used: bool) -> Ints:
     """(cells,): how many of the kept rows hold each cell, for these columns' spans and codes.
 
     Counting rows is slow, so a column whose cells are all alike gets only the right total, which is all that matters.
     """
     weights = np.zeros(len(cells), np.int64)
-    traits = (spaces_in(cells).astype(np.int64) << 8 | cells.forms) << 24 | cells.shapes.codes * any(cells.units)
+    traits = (cells.spaces.astype(np.int64) << 8 | cells.forms) << 24 | cells.shapes.codes * any(cells.units)
     turns = np.cumsum(changes(traits))
     for span, codes in columns.values():
         if all_used and kept is None and turns[span.start] == turns[span.stop - 1]:

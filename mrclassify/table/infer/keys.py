@@ -1,7 +1,9 @@
 """Recognising the columns that name the rows rather than describe them."""
 
 import re
+from functools import lru_cache
 
+from mrclassify import limits
 from mrclassify.table import names
 from mrclassify.table.cells import forms
 from mrclassify.table.infer import distinct
@@ -23,6 +25,7 @@ def is_row_label(name: str, column: int, named: bool) -> bool:
     )
 
 
+@lru_cache(limits.COLUMNS)
 def is_counter_name(name: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[._\s-]+", " ", name).strip().casefold()
     return bool(_COUNTER.fullmatch(words)) and not words[0].isdigit()

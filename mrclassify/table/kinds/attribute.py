@@ -1,7 +1,7 @@
 """What every kind of column does."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from mrclassify.bayes.tables import Conditional, Summary
@@ -56,7 +56,7 @@ class Attribute:
         raise NotImplementedError
 
     def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "kind": self.kind} | {k: v for k, v in asdict(self).items() if v is not None}
+        return {"name": self.name, "kind": self.kind} | {k: v for k, v in vars(self).items() if v is not None}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

@@ -1,6 +1,6 @@
 """Columns of categories."""
 
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, Self
 
@@ -28,18 +28,18 @@ class Category(Attribute):
         return cls(name, Spelling.of(evidence.styles, as_typed))
 
     def reading(self, evidence: ColumnEvidence) -> object:
-        changed = np.any(self.spelling.misfits(evidence.styles), axis=0).tolist()
-        return self.name, list(compress(enumerate(astuple(self.spelling)), changed))
+        changed = np.any(self.spelling.misfits(evidence.styles), axis=0).tolist() if self.spelling else []
+        return self.name, list(compress(enumerate(self.spelling), changed))
 
     def departure(self, earlier: Self) -> str | None:
-        pairs = zip(astuple(earlier.spelling), astuple(self.spelling), strict=True)
+        pairs = zip(earlier.spelling, self.spelling, strict=True)
         mixed = any(before is not None and after is None for before, after in pairs)
         return "now has one value spelt in two ways, which the model took for one" if mixed else None
 
     def convert(self, cells: Cells, span: slice, codes: Ints) -> Text:
         """`span` holds this column's cells, and `codes` are each row's place in it."""
         values, missing = to_list(cells.texts[span]), cells.missing[span]
-        if self.spelling != Spelling() and cells.styles is not None:
+        if self.spelling and cells.styles is not None:
             for place in np.flatnonzero(self.spelling.misfits(cells.styles[span]).any(axis=1)).tolist():
                 values[place] = self.spelling.respell(values[place])
         if not missing.any() and len(set(values)) == len(values):
@@ -66,4 +66,4 @@ class Category(Attribute):
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(data["name"], Spelling(**{key: value for key, value in data.items() if key != "name"}))
+        return cls(data["name"], Spelling.from_json({key: value for key, value in data.items() if key != "name"}))
