@@ -45,7 +45,8 @@ def call(module: str, function: str, arguments: Sequence[Any], preload: Sequence
     reading, writing = os.pipe()
     with open(reading, "rb") as replies, tempfile.TemporaryFile() as stderr:
         with open(writing, "wb"):
-            command = [sys.executable, "-c", START, str(writing), *map(str, sys.path)]
+            # Nobody would see Python's own warnings there, and PYTHONWARNINGS could make errors of mrjob's.
+            command = [sys.executable, "-W", "ignore", "-c", START, str(writing), *map(str, sys.path)]
             # In a session of its own, Ctrl-C reaches it only through us, and so only once.
             pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stderr": stderr, "pass_fds": [writing]}
             process = subprocess.Popen(command, start_new_session=True, **pipes)

@@ -180,6 +180,12 @@ def test_a_compressed_model_loads_and_updates(cli, trained, suffix):
     assert DECOMPRESS[suffix](Path(f"m.json{suffix}").read_bytes()).decode() == cli("nb-train t.csv --update m")
 
 
+def test_a_plain_model_loads_under_a_compressed_name(cli, trained):
+    Path("m.json.gz").write_bytes(Path("m").read_bytes())
+
+    assert cli("nb-show m.json.gz") == cli("nb-show m")
+
+
 @pytest.mark.parametrize(
     ("line", "name", "switch"),
     [

@@ -51,8 +51,8 @@ class OutputFormat:
         suffix, compression = _suffixes(path or "")
         name = FORMATS.get(suffix)
         if suffix in (*UNWRITTEN.split(), *COMPRESSORS) or (name and name not in names):
-            endings = ", ".join(f".{name}".replace(".text", ".txt") for name in names)
-            raise UserError(f"cannot write {path} as {suffix}; end the name in {endings}, with or without .gz")
+            endings = [".txt" if name == "text" else f".{name}" for name in names]
+            raise UserError(f"cannot write {path} as {suffix}; end the name in {', '.join(endings)} or {endings[0]}.gz")
         chosen = cls(name or names[0], compression)
         if asked:
             asked_name, dot, asked_compression = asked.partition(".")

@@ -53,7 +53,8 @@ class Files:
             stored = file.read()
         if self.output and source.lies_at(self.output):
             self._replacing = stored
-        return decompressed(io.BytesIO(stored), source.name), source.name
+        plain = stored.startswith(b"{")  # whatever its name says, as 0.1.0 never compressed a model
+        return io.BytesIO(stored) if plain else decompressed(io.BytesIO(stored), source.name), source.name
 
     @property
     def into_folder(self) -> bool:
