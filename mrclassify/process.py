@@ -5,7 +5,6 @@ safe in a process that has other threads, as a notebook always does. So the laun
 its notes, warnings and result back through a pipe.
 """
 
-import fcntl
 import gc
 import logging
 import os
@@ -84,6 +83,8 @@ def _ended_early(status: int, stderr: BinaryIO) -> Exception:
 
 def serve(replies: int) -> None:
     """Answer one `call`, as the new process."""
+    import fcntl  # which Windows lacks, where the estimators still work
+
     module, function, arguments = pickle.load(sys.stdin.buffer)
     # The caller keeps our standard input open. If it dies, the system signals the closing, and we stop too.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -92,6 +92,7 @@ def test_false_turns_a_guess_off_and_a_name_may_start_with_a_dash():
         ("t.csv", {"metric": "taxi"}, "taxi"),
         ("t.csv", {"proba": "no"}, "True or False"),
         ("t.csv", {"traget": "y"}, "did you mean target"),
+        ("t.csv", {"jobconf": ["a=b"]}, "takes a dict"),
         ("t.csv", {"help": True}, "no keyword 'help'"),
         ("t.csv", {"output": "t.csv"}, "is an input too"),
         ("t.csv", {"output_format": "jsonl"}, "needs an output"),

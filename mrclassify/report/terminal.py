@@ -28,7 +28,7 @@ def say(message: str) -> None:
 
 
 def printable_output(stream: BinaryIO) -> BinaryIO:
-    """The stream itself or, for a terminal, one that spells out control characters."""
+    """The stream itself or, for a terminal, one that escapes control characters."""
     return cast(BinaryIO, _Screen(stream)) if stream.isatty() else stream
 
 

@@ -92,7 +92,7 @@ class Command(MRJob):
         fix_habits(self.options)
 
     def require(self, name: str, switch: str) -> Any:
-        """An option that users must give. The parser does not insist, or --help would need it too."""
+        """An option that users must give. The parser does not require it, or --help would need it too."""
         if getattr(self.options, name) is None:
             raise UserError(f"{self.COMMAND} needs {switch}")
         return getattr(self.options, name)

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from inspect import cleandoc
 from typing import Any
 
-from mrjob.options import _RUNNER_OPTS
+from mrjob.options import _RUNNER_OPTS, _KeyValueAction
 
 from mrclassify.errors import UserError
 from mrclassify.options import whole
@@ -64,6 +64,8 @@ def parse_keywords(
         if not (action := by_name.get(name)):
             guess = "".join(f"; did you mean {match}?" for match in get_close_matches(name, by_name, 1))
             raise UserError(f"there is no keyword {name!r}{guess}")
+        if isinstance(action, _KeyValueAction) and isinstance(value, list):
+            raise UserError(f"{name} takes a dict, not a list")
         if isinstance(value, dict | list) and (action in theirs or (name, value) == ("conf_paths", [])):
             unparsed[action.dest] = value  # as mrjob.conf would give it
         elif value is not None:

@@ -11,7 +11,7 @@ from mrclassify import codec
 from mrclassify.codec import Record
 
 
-class Entry(NamedTuple):
+class SpoolEntry(NamedTuple):
     key: str
     path: Path
     offset: int
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Spool:
-    entries: list[Entry]
+    entries: list[SpoolEntry]
 
     @classmethod
     def write(cls, records: Iterable[Record], path: Path) -> Self:
@@ -35,7 +35,7 @@ class Spool:
             for key, value in records:
                 offset = file.tell()
                 file.writelines(codec.dump(value))
-                self.entries.append(Entry(key, path, offset, file.tell() - offset))
+                self.entries.append(SpoolEntry(key, path, offset, file.tell() - offset))
                 yield key, value
 
     @classmethod
