@@ -6,7 +6,6 @@
 The leading field brings all of an attribute's counts to one reducer.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from mrclassify.bayes.tally import CategoryWatch, Tally
@@ -23,14 +22,16 @@ MOST_CELLS = 3 << 20  # beyond this, counts are sent on rather than held
 
 def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterator[Record]:
     """Count each attribute by label. When cross-validating, each value is a pair: the fold, and its summary."""
-    piles: defaultdict[int | None, Pile[Tally]] = defaultdict(Pile)
+    piles: dict[int | None, Pile[Tally]] = {}
     watches = {place: CategoryWatch(schema.attributes[place].name) for place in schema.categorical}
     for batch in batches(blocks, _batch_rows(schema), len):
         tally = schema.tally(Block.join(batch), numeric_model)
         for place, summary in enumerate(tally.attributes):
             if isinstance(summary, Counts):
                 watches[place].add(summary)
-        piles[batch[0].fold].add(tally)
+        fold = batch[0].fold
+        # Histograms have many small cells, so more may wait to be merged, unless each fold has its own pile.
+        piles.setdefault(fold, Pile(patience=4 if schema.numeric and fold is None else 1)).add(tally)
         if sum(pile.merged_cells for pile in piles.values()) > MOST_CELLS:
             yield from _flush(piles)
     yield from _flush(piles)

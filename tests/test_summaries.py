@@ -19,6 +19,7 @@ from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import MOST_VALUES, Histogram
 from mrclassify.summaries.moments import ClassMoments, Moments
 from mrclassify.summaries.neighbours import Neighbours, sort_keys
+from mrclassify.summaries.runs import columns_of
 from mrclassify.summaries.survey import Survey
 from mrclassify.summaries.unseen import Unseen
 from mrclassify.table.kinds import Category, Number
@@ -121,6 +122,17 @@ def test_a_merge_of_nothing_changes_no_merge(summarise):
 
     assert codec.dumps(summary.merge([nothing, summary, nothing])) == codec.dumps(summary.merge([summary]))
     assert codec.dumps(summary.merge([nothing, nothing])) == codec.dumps(nothing)
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (5, 0), (1, 4), (5000, 20), (300, 700)])
+@pytest.mark.parametrize("order", "CF")
+def test_columns_are_transposed_and_each_lies_together(shape, order):
+    numbers = np.asarray(np.random.default_rng(0).normal(size=shape), order=order)
+
+    columns = columns_of(numbers)
+
+    assert np.array_equal(columns, numbers.T)
+    assert all(column.flags.contiguous for column in columns)
 
 
 def test_counts_are_a_counters():

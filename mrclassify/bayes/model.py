@@ -12,7 +12,7 @@ from mrclassify.bayes.tables import Categories, Conditional, table_of
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.summaries.counts import Counts
-from mrclassify.summaries.runs import CACHED_CELLS, chunks
+from mrclassify.summaries.runs import CACHED_CELLS, chunks, columns_of
 from mrclassify.summaries.unseen import Unseen
 
 DENSE_CELLS = 1 << 24  # in all the tables of logarithms; beyond their share of it, tables stay sparse
@@ -48,7 +48,7 @@ class Model:
 
     def read(self, block: Block) -> list[np.ndarray]:
         """Convert each attribute's cells (rows,) for its likelihood. They do not depend on alpha."""
-        kinds = iter(block.categories), iter(np.asfortranarray(block.numbers).T)
+        kinds = iter(block.categories), iter(columns_of(block.numbers))
         return [likelihood.read(next(kinds[likelihood.numeric])) for likelihood in self.likelihoods]
 
     @cached_property

@@ -11,6 +11,8 @@ from mrclassify.model_file.trained import Trained
 FORMAT = "mrclassify naive bayes"
 VERSION = 2
 
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode  # json.dumps builds one for each call
+
 
 def save(trained: Trained, file: BinaryIO) -> None:
     model = trained.model
@@ -52,7 +54,7 @@ def _format(value: Any, indent: str, levels: int = 2) -> str:
     if isinstance(value, stored.Packed):
         return f'"{value}"'
     if not (isinstance(value, dict) and value and levels):
-        return json.dumps(value, ensure_ascii=False)
+        return _encode(value)
     inner = indent + " "
-    lines = (f"{inner}{_format(key, '')}: {_format(item, inner, levels - 1)}" for key, item in value.items())
+    lines = (f"{inner}{_encode(key)}: {_format(item, inner, levels - 1)}" for key, item in value.items())
     return "{\n" + ",\n".join(lines) + f"\n{indent}}}"

@@ -17,7 +17,7 @@ def add_up(keys: Ints, span: int, counts: Ints | None = None) -> tuple[Ints, Int
         distinct, places = np.unique(keys, return_inverse=True)
         return distinct, np.bincount(places, counts).astype(np.int64)
     totals = np.bincount(keys, counts)  # float64 when weighted, which is exact up to 9e15 rows
-    distinct = totals.nonzero()[0]
+    distinct = (totals != 0).nonzero()[0]  # booleans are searched several times faster
     return distinct, totals[distinct].astype(np.int64, copy=False)
 
 

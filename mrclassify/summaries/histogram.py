@@ -26,14 +26,19 @@ def truncated(values: Floats, dropped: int) -> Floats:
     return (values.view(np.int64) & (-1 << dropped)).view(np.float64) + 0.0  # adding zero turns -0.0 into 0.0
 
 
-def bits_to_drop(distinct: Floats) -> int:
-    """The fewest bits that bring these sorted, distinct values down to MOST_VALUES."""
-    if len(distinct) <= MOST_VALUES:
+def bits_to_drop(bits: Ints) -> int:
+    """The fewest low bits that leave at most MOST_VALUES distinct, of these sorted values' unsigned bits."""
+    if len(bits) <= MOST_VALUES:
         return 0
     # Two neighbours stay apart as long as a bit in which they differ is kept.
-    bits = distinct.view(np.uint64)
-    differences = bits[1:] ^ bits[:-1]
-    return int(np.partition(differences, -MOST_VALUES)[-MOST_VALUES]).bit_length()
+    return int(np.partition(bits[1:] ^ bits[:-1], -MOST_VALUES)[-MOST_VALUES]).bit_length()
+
+
+def _least_bits_to_drop(values: Floats) -> int:
+    """Estimate from the first rows. The whole column must drop at least as many bits as they do."""
+    bits = (values[: 3 * MOST_VALUES] + 0.0).view(np.uint64)
+    in_high_half = bits_to_drop(np.sort((bits >> 32).astype(np.uint32)))  # which sorts in half the time
+    return 32 + in_high_half if in_high_half else bits_to_drop(np.sort(bits))
 
 
 @dataclass(frozen=True)
@@ -59,8 +64,7 @@ class Histogram:
         if np.isnan(values.sum()):
             filled = ~np.isnan(values)
             values, codes = values[filled], codes[filled]
-        # The whole column must drop at least as many bits as its first rows do.
-        dropped = bits_to_drop(np.unique(values[: 3 * MOST_VALUES] + 0.0)) if len(values) > MOST_VALUES else 0
+        dropped = _least_bits_to_drop(values) if len(values) > MOST_VALUES else 0
         labels = Text(labels.values, codes)
         counted = cls._counted(labels, values, dropped)
         return replace(counted, sample=Sample.of(labels, values, counted.sizes)) if dropped else counted
@@ -98,7 +102,7 @@ class Histogram:
         dropped = max(part.dropped for part in parts)
         every = truncated(np.concatenate([part.values for part in parts]), dropped)
         values, moved = np.unique(every, return_inverse=True)
-        if more := bits_to_drop(values):
+        if more := bits_to_drop(values.view(np.uint64)):
             dropped = more
             values, coarser = np.unique(truncated(values, dropped), return_inverse=True)
             moved = coarser[moved]
@@ -134,9 +138,9 @@ class Histogram:
     @classmethod
     def _added_up(cls, labels: Text, values: Floats, places: Ints, counts: Ints | None, dropped: int) -> Self:
         width = max(len(values), 1)
-        keys, counts = add_up(
-            np.multiply(labels.codes, width, dtype=np.intp) + places, width * len(labels.values), counts
-        )
+        keys = np.multiply(labels.codes, width, dtype=np.intp)
+        keys += places
+        keys, counts = add_up(keys, width * len(labels.values), counts)
         codes = keys // width
         places = keys - codes * width
         used = np.zeros(len(values), bool)

@@ -21,7 +21,9 @@ Part = TypeVar("Part", bound=Mergeable)
 class Pile(Generic[Part]):
     """A running merge. Parts wait until they are larger than the total, so each cell is merged only a few times."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: int = 1) -> None:
+        """patience: how many times PENDING_CELLS may wait, however small the total."""
+        self._patience = patience
         self._parts: list[Part] = []
         self._pending = 0
         self.merged_cells = 0
@@ -29,7 +31,7 @@ class Pile(Generic[Part]):
     def add(self, part: Part) -> None:
         self._parts.append(part)
         self._pending += len(part) + CELLS_PER_PART
-        if self._pending > max(PENDING_CELLS, self.merged_cells) and len(self._parts) > 1:
+        if self._pending > max(self._patience * PENDING_CELLS, self.merged_cells) and len(self._parts) > 1:
             self.merged_cells = len(self.total())
 
     def __bool__(self) -> bool:

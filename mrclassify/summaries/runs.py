@@ -16,6 +16,16 @@ def chunks(count: int, cells_each: int, cells: int = CACHED_CELLS) -> Iterator[s
     return (slice(count * part // parts, count * (part + 1) // parts) for part in range(parts))
 
 
+def columns_of(numbers: NDArray) -> NDArray:
+    """Transpose (rows, columns), so that each column lies together. A copy is quickest in pieces that fit the cache."""
+    if numbers.strides[0] == numbers.itemsize:
+        return numbers.T
+    columns = np.empty(numbers.shape[::-1], numbers.dtype)
+    for rows in chunks(len(numbers), 1, max(CACHED_CELLS // max(numbers.shape[1], 1), 256)):
+        columns[:, rows] = numbers[rows].T
+    return columns
+
+
 def starts_of(sizes: Ints) -> Ints:
     """Where each run begins, when runs of these sizes lie end to end."""
     return np.cumsum(sizes, dtype=np.int64) - sizes
