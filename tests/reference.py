@@ -60,11 +60,18 @@ def sample(pairs):
 
     def hashed(pair):
         number = _bits(pair[0]) * 0xBF58476D1CE4E5B9 % 2**64
-        return (number ^ number >> 32) * 0x94D049BB133111EB % 2**64
+        return ~((number ^ number >> 32) * 0x94D049BB133111EB) % 2**64
 
     counts, labels = Counter(pairs), {label for _, label in pairs}
     ranked, each = sorted(counts, key=hashed), max(2048 // len(labels), 64)
-    return {pair: counts[pair] for label in labels for pair in [pair for pair in ranked if pair[1] == label][:each]}
+    kept = {}
+    for label in labels:
+        all_round = True
+        for rank, pair in enumerate(pair for pair in ranked if pair[1] == label):
+            if rank < each or (all_round and hashed(pair) <= 2**64 // 32 and rank < 64 * each):
+                kept[pair] = counts[pair]
+            all_round &= abs(pair[0] - round(pair[0], 2)) <= abs(pair[0]) / 2**23
+    return kept
 
 
 def _counted_likelihood(pairs, alpha):

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from decimal import localcontext
+from functools import reduce
 from itertools import count
 
 import numpy as np
@@ -14,7 +15,7 @@ from mrclassify.bayes.tables import table_of
 from mrclassify.block import Block, Text
 from mrclassify.errors import UserError
 from mrclassify.mappers import nb_count
-from mrclassify.summaries import histogram
+from mrclassify.summaries import histogram, sample
 from mrclassify.summaries.histogram import Histogram
 from mrclassify.table.kinds import Category
 from mrclassify.table.schema import Schema
@@ -66,6 +67,12 @@ def summarise(labels, values):
     return Histogram.merge([Histogram.of(labels, values)])
 
 
+def sampled_rows(summary):
+    kept = summary.sample
+    entries = zip(kept.values.tolist(), kept.labels.codes, kept.counts, strict=True)
+    return {(value, kept.labels.values[code]): rows for value, code, rows in entries}
+
+
 def winners(labels, values):
     """For each row, the label that the table counts most often in its bin."""
     bins = table_of(summarise(labels, values))
@@ -101,6 +108,34 @@ def test_a_band_that_the_classes_share_is_no_signal(band, seed):
     labels, values = column_of(*(np.r_[wide(chance, rows), band(chance, rows)] for rows in (100_000, 1000)))
 
     assert winners(labels, values).mean() < 0.001
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("flagged_rows", [10_000, 50_000])
+def test_a_rare_band_beside_a_crowd_of_repeated_amounts_keeps_its_signal_in_a_long_table(flagged_rows, seed):
+    chance = np.random.default_rng(seed)
+    edge = np.exp(chance.uniform(7, 11.5)).round(2)
+    ordinary = np.r_[wide(chance, 500_000), chance.uniform(edge - 6, edge - 0.01, 500_000)]
+    labels, values = column_of(ordinary.round(2), chance.uniform(edge, edge + 10, flagged_rows).round(2))
+
+    flagged = winners(labels, values)
+
+    assert flagged[labels.codes == 1].mean() > 0.97
+    assert labels.codes[flagged == 1].mean() > 0.9
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_rare_band_keeps_its_signal_when_half_its_class_lies_elsewhere(seed):
+    chance = np.random.default_rng(seed)
+    edge = np.exp(chance.uniform(7, 11.5)).round(2)
+    ordinary = np.r_[wide(chance, 200_000), chance.uniform(edge - 6, edge - 0.01, 200_000)]
+    rare = np.r_[wide(chance, 10_000), chance.uniform(edge, edge + 10, 10_000)]
+    labels, values = column_of(ordinary.round(2), rare.round(2))
+
+    flagged = winners(labels, values)
+
+    assert flagged[-10_000:].mean() > 0.8
+    assert flagged[labels.codes == 0].mean() < 0.05
 
 
 def test_a_thinly_sampled_band_ends_where_its_well_sampled_neighbour_begins():
@@ -144,11 +179,25 @@ def test_the_sample_has_the_exact_counts_of_the_smallest_hashes(classes, decimal
     chance = np.random.default_rng(classes)
     values, names = chance.normal(size=30_000).round(decimals), chance.geometric(3 / (classes + 2), 30_000) % classes
 
-    sample = summarise(Text.of(list(map(str, names))), values).sample
+    found = sampled_rows(summarise(Text.of(list(map(str, names))), values))
 
-    entries = zip(sample.values.tolist(), sample.labels.codes, sample.counts, strict=True)
-    found = {(value, sample.labels.values[code]): rows for value, code, rows in entries}
     assert found == reference.sample(list(zip(values.tolist(), map(str, names), strict=True)))
+
+
+@pytest.mark.parametrize(("rows", "odd_share"), [(20_000, 0), (20_000, 0.003), (20_000, 0.001), (200_000, 0)])
+def test_a_sample_of_round_values_grows_alike_under_any_split(rows, odd_share):
+    chance = np.random.default_rng(rows)
+    amounts = chance.uniform(-9999, 9999, rows).round(2) + 0.005 * (chance.random(rows) < odd_share)
+    labels, values = column_of(np.r_[amounts, amounts[:500], 0.0, -0.0], amounts[:8000], *amounts[:40, None])
+    shards = np.split(chance.permutation(len(values)), [50, 3000, 9000, 20_000])
+    parts = [Histogram.of(labels.take(shard), values[shard]) for shard in shards]
+
+    whole, chained = summarise(labels, values), reduce(lambda *pair: Histogram.merge(pair), parts)
+
+    assert np.bincount(whole.sample.labels.codes).max() > sample.MIN_PER_LABEL
+    assert codec.dumps(chained) == codec.dumps(whole)
+    names = [labels.values[code] for code in labels.codes]
+    assert sampled_rows(whole) == reference.sample(list(zip(values.tolist(), names, strict=True)))
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -5,7 +5,6 @@ values are fitted with a density that is flat between a few steps, and the cell 
 Sampled rows are counted where they lie, and the others are shared out by the density.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -18,9 +17,10 @@ from mrclassify.summaries.histogram import Histogram
 CROWDED_SHARE = 1 / 128  # of one label's rows
 CROWDED_ROWS = 16
 MIN_SAMPLED = 4  # values of one label; a cell with fewer is usually crowded by copies of one number
+COPIES_LEAP = 4  # values with so many times the copies of all the rest are a group of their own
 STEP_PRICE = 4  # a step among n values must add this, plus ln n, to their log likelihood
 KNOWN_STEP_PRICE = 1  # the same for one of n steps that other labels have
-MARGIN = 1.5  # a dense stretch reaches so many of its average gaps beyond its outermost sampled value
+MARGIN = 1.5  # a dense stretch reaches at least so many of its average gaps beyond its outermost sampled value
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,15 @@ class Ranges:
         for cell, inside in zip(cells.tolist(), map(np.arange, starts, stops), strict=True):
             if np.bincount(codes[inside]).max(initial=0) < MIN_SAMPLED:
                 continue
-            low, high, entries = whole.lows[cell], whole.highs[cell], np.flatnonzero(whole.places == cell)
-            labels, rows = whole.labels.codes[entries], whole.counts[entries].tolist()
-            owned = [inside[codes[inside] == label] for label in labels]
-            edges, spreads = np.array([low, high]), {}
-            # The best sampled labels go first, as they place a shared step most precisely.
-            for at in np.argsort([-len(own) for own in owned], kind="stable").tolist():
-                spreads[at] = _Spread(edges, rows[at], values[owned[at]], counts[owned[at]], rates[labels[at]])
-                edges = np.union1d(edges, spreads[at].edges)
+            entries = np.flatnonzero(whole.places == cell)
+            groups = [
+                _Group(label, values[own], counts[own], rows, rates[label])
+                for label, total in zip(whole.labels.codes[entries], whole.counts[entries].tolist(), strict=True)
+                for own, rows in _by_copies(inside[codes[inside] == label], counts, total, rates[label])
+            ]
+            edges, spreads = _fit(np.array([whole.lows[cell], whole.highs[cell]]), groups)
             if len(edges) > 2:
-                divided[cell] = _divide(edges, Text(whole.labels.values, labels[list(spreads)]), spreads.values())
+                divided[cell] = _divide(edges, whole.labels.values, spreads)
         return whole._replace_cells(divided) if divided else whole
 
     def _replace_cells(self, divided: dict[int, "Ranges"]) -> Self:
@@ -84,20 +83,46 @@ def crowded_cells(histogram: Histogram) -> Ints:
     return cells[histogram.values[cells] != 0]
 
 
-class _Spread:
-    """How one label's rows lie in one cell. `values` are its sampled ones there, rising, with their `counts`."""
+def _by_copies(own: Ints, counts: Ints, rows: int, rate: float) -> list[tuple[Ints, int]]:
+    """Separate a label's much repeated values in a cell from its others, and share its rows between the two groups.
 
-    def __init__(self, known: Floats, rows: int, values: Floats, counts: Ints, rate: float) -> None:
-        """known: the cell's bounds, with other labels' steps between them. rate: the share of values sampled."""
-        self._values, self._counts = values, counts
-        self._unsampled = rows - int(counts.sum())
-        self.edges = _widen_dense(_find_edges(known, values), known, values)
-        # One imaginary value, spread over the whole cell, stands for those too few to have been sampled.
-        weights = np.bincount(_places(self.edges, values), minlength=len(self.edges) - 1)
-        self._below = np.append(0, np.cumsum(weights + np.diff(self.edges) / np.ptp(known))) / (len(values) + 1)
+    own: the places of those values in `counts`. Fitted together, a stray value would weigh as much as one in a crowd.
+    """
+    copies = np.unique(counts[own])
+    leaps = copies[1:] / copies[:-1]
+    if leaps.max(initial=0) < COPIES_LEAP:
+        return [(own, rows)]
+    repeated = counts[own] > copies[leaps.argmax()]
+    strays = min(int(counts[own[~repeated]].sum() / rate), rows - int(counts[own[repeated]].sum()))
+    return [(own[~repeated], strays), (own[repeated], rows - strays)]
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Some of one label's rows in one cell."""
+
+    label: int
+    values: Floats  # the sampled ones, rising
+    counts: Ints  # the rows of each
+    rows: int  # sampled or not
+    rate: float  # the share of values sampled
+
+
+class _Spread:
+    """How a group's rows lie in its cell."""
+
+    def __init__(self, known: Floats, group: _Group) -> None:
+        """known: the cell's bounds, with other groups' steps between them."""
+        self.group, values, sampled = group, group.values, int(group.counts.sum())
+        self._unsampled, copies = group.rows - sampled, sampled / len(values) if sampled else 1
+        # The more rows that one missed value would take with it, the wider the margin.
+        margin = max(MARGIN, np.log(copies) * (1 - group.rate) / 2)
+        self.edges = _widen_dense(_find_edges(known, values), known, values, margin)
+        # One imaginary row, spread over the whole cell, stands for the values too few to have been sampled.
+        weights = np.bincount(_places(self.edges, values), minlength=len(self.edges) - 1) * copies
+        self._below = np.append(0, np.cumsum(weights + np.diff(self.edges) / np.ptp(known))) / (sampled + 1)
         # Rows far beyond what the sample accounts for are copies of a few values that it missed.
-        copies = counts.mean() if len(counts) else 1
-        likely = (len(values) + 3 * len(values) ** 0.5 + 5) * copies / rate
+        likely = (len(values) + 3 * len(values) ** 0.5 + 5) * copies / group.rate
         self._unexplained = max(self._unsampled - likely, 0)
 
     def counts_between(self, edges: Floats) -> Ints:
@@ -106,18 +131,30 @@ class _Spread:
         shares = np.interp((edges - low) / width, (self.edges - low) / width, self._below)
         below = (self._unsampled - self._unexplained) * shares
         below += np.linspace(0, self._unexplained, len(edges))
-        sampled = np.bincount(_places(edges, self._values), self._counts, len(edges) - 1)
+        sampled = np.bincount(_places(edges, self.group.values), self.group.counts, len(edges) - 1)
         return (np.diff(np.rint(below)) + sampled).astype(np.int64)
 
 
-def _divide(edges: Floats, labels: Text, spreads: Iterable[_Spread]) -> Ranges:
+def _fit(bounds: Floats, groups: list[_Group]) -> tuple[Floats, list[_Spread]]:
+    """Find all the groups' edges in a cell, and how each group is spread."""
+    edges, spreads = bounds, []
+    # A shared step is left to the group that places it most precisely, or has the most rows at stake.
+    for group in sorted(groups, key=lambda group: (1 - group.rate) / max(len(group.values) * group.rows, 1)):
+        spreads.append(_Spread(edges, group))
+        edges = np.union1d(edges, spreads[-1].edges)
+    if len(edges) > 2:  # a step that was too faint for an early group may be one that a later group found
+        spreads = [max(first, _Spread(edges, first.group), key=lambda fit: len(fit.edges)) for first in spreads]
+    return np.unique(np.concatenate([spread.edges for spread in spreads])), spreads
+
+
+def _divide(edges: Floats, names: list[str], spreads: list[_Spread]) -> Ranges:
     places, counts = [], []
     for spread in spreads:
         row = spread.counts_between(edges)
         places.append(np.flatnonzero(row))
         counts.append(row[places[-1]])
     lows = np.append(edges[0], np.nextafter(edges[1:-1], np.inf))
-    labels = Text(labels.values, np.repeat(labels.codes, list(map(len, places))))
+    labels = Text(names, np.repeat([spread.group.label for spread in spreads], list(map(len, places))))
     return Ranges(lows, edges[1:], labels, np.concatenate(places), np.concatenate(counts))
 
 
@@ -152,11 +189,11 @@ def _log_likelihood(count: Ints, width: Floats | float) -> Floats:
     return count * (np.log(np.maximum(count, 1)) - np.log(width))
 
 
-def _widen_dense(edges: Floats, known: Floats, values: Floats) -> Floats:
+def _widen_dense(edges: Floats, known: Floats, values: Floats, margin: float) -> Floats:
     """Move each new step into its sparser side, as a band's true edge lies beyond its outermost sampled value."""
     widths = np.diff(edges)
     inside = [np.count_nonzero((low < values) & (values < high)) for low, high in pairwise(edges)]
     gaps = widths / (np.array(inside) + 1)
-    up, down = np.minimum(MARGIN * gaps[:-1], widths[1:] / 2), np.minimum(MARGIN * gaps[1:], widths[:-1] / 2)
+    up, down = np.minimum(margin * gaps[:-1], widths[1:] / 2), np.minimum(margin * gaps[1:], widths[:-1] / 2)
     edges[1:-1] += np.where(gaps[:-1] < gaps[1:], up, -down) * ~np.isin(edges[1:-1], known)
     return np.unique(edges)

@@ -2,6 +2,9 @@
 
 Each label keeps the values with the smallest hashes. A value that is kept in the end was therefore kept by every
 part that saw it, and none of its rows were lost on the way.
+
+Amounts, counts and times are round numbers, so millions of rows can crowd onto a few hundred of them. A sample of
+fixed size would miss those among a million others. So while a label's values are round, it keeps a fixed share.
 """
 
 from collections.abc import Sequence
@@ -9,14 +12,17 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints, Text
 from mrclassify.summaries.counts import narrow
 from mrclassify.summaries.hashing import FACTORS, Hashes
-from mrclassify.summaries.runs import changes, spans, starts_of
+from mrclassify.summaries.runs import changes, chunks, spans, starts_of
 
 SAMPLED_VALUES = 2048  # shared equally among the labels
 MIN_PER_LABEL = 64
+ROUND_SHARE = 1 / 32
+MOST_GROWTH = 64  # a sample of round values is at most so many times as large
 
 
 def values_per_label(labels: int) -> int:
@@ -24,12 +30,38 @@ def values_per_label(labels: int) -> int:
 
 
 def hashes_of(values: Floats) -> Hashes:
-    """Hash numbers, with no two alike. It takes half the steps of `mixed`, and only its high bits are well mixed."""
+    """Hash numbers, with no two alike. Zero, which may fill most of a column, gets the largest hash."""
+    return ~_scrambled(values)
+
+
+def _scrambled(values: Floats) -> Hashes:
+    """Mix numbers' bits in half the steps of `mixed`. Only the high bits come out well mixed."""
     bits = (values + 0.0).view(np.uint64)  # adding zero turns -0.0 into 0.0
     bits *= np.uint64(FACTORS[0])
     bits ^= bits >> 32
     bits *= np.uint64(FACTORS[1])
     return bits
+
+
+def _rows_hashed_up_to(limit: np.uint64, values: Floats) -> Ints:
+    return np.flatnonzero(np.concatenate([_scrambled(values[rows]) >= ~limit for rows in chunks(len(values), 1)]))
+
+
+def are_round(values: Floats) -> NDArray[np.bool_]:
+    """Whether each has at most two decimals, as far as float32 can tell."""
+    cents = np.abs(values) * 100
+    return np.abs(cents - np.rint(cents)) <= cents * 2.0**-23
+
+
+def _round_lengths(values: Floats, hashes: Hashes, firsts: Ints) -> Ints:
+    """How many values from each of `firsts` are round and within ROUND_SHARE.
+
+    The first that is not round counts too. Keeping it makes every later merge stop there or sooner.
+    """
+    beyond = np.append(hashes > np.uint64(ROUND_SHARE * 2.0**64), True)
+    stops = np.flatnonzero(beyond | np.append(~are_round(values), True))
+    stops = stops[np.searchsorted(stops, firsts)]
+    return stops - firsts + ~beyond[stops]
 
 
 @dataclass(frozen=True)
@@ -46,18 +78,23 @@ class Sample:
 
         Only the rows whose hash is below their label's limit are sorted. A limit that proves too low is raised.
         """
-        hashes, wanted = hashes_of(values), values_per_label(int(np.count_nonzero(sizes)))
+        wanted = values_per_label(int(np.count_nonzero(sizes)))
         enough = wanted + 5 * wanted**0.5
-        shares = enough / np.maximum(sizes, 1)
+        shares = np.maximum(enough / np.maximum(sizes, 1), ROUND_SHARE * are_round(values[:64]).all())
         while True:
             limits = np.where(shares < 1, (shares % 1 * 2.0**64).astype(np.uint64), ~np.uint64(0))
-            rows = np.flatnonzero(hashes <= limits[sizes > 0].max())
-            rows = rows[hashes[rows] <= limits.take(labels.codes[rows])]
-            sample = cls._smallest(Text(labels.values, labels.codes[rows]), values[rows], None, hashes[rows], wanted)
+            rows = _rows_hashed_up_to(limits[sizes > 0].max(), values)
+            codes, chosen = labels.codes.take(rows), values.take(rows)
+            hashes = hashes_of(chosen)
+            rows = np.flatnonzero(hashes <= limits.take(codes))
+            sample = cls._smallest(Text(labels.values, codes[rows]), chosen[rows], None, hashes[rows], wanted)
             found = np.bincount(sample.labels.codes, minlength=len(sizes))
-            if ((found == wanted) | (shares >= 1)).all():
+            needed = np.where(found < wanted, shares * 1.1 * enough / np.maximum(found, 1), 0)
+            growing = np.bincount(sample.labels.codes[are_round(sample.values)], minlength=len(sizes)) == found
+            needed = np.maximum(needed, growing * ROUND_SHARE)
+            if (shares >= np.minimum(needed, 1)).all():
                 return sample
-            shares *= np.where(found < wanted, 1.1 * enough / np.maximum(found, 1), 1)
+            shares = np.maximum(shares, needed)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
@@ -71,16 +108,18 @@ class Sample:
     @classmethod
     def _smallest(cls, labels: Text, values: Floats, counts: Ints | None, hashes: Hashes, wanted: int) -> Self:
         codes, order = labels.narrowed().codes, np.argsort(hashes)
-        order = order[np.argsort(codes[order], kind="stable")]
-        codes = codes[order]
-        starts = np.flatnonzero(changes(hashes[order]) | changes(codes))
+        order = order.take(np.argsort(codes.take(order), kind="stable"))
+        starts = np.flatnonzero(changes(hashes.take(order)) | changes(codes.take(order)))
         edges = np.append(starts, len(order))
-        if counts is not None:
-            edges = np.append(0, np.cumsum(counts[order]))[edges]
-        sizes = np.bincount(codes[starts], minlength=1)
-        kept = spans(starts_of(sizes), np.minimum(sizes, wanted))
-        starts, totals = starts[kept], edges[kept + 1] - edges[kept]
-        return cls(Text(labels.values, codes[starts]), values[order[starts]] + 0.0, narrow(totals))
+        totals = np.diff(edges if counts is None else np.append(0, np.cumsum(counts.take(order))).take(edges))
+        order = order.take(starts)
+        sizes = np.bincount(codes.take(order), minlength=1)
+        firsts, lengths = starts_of(sizes), np.minimum(sizes, wanted)
+        if are_round(values[order[firsts[sizes > wanted]]]).any():
+            lengths = np.clip(_round_lengths(values[order], hashes[order], firsts), lengths, MOST_GROWTH * wanted)
+        kept = spans(firsts, np.minimum(lengths, sizes))
+        order = order.take(kept)
+        return cls(Text(labels.values, codes.take(order)), values.take(order) + 0.0, narrow(totals.take(kept)))
 
     def rates(self) -> Floats:
         """(labels,): about what share of each label's distinct values was kept. It must be in canonical form."""
