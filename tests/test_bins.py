@@ -15,9 +15,9 @@ from mrclassify.bayes.tables import table_of
 from mrclassify.block import Block, Text
 from mrclassify.errors import UserError
 from mrclassify.mappers import nb_count
-from mrclassify.summaries import histogram, sample
+from mrclassify.summaries import histogram, merging, sample
 from mrclassify.summaries.histogram import Histogram
-from mrclassify.table.kinds import Category
+from mrclassify.table.kinds import Category, Number
 from mrclassify.table.schema import Schema
 from tests import reference
 from tests.commands import write
@@ -254,6 +254,26 @@ def test_a_chain_of_updates_equals_one_training_and_finds_the_band(cli):
 
     assert cli("nb-train c.csv --update m") == cli("nb-train all.csv --num-cores 3")
     assert cli.json("nb-evaluate all.csv --test all.csv")["results"][0]["correct"] > 0.995 * len(rows)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_mapper_that_skips_what_its_merge_would_discard_gives_the_same_bytes(seed, monkeypatch):
+    monkeypatch.setattr(merging, "PENDING_CELLS", 0)
+    monkeypatch.setattr(nb_count, "_batch_rows", lambda schema: 1)
+    chance, rows = np.random.default_rng(seed), 60_000
+    amounts = (wide(chance, rows) * chance.choice([-1, 0, 1], rows)).round(2)
+    stray_decimals = amounts + 0.005 * (chance.random(rows) < 0.002)
+    numbers = np.c_[amounts, stray_decimals, chance.normal(size=rows), chance.normal(size=rows).round(3)]
+    numbers[chance.random(numbers.shape) < 0.05] = np.nan
+    labels = Text.of(list(map(str, chance.geometric([0.9, 0.5, 0.15][seed % 3], rows))))
+    block = Block(numbers, (Text(["p", "q"], chance.integers(2, size=rows)),), labels)
+    orders = [np.arange(rows), np.argsort(amounts), np.argsort(labels.codes), np.argsort(-labels.codes)]
+    block = block.take(orders[seed // 3])
+    schema = Schema("label", (Number("a"), Category("b"), Number("c"), Number("d"), Number("e")))
+
+    pieces, whole = (list(nb_count.count(blocks, schema, "bins")) for blocks in (block.pieces(6000), [block]))
+
+    assert codec.dumps(pieces) == codec.dumps(whole)
 
 
 def test_too_many_categories_are_refused_without_reading_on(monkeypatch):

@@ -53,8 +53,12 @@ class Histogram:
     sample: Sample | None = None  # None if no bits were dropped, or if some rows came from a format 1 model
 
     @classmethod
-    def of(cls, labels: Text, column: NDArray[np.number]) -> Self:
-        """Count rows, skipping NaN. `merge` may drop more bits."""
+    def of(cls, labels: Text, column: NDArray[np.number], earlier: Self | None = None) -> Self:
+        """Count rows, skipping NaN. `merge` may drop more bits.
+
+        earlier: a canonical histogram with which the result must then be merged. What that merge would discard is
+        left out at once, which is quicker.
+        """
         if column.dtype.kind in "iu" and len(column):
             low, high = int(column.min()), int(column.max())
             if high - low < MOST_VALUES:
@@ -64,10 +68,14 @@ class Histogram:
         if np.isnan(values.sum()):
             filled = ~np.isnan(values)
             values, codes = values[filled], codes[filled]
-        dropped = _least_bits_to_drop(values) if len(values) > MOST_VALUES else 0
+        dropped = 0
+        if len(values) > MOST_VALUES:
+            dropped = (earlier and earlier.dropped) or _least_bits_to_drop(values)
         labels = Text(labels.values, codes)
         counted = cls._counted(labels, values, dropped)
-        return replace(counted, sample=Sample.of(labels, values, counted.sizes)) if dropped else counted
+        if not dropped:
+            return counted
+        return replace(counted, sample=Sample.of(labels, values, counted.sizes, earlier.sample if earlier else None))
 
     @classmethod
     def _counted(cls, labels: Text, values: Floats, dropped: int) -> Self:

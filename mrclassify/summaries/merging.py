@@ -26,6 +26,7 @@ class Pile(Generic[Part]):
         self._patience = patience
         self._parts: list[Part] = []
         self._pending = 0
+        self.merged: Part | None = None  # the parts up to the last merge
         self.merged_cells = 0
 
     def add(self, part: Part) -> None:
@@ -40,6 +41,7 @@ class Pile(Generic[Part]):
     def total(self) -> Part:
         if self._pending:
             self._parts, self._pending = [type(self._parts[0]).merge(self._parts)], 0
+            self.merged = self._parts[0]
         return self._parts[0]
 
 

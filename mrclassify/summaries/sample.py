@@ -9,6 +9,7 @@ fixed size would miss those among a million others. So while a label's values ar
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,19 +32,19 @@ def values_per_label(labels: int) -> int:
 
 def hashes_of(values: Floats) -> Hashes:
     """Hash numbers, with no two alike. Zero, which may fill most of a column, gets the largest hash."""
-    return ~_scrambled(values)
+    return ~_scrambled(values + 0.0)  # adding zero turns -0.0 into 0.0
 
 
 def _scrambled(values: Floats) -> Hashes:
     """Mix numbers' bits in half the steps of `mixed`. Only the high bits come out well mixed."""
-    bits = (values + 0.0).view(np.uint64)  # adding zero turns -0.0 into 0.0
-    bits *= np.uint64(FACTORS[0])
+    bits = values.view(np.uint64) * np.uint64(FACTORS[0])
     bits ^= bits >> 32
     bits *= np.uint64(FACTORS[1])
     return bits
 
 
 def _rows_hashed_up_to(limit: np.uint64, values: Floats) -> Ints:
+    """Find the rows whose hash is at most `limit`, and perhaps those that hold -0.0."""
     return np.flatnonzero(np.concatenate([_scrambled(values[rows]) >= ~limit for rows in chunks(len(values), 1)]))
 
 
@@ -73,26 +74,30 @@ class Sample:
     counts: Ints  # (entries,)
 
     @classmethod
-    def of(cls, labels: Text, values: Floats, sizes: Ints) -> Self:
-        """Sample rows, none of them NaN. sizes: (labels,), the rows of each.
+    def of(cls, labels: Text, values: Floats, sizes: Ints, earlier: Self | None = None) -> Self:
+        """Sample rows, none of them NaN. sizes: (labels,), the rows of each. earlier: see `Histogram.of`.
 
         Only the rows whose hash is below their label's limit are sorted. A limit that proves too low is raised.
         """
         wanted = values_per_label(int(np.count_nonzero(sizes)))
         enough = wanted + 5 * wanted**0.5
         shares = np.maximum(enough / np.maximum(sizes, 1), ROUND_SHARE * are_round(values[:64]).all())
+        ceilings = earlier._ceilings(labels.values) if earlier else 1
         while True:
+            shares = np.minimum(shares, ceilings)
             limits = np.where(shares < 1, (shares % 1 * 2.0**64).astype(np.uint64), ~np.uint64(0))
             rows = _rows_hashed_up_to(limits[sizes > 0].max(), values)
             codes, chosen = labels.codes.take(rows), values.take(rows)
             hashes = hashes_of(chosen)
             rows = np.flatnonzero(hashes <= limits.take(codes))
             sample = cls._smallest(Text(labels.values, codes[rows]), chosen[rows], None, hashes[rows], wanted)
+            if (shares == ceilings).all():
+                return sample
             found = np.bincount(sample.labels.codes, minlength=len(sizes))
             needed = np.where(found < wanted, shares * 1.1 * enough / np.maximum(found, 1), 0)
             growing = np.bincount(sample.labels.codes[are_round(sample.values)], minlength=len(sizes)) == found
             needed = np.maximum(needed, growing * ROUND_SHARE)
-            if (shares >= np.minimum(needed, 1)).all():
+            if (shares >= np.minimum(needed, ceilings)).all():
                 return sample
             shares = np.maximum(shares, needed)
 
@@ -126,6 +131,17 @@ class Sample:
         sizes = np.bincount(self.labels.codes)
         largest = hashes_of(self.values[np.cumsum(sizes) - 1])
         return np.where(sizes < values_per_label(len(sizes)), 1, largest / 2.0**64)
+
+    def _ceilings(self, labels: list[str]) -> Floats:
+        """(labels,): the share of all hashes beyond which no value could enter this sample, whatever rows are added."""
+        own = self._own_ceilings
+        return np.array([own.get(label, 1.0) for label in labels])
+
+    @cached_property
+    def _own_ceilings(self) -> dict[str, float]:
+        growing = np.bincount(self.labels.codes, ~are_round(self.values)) == 0
+        shares = np.clip(np.nextafter(self.rates(), 2), growing * ROUND_SHARE, 1)
+        return dict(zip(self.labels.values, shares.tolist(), strict=True))
 
     def __len__(self) -> int:
         return len(self.counts)
