@@ -219,3 +219,9 @@ def test_past_a_limit_the_refusal_is_quick_and_small(table, words):
     write("big.csv", table())
 
     assert words in failure(start("nb-train big.csv --num-cores 2 -o out", **capped(resource.RLIMIT_DATA, 2 << 30)))
+
+
+@pytest.mark.parametrize("command", ["nb-train", "nb-evaluate", "knn-evaluate"])
+def test_a_header_alone_is_refused(cli, command):
+    write("t.csv", "x,y\n")
+    assert "t.csv has no rows to train on" in cli.fails(f"{command} t.csv")

@@ -5,7 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 
+from mrclassify import limits
 from mrclassify.errors import UserError
 from mrclassify.table.cells.cells import LINE_BREAK, LITERAL, QUOTE
 from mrclassify.wording import listed, quoted
@@ -42,7 +44,7 @@ def places(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
     """Find where the wanted names stand, of those that do. Spelling counts only where it tells two columns apart."""
     exact = {name: place for place, name in enumerate(names)}
     found = {name: exact[name] for name in wanted if name in exact}
-    for key in (folded, _words):
+    for key in (folded, _respaced):
         if len(found) < len(wanted):
             taken = set(found.values())
             loose = {key(name): place for name, place in reversed(exact.items()) if place not in taken}
@@ -52,7 +54,13 @@ def places(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
     return found
 
 
-def _words(name: str) -> str:
+@lru_cache(limits.COLUMNS)
+def words(name: str) -> str:
+    """Split a name into lower-case words, however they were joined: StoreId is `store id`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[._\s-]+", " ", name).strip().casefold()
+
+
+def _respaced(name: str) -> str:
     """R writes Leaf Size as Leaf.Size, and a database as leaf_size."""
     return re.sub("[ ._]", " ", folded(name))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from mrclassify.block import numbered
+from mrclassify.table.cells import forms
 from mrclassify.table.formats.base import InputFile
 from mrclassify.table.formats.batch import Need
 from mrclassify.table.infer.evidence import ColumnEvidence, Evidence
@@ -68,15 +69,25 @@ class ReadPlan:
         needs = {attribute.name: attribute.need(self.evidence_on(attribute.name)) for attribute in schema.attributes}
         if self.given is not None:
             needs |= {name: Need.ANY for name in (*schema.empty, *self.spare) if name not in needs}
-            counting = {name: Need.WHOLE if self.places[name] in self.counters else Need.TEXT for name in schema.keys}
-            long = (self.columns[column] for column in self.counters if self.evidence.columns[column].is_long)
-            needs = needs | counting | needs | {name: Need.TEXT for name in long if name in needs | counting}
+            needs |= {name: Need.WHOLE for name in schema.keys if name not in needs}
+            needs |= {name: Need.TEXT for name in self.sketched_as_text if name in needs}
         needs |= dict.fromkeys(filter(None, [schema.target * self.labelled, self.group]), Need.TEXT)
         needs |= {name: Need.TEXT if name in needs else Need.ID for name in self.id_names}
         return {self.places[name]: need for name, need in needs.items()}
+
+    @property
+    def sketched_as_text(self) -> list[str]:
+        """The keys and counters whose cells floats cannot stand for."""
+        watched = {
+            name: self.evidence_on(name) for name in (*self.schema.keys, *(self.columns[at] for at in self.counters))
+        }
+        others = [forms.WORD, forms.PADDED, *forms.DATES]
+        return [name for name, own in watched.items() if own.is_long or own.count(others)]
 
     @cached_property
     def sketched(self) -> set[int]:
         """The columns whose distinct values are counted."""
         unknown = (column for column, need in self.needs.items() if need in (Need.TEXT, Need.ANY))
-        return set() if self.given is None else {*self.counters, *unknown}
+        return (
+            set() if self.given is None else {*self.counters, *unknown, *map(self.places.__getitem__, self.schema.keys)}
+        )

@@ -77,3 +77,8 @@ def test_arrow_and_python_read_alike(desk, seed):
     fast, slow = (desk.train(each, bad_rows="skip", cuts=cuts) for each, cuts in ((text, 9), (text + "\n", 0)))
 
     assert fast.rows == slow.rows
+
+
+def test_a_comment_above_the_rows_does_not_make_them_csv(desk):
+    with pytest.raises(UserError, match='the line "# exported" is not one JSON object'):
+        desk.train("# exported\n" + lines([{"a": 1, "y": "A"}] * 3))

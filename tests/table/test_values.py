@@ -170,3 +170,9 @@ def test_rows_to_score_that_show_no_decimal_mark_take_trainings(desk, trained, r
 def test_arff_kinds_are_believed(desk):
     text = "@relation r\n@attribute route {1,2,9}\n@attribute zip numeric\n@attribute y {A,B}\n@data\n1,05,A\n9,07,B\n"
     assert desk.train(text).rows == [("1", 5, "A"), ("9", 7, "B")]
+
+
+@pytest.mark.parametrize("name", ["store_id", "Store Id", "storeID", "area.code", "ZipCode", "zip"])
+def test_a_codes_name_counts_however_its_words_are_joined(desk, name):
+    assert desk.train(table([1, 2], name)).kinds[name] == "categorical"
+    assert desk.train(table([1, 2], "Valid")).kinds["Valid"] == "numeric"

@@ -28,6 +28,9 @@ from mrclassify.table.formats.lines import runs
 from mrclassify.wording import quoted
 
 RUN_BYTES = 4 << 20
+TOP_LINES = 5  # the first, or any two of so many, show the format
+
+_KEY = r' *\{ *"(?:[^"\\]|\\.)*" *:'
 
 # JSON has one type of number, so 2.0 is written 2. Integers keep all their digits.
 _decode = json.JSONDecoder(
@@ -45,10 +48,13 @@ class JsonLinesFile(InputFile):
 
     @classmethod
     def probe(cls, peek: Peek, expected: Expected | None) -> Probe | None:
-        if not re.match(r'\s*(?:\{ *\}\s*)*\{ *"(?:[^"\\\n]|\\.)*" *:', peek.head.text):
+        top = peek.head.text.lstrip().split("\n", TOP_LINES)[:TOP_LINES]
+        if not (re.match(_KEY, top[0]) or sum(bool(re.fullmatch(_KEY + r".*\}\s*", line)) for line in top) > 1):
             return None
         if not peek.head.splittable:
-            raise UserError(f"{peek.source.name} is JSON Lines whose lines do not end in LF; save it as UTF-8")
+            raise UserError(
+                f"{peek.source.name} is JSON Lines whose lines do not end in the byte LF; save it as UTF-8, with LF or CRLF"
+            )
         sample = peek.head.text.encode()
         file = cls(**peek.identity, columns=(), encoding=peek.options.encoding)._with_keys([sample])
         if expected:

@@ -15,7 +15,7 @@ from mrclassify.table.read_plan import ReadPlan, Verdict
 from mrclassify.table.schema import Schema
 from mrclassify.wording import quoted
 
-CODE_NAME = re.compile(r"_id$|_code$|(^|[\W_])(zip|zip ?code|post ?code)$", re.IGNORECASE)
+CODE_NAME = re.compile(r" (id|code)$|(^|\W)(zip|zipcode|postcode)$")
 FEW_WORDS = 3  # distinct, or a tenth of the cells: so few among many numbers are slips, not categories
 
 
@@ -47,7 +47,7 @@ def decided(plan: ReadPlan) -> ReadPlan:
             f"{plan.files[0].name} has no column to learn from, besides the target {quoted(target)}{advice}"
         )
     attributes = [KINDS[found[name].role].of(name, plan.evidence_on(name), rules) for name in having(*KINDS)]
-    if not attributes and plan.evidence.counts.any():  # a stand-in, so that no job meets a table without attributes
+    if not attributes:  # a stand-in, so that no job meets a table without attributes
         attributes = [Category(unused[0])]
     # What a file declares is remembered only where it matters, so that the same table gives the same model.
     declared = {
@@ -111,7 +111,7 @@ def _judged(plan: ReadPlan, name: str, given: Verdict | None) -> Verdict:
 
 
 def _inferred(plan: ReadPlan, name: str) -> Verdict:
-    if CODE_NAME.search(name):
+    if CODE_NAME.search(names.words(name)):
         return Verdict(Category.kind, "named as a code")
     return replace(_by_cells(plan.evidence_on(name), plan.schema.rules), inferred=True)
 

@@ -1,9 +1,7 @@
 """Recognising the columns that name the rows rather than describe them."""
 
 import re
-from functools import lru_cache
 
-from mrclassify import limits
 from mrclassify.table import names
 from mrclassify.table.cells import forms
 from mrclassify.table.infer import distinct
@@ -13,7 +11,7 @@ NEARLY_ALL = 0.9
 FEWEST_NAMED, FEWEST_NUMBERED, FEWEST_CATEGORIES = 3, 20, 100  # the rows that it takes to show each sort of key
 
 _COUNTER = re.compile(
-    r"(.* )?(id|uuid|guid)|index|idx|key|no|#|level \d|unnamed: \d+( \d+)*|\d+ \d+"
+    r"(.* )?(id|uuid|guid)|index|idx|key|no|#|level \d|unnamed: \d+( \d+)*"
     r"|(row|record|line|serial|sl|sr|s|obs|case|sample|seq) ?(id|index|number|num|no|nr)|row|serial"
 )
 
@@ -25,10 +23,8 @@ def is_row_label(name: str, column: int, named: bool) -> bool:
     )
 
 
-@lru_cache(limits.COLUMNS)
 def is_counter_name(name: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[._\s-]+", " ", name).strip().casefold()
-    return bool(_COUNTER.fullmatch(words)) and not words[0].isdigit()
+    return bool(_COUNTER.fullmatch(names.words(name)))
 
 
 def is_text(evidence: ColumnEvidence) -> bool:

@@ -7,6 +7,7 @@ from mrclassify import limits
 from mrclassify.errors import UserError
 from mrclassify.table.cells import forms
 from mrclassify.table.census import Census
+from mrclassify.table.formats.batch import Need
 from mrclassify.table.infer import keys
 from mrclassify.table.infer.decide import decided
 from mrclassify.table.infer.evidence import FEW, Evidence
@@ -60,8 +61,11 @@ def _reading(plan: ReadPlan, seen: ReadPlan) -> object:
         [*schema.attributes, Category(schema.target, schema.labels)] if seen.given is not None else schema.attributes
     )
     readings = [(each.kind, each.reading(seen.evidence_on(each.name))) for each in columns]
-    long = [column for column in seen.counters if seen.evidence.columns[column].is_long]
-    return readings, schema.rules, [file.decimal for file in plan.files], [plan.needs.get(column) for column in long]
+    as_text = [
+        plan.needs.get(seen.places[name]) not in (Need.WHOLE, Need.FRACTIONS, Need.ANY)
+        for name in seen.sketched_as_text
+    ]
+    return readings, schema.rules, [file.decimal for file in plan.files], all(as_text)
 
 
 def _with_absent(plan: ReadPlan) -> ReadPlan:
