@@ -29,8 +29,7 @@ from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_training, probe_known
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
-from mrclassify.table.updating import carried_over, plan_update
-from mrclassify.wording import listed
+from mrclassify.table.updating import carried_over, check_same_table, plan_update
 
 
 @dataclass
@@ -117,11 +116,7 @@ class NBTrain(Command):
         )
         earlier = carried_over(table, old.schema, old.tally, old.numeric_model)
         known, labels = earlier.classes.labels.values, new.model.labels
-        if set(known).isdisjoint(labels):
-            raise UserError(
-                f"{table.files[0].name} shares no label with the model: it has {listed(labels)}, and the model "
-                f"{listed(known)}; spell them alike or, if they are all new classes, train on all the rows at once"
-            )
+        check_same_table(table, known, labels)
         for warning in update_warnings(known, labels):
             self.runner.reporter.warn(warning)
         return Trained.of(new.schema, old.numeric_model, [earlier, new.tally], new.model.alpha)

@@ -32,6 +32,8 @@ def emails(numbers):
         ("x;y\n1,5;A\n", "x,y\n2.5,A\n", ""),
         (numbered(range(10)), numbered(range(10, 40)), ""),
         (numbered(range(1, 40)), numbered(range(40, 45)), ""),
+        (numbered(range(40), "index"), numbered(range(40), "index") + "\n", ""),
+        ('"c","y"\nNA,"A"\n"u","A"\n', "c,y\nNA,A\n", ""),
         (emails(range(50)), emails(range(50, 200)), ""),
         (emails(range(200)), emails(range(200, 203)), ""),
         (numbered([*range(100, 130), "n.d."]), numbered([5, 6]), "--bad-rows skip"),
@@ -58,6 +60,10 @@ def test_an_update_gives_the_bytes_of_retraining(cli, old, new, options):
         ("x,y\n-9,A\n2,B\n", "x,y\n1,A\n", "--missing=-9", "now mean missing"),
         ("x,y\nnone,A\nu,B\n", "x,y\nu,A\n", "--missing none", '"none" now means missing'),
         ("x;y\n1,5;A\n", "x\ty\n1.234\tA\n", "", "--decimal"),
+        ("d,y\n9999-12-31,A\n", "d,y\n2026-01-01,A\n", "--missing 9999-12-31", "now mean missing"),
+        ("x,y\n1,9.0\n2,1.0\n", "x,y\n1,1\n", "--missing 9", '"9.0" now means missing'),
+        ("x,y\nTrue,A\n", "x,y\nFalse,A\n", "--missing True", "now mean missing"),
+        ("x,y\n1,A\n", "x,z,y\n1,2,A\n", "", 'has "z", which'),
         (numbered(range(40)), numbered(range(40)), "", 'left "n" out as a key'),
         (emails(range(200)), emails(range(200)), "", 'left "email" out as a key'),
         (numbered(range(0, 40, 2)), numbered(range(1, 40, 2)), "", "may number the rows"),
@@ -79,3 +85,11 @@ def test_a_key_that_starts_again_can_be_ignored(cli):
     cli("nb-train t.csv -o m")
 
     assert cli("nb-train u.csv --update m --ignore n") == cli("nb-train t.csv u.csv --ignore n")
+
+
+def test_a_new_word_for_missing_is_no_obstacle(cli):
+    write("t.csv", "x,y\n1,A\n2,B\n")
+    write("u.csv", "x,y\nn.d.,A\n-999,B\n")
+    cli("nb-train t.csv -o m")
+
+    assert cli("nb-train u.csv --update m --missing n.d.,-999") == cli("nb-train t.csv u.csv --missing n.d.,-999")

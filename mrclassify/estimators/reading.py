@@ -89,7 +89,7 @@ def plain_rows(frame: Frame, schema: Schema | None = None) -> Rows | None:
 
 def probe_known(frame: Frame, schema: Schema, owner: str) -> Probe:
     """Find a schema's columns in a frame: by name where both have names, and else by position."""
-    labels = [schema.target] * (frame.labels is not None)
+    labels = [] if frame.labels is None else [schema.target]
     own = expected_by(schema, False).respelt(frame.names) if frame.names else []
     if not (own and (schema.named or {*schema.names} <= {*own})):
         own = schema.names if schema.named and frame.width == len(schema.attributes) else inputs_of(schema)

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from mrclassify.errors import UserError
-from mrclassify.storage.tree import Entry, Tree
+from mrclassify.storage.tree import Entry, FileTree
 
 WILDCARD = re.compile(r"[*?\[{]")
 HIDDEN = ("_", ".")
@@ -15,7 +15,7 @@ HIDDEN = ("_", ".")
 Names = tuple[str, ...]  # what is left of a pattern, split at its slashes
 
 
-def find_files(tree: Tree, pattern: str, shown: str) -> list[Entry]:
+def find_files(tree: FileTree, pattern: str, shown: str) -> list[Entry]:
     """The files that a pattern matches, and those in the folders that it matches, each once and in order.
 
     There is at least one. Messages call the pattern `shown`.
@@ -53,7 +53,7 @@ def folders_of(path: str, pattern: str) -> tuple[Names, int]:
     return folders, len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def _steps(tree: Tree, folder: Entry, names: Names, pattern: str) -> Iterator[tuple[Entry, Names]]:
+def _steps(tree: FileTree, folder: Entry, names: Names, pattern: str) -> Iterator[tuple[Entry, Names]]:
     """Where to go from a folder, each time with the names that are left to match from there."""
     if not names or names[0] == "**":
         if names:

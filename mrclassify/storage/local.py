@@ -16,7 +16,7 @@ from mrclassify.storage.faults import StorageError, changed, naming_full_disk
 from mrclassify.storage.finding import find_files, folders_of
 from mrclassify.storage.logged_tables import refuse_logged_tables
 from mrclassify.storage.source import Source
-from mrclassify.storage.tree import Entry, Tree, parent_of
+from mrclassify.storage.tree import Entry, FileTree, parent_of
 
 
 def local_sources(pattern: str) -> list[Source]:
@@ -82,7 +82,7 @@ class Disk(Storage):
             yield draft
 
 
-class _DiskTree(Tree):
+class _DiskTree(FileTree):
     def lookup(self, path: str) -> list[Entry]:
         return [_entry(path)] if os.path.lexists(path or ".") else []
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from mrclassify.errors import UserError
-from mrclassify.storage.tree import Tree, folders_above, parent_of
+from mrclassify.storage.tree import FileTree, folders_above, parent_of
 
 # What lies in the table's top folder, the table's kind, and Spark's name for the format.
 MARKERS = {
@@ -17,7 +17,7 @@ MARKERS = {
 }
 
 
-def refuse_logged_tables(tree: Tree, paths: Iterable[str], root: str = "") -> None:
+def refuse_logged_tables(tree: FileTree, paths: Iterable[str], root: str = "") -> None:
     """Raise an error if any of these files lies in such a table, at any depth. Messages put `root` before a path."""
     folders = {folder for parent in set(map(parent_of, paths)) for folder in folders_above(parent)}
     for folder in sorted(folders if root else folders - {""}):  # on a disk, the top folder is "/"
@@ -30,7 +30,7 @@ def refuse_logged_tables(tree: Tree, paths: Iterable[str], root: str = "") -> No
                 )
 
 
-def _holds(tree: Tree, folder: str, marker: str) -> bool:
+def _holds(tree: FileTree, folder: str, marker: str) -> bool:
     name, _, glob = marker.partition("/")
     for entry in tree.lookup(f"{folder}{name}/"):
         with suppress(PermissionError):  # someone else's folder, far above the input, may be called metadata

@@ -23,7 +23,7 @@ class Entry:
         return self.path.removesuffix("/").rpartition("/")[2]
 
 
-class Tree(ABC):
+class FileTree(ABC):
     @abstractmethod
     def lookup(self, path: str) -> list[Entry]:
         """What has exactly this path: nothing, a file or a folder, or on S3 both."""
@@ -32,7 +32,7 @@ class Tree(ABC):
     def children(self, folder: str) -> list[Entry]: ...
 
 
-class Listing(Tree):
+class Listing(FileTree):
     """A tree built from the sizes of files by path, as HDFS, S3 or a zip file lists them. A folder's ends in "/"."""
 
     def __init__(self, sizes: Mapping[str, int]) -> None:

@@ -25,7 +25,7 @@ class Census:
     bad: int = 0  # rows skipped under --bad-rows skip
     labels: dict[str, int] = field(default_factory=dict)
     absent_labels: dict[str, int] = field(default_factory=dict)  # of the unlabelled rows, those that say NA or NULL
-    last_labels: dict[int, Remark] = field(default_factory=dict)  # of each file's last row
+    totals: dict[int, Remark] = field(default_factory=dict)  # each file's last label, or "" unless its row says Total
     bad_rows: tuple[Remark, ...] = ()  # the first few
     # A task that began inside a quoted cell sees faults that are not there. So it only stops and reports the first,
     # and the launcher raises it once no file is in doubt.
@@ -45,12 +45,12 @@ class Census:
                 total.update(counts)
             return dict(islice(sorted(total.items()), limits.CLASSES + 1))
 
-        totals: Any = {name: sum(each(name)) for name in ("rows", "missing", "empty", "unlabelled", "headers", "bad")}
+        sums: Any = {name: sum(each(name)) for name in ("rows", "missing", "empty", "unlabelled", "headers", "bad")}
         return cls(
-            **totals,
+            **sums,
             labels=added("labels"),
             absent_labels=added("absent_labels"),
-            last_labels=dict(sorted(item for last in each("last_labels") for item in last.items())),
+            totals=dict(sorted(item for last in each("totals") for item in last.items())),
             bad_rows=tuple(sorted(row for rows in each("bad_rows") for row in rows)[:BAD_ROWS_SHOWN]),
             fault=min(each("fault"), default=None),
             doubted=tuple(sorted({file for files in each("doubted") for file in files})),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mrclassify import limits
 from mrclassify.block import Block, Text
-from mrclassify.table.arrays import DISTINCT, Mask, narrowed, strings, to_numpy
+from mrclassify.table.arrays import DISTINCT, Mask, from_numpy, narrowed, strings, to_numpy
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells, trimmed
 from mrclassify.table.cells.spelling import Spelling
@@ -19,11 +19,12 @@ from mrclassify.table.census import BAD_ROWS_SHOWN, Census, Position
 from mrclassify.table.formats.batch import Batch, Need
 from mrclassify.table.infer import gather
 from mrclassify.table.infer.evidence import UNLABELLED, Evidence
-from mrclassify.table.kinds import Category
+from mrclassify.table.kinds import Category, Date
 from mrclassify.table.kinds.measure import Measure
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.wording import quoted
 
+TOTALS = {"Total", "TOTAL", "Totals", "Grand Total", "Grand total"}
 GROUPS = Spelling(decimals=0, true=0, false=0)
 
 
@@ -63,7 +64,7 @@ class Conversion:
         if not plan.labelled:
             block = replace(block, empty=self._empty(block))
         block = block if kept.all() else block.take(np.flatnonzero(kept))
-        return block, self._counted(block, replace(census, evidence=evidence))
+        return block, self._counted(block, kept, replace(census, evidence=evidence))
 
     def _text(self, attribute: Category) -> Text:
         return attribute.convert(self.cells, *self.columns[self.plan.places[attribute.name]])
@@ -132,7 +133,8 @@ class Conversion:
                 bad[own] |= skipped
                 for row in own[:BAD_ROWS_SHOWN].tolist():
                     cell = self._cell(column, row)
-                    fault = ambiguity or attribute.fault(form) + f"; {self._ways_out(attribute, cell)}" * (not skipped)
+                    ways = "" if skipped else f"; {self._ways_out(attribute, cell)}"
+                    fault = ambiguity or attribute.fault(form) + ways
                     text = f"{self.file.name}: {quoted(attribute.name)} holds {quoted(cell)}, {fault}"
                     remarks.append((skipped, ((*self.position, row), text)))
         kept &= ~bad
@@ -152,17 +154,22 @@ class Conversion:
             ("treat it as missing", "--missing", shlex.quote(cell)),
             ("skip its row", "--bad-rows", "skip"),
         ]
-        ways += [("name the format", "--date-format")] * (attribute.kind == "date")
-        return self.file.ways_out(
-            *ways, *[("read the column as categories", "--categorical")] * (self.plan.purpose == "training")
-        )
+        if isinstance(attribute, Date):
+            ways.append(("name the format", "--date-format"))
+        if self.plan.purpose == "training":
+            ways.append(("read the column as categories", "--categorical"))
+        return self.file.ways_out(*ways)
 
     def _empty(self, block: Block) -> Mask:
         first = block.categories[0].codes < 0 if block.categories else np.isnan(block.numbers[:, 0])
         unknown = first.any() and np.isnan(block.numbers[first]).all(axis=1).any()
         return self.batch.blank() if unknown and self.batch.blank else np.zeros(len(block), bool)
 
-    def _counted(self, block: Block, census: Census) -> Census:
+    def _says_total(self, row: int) -> bool:
+        places = np.array([span.start + codes[row] for span, codes in self.columns.values()])
+        return not TOTALS.isdisjoint(self.cells.texts.take(from_numpy(places)).to_pylist())
+
+    def _counted(self, block: Block, kept: Mask, census: Census) -> Census:
         empty = 0 if block.empty is None else int(block.empty.sum())
         missing = int(np.isnan(block.numbers).sum()) if block.numbers.dtype.kind == "f" else 0
         if self.cells.missing.any():
@@ -170,7 +177,8 @@ class Conversion:
         if block.labels and len(block):
             values, codes = block.labels.values, block.labels.codes
             labels = {values[code]: count for code, count in enumerate(np.bincount(codes).tolist()) if count}
-            census = replace(census, labels=labels, last_labels={self.number: (self.position, values[codes[-1]])})
+            total = values[codes[-1]] if self._says_total(int(np.flatnonzero(kept)[-1])) else ""
+            census = replace(census, labels=labels, totals={self.number: (self.position, total)})
         return replace(census, rows=len(block), missing=missing - empty * len(self.plan.schema.attributes), empty=empty)
 
 

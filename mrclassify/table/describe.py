@@ -131,7 +131,9 @@ def _about_categories(plan: ReadPlan) -> Iterator[str]:
 def _about_labels(labels: dict[str, int]) -> list[str]:
     found = list(map(_alike_labels, _alike(labels)[:MOST_OF_A_KIND]))
     for label, rows in labels.items():
-        if (forms.rough(label) == forms.MISSING and len(label) > 1) or (rows == 1 and _TOTAL.fullmatch(label)):
+        if (forms.rough(label) == forms.MISSING and (len(label) > 1 or rows == 1)) or (
+            rows == 1 and _TOTAL.fullmatch(label)
+        ):
             found.append(f"the label {quoted(label)} is a class; to skip its rows, add --missing {shlex.quote(label)}")
     return found
 

@@ -65,6 +65,7 @@ def _column(plan: ReadPlan, name: str, verdict: Verdict, texts: Any) -> dict[str
     is_words = verdict.role == "categorical" and not plan.evidence_on(name).count([*forms.NUMBERS, *forms.DATES])
     switches = dict.fromkeys(("numeric", "date", "row label", "key"), "--categorical") | {"categorical": "--numeric"}
     switch = "--ignore" if is_words else switches.get(verdict.role)
+    switch = "--numeric" if verdict.role == "key" and plan.evidence_on(name).count([forms.WHOLE]) else switch
     return {
         "position": column + 1,
         "name": name,
@@ -80,7 +81,7 @@ def _column(plan: ReadPlan, name: str, verdict: Verdict, texts: Any) -> dict[str
 def _faults(plan: ReadPlan, census: Census) -> list[str]:
     """List what would stop a job, if the sample were the whole table."""
     try:
-        check(plan, replace(census, last_labels={}))
+        check(plan, replace(census, totals={}))
     except UserError as error:
         return [str(error)]
     return [fault for _, fault in census.bad_rows] if plan.options.bad_rows == "fail" else []

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from mrclassify import limits
 from mrclassify.errors import UserError
@@ -82,3 +84,16 @@ def require(column: str, names: Sequence[str], switch: str, file: str) -> str:
     else:
         advice = f"it has {listed(names, 12)}"
     raise UserError(f"{file} has no column {quoted(column)} for {switch}; {advice}")
+
+
+def merged_order(orders: Iterable[Sequence[str]]) -> list[str]:
+    """List all the names, in an order that agrees with each of these if there is one, whichever came first."""
+    ranked = sorted(map(tuple, orders), key=lambda order: (-len(order), order))
+    every = list(dict.fromkeys(name for order in ranked for name in order))
+    sorter = TopologicalSorter(dict.fromkeys(every, ()))
+    for before, after in sorted({pair for order in ranked for pair in pairwise(order)}):
+        sorter.add(after, before)
+    try:
+        return list(sorter.static_order())
+    except CycleError:
+        return every

@@ -31,6 +31,12 @@ class TableOptions:
     missing: tuple[str, ...] = ()
     bad_rows: str = "fail"
 
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns that are given by name, and not by position."""
+        given = [self.target, self.group, *self.ids, *self.ignore, *self.categorical, *self.numeric]
+        return [name for name in given if name and not name.isdecimal() and name != "all"]
+
     @classmethod
     def from_options(cls, options: Namespace) -> Self:
         given = {field.name: getattr(options, field.name, None) for field in fields(cls)}

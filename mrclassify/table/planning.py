@@ -11,6 +11,7 @@ from mrclassify.block import Block
 from mrclassify.errors import UserError
 from mrclassify.storage.source import Source
 from mrclassify.table import formats, names
+from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.census import Census
 from mrclassify.table.formats.base import ABSENT, Probe
@@ -57,7 +58,7 @@ def check_ids(options: TableOptions, *plans: ReadPlan) -> None:
 
 def probe_training(sources: Sequence[Source], options: TableOptions) -> list[Probe]:
     """Probe each file that is not blank. The first names the columns."""
-    parts = partitions_of(sources, [*filter(None, [options.target, options.group]), *options.ids])
+    parts = partitions_of(sources, options.named_columns)
     for number in range(len(sources)):
         for first in _probes(sources[number : number + 1], parts[number:], options, None, SAMPLE_BYTES):
             order = first.filled_columns
@@ -71,7 +72,9 @@ def probe_training(sources: Sequence[Source], options: TableOptions) -> list[Pro
 def probe_known(sources: Sequence[Source], schema: Schema, options: TableOptions, labelled: bool) -> list[Probe]:
     """Probe the files of a table whose columns a schema names."""
     expected = expected_by(schema, labelled)
-    return _probes(sources, partitions_of(sources, [*expected.required, *options.ids]), options, expected, SAMPLE_BYTES)
+    return _probes(
+        sources, partitions_of(sources, [*expected.required, *options.named_columns]), options, expected, SAMPLE_BYTES
+    )
 
 
 def expected_by(schema: Schema, labelled: bool) -> Expected:
@@ -115,12 +118,10 @@ def outline_training(probes: list[Probe], options: TableOptions) -> ReadPlan:
 def _with_columns(plan: ReadPlan, each: list[Sequence[str]]) -> ReadPlan:
     """Start a training plan afresh from its files' columns."""
     first, options = plan.files[0], plan.options
-    columns = dict.fromkeys([*first.columns, *first.partitions])
+    order = tuple(names.merged_order(each) if first.omits_columns else [*first.columns, *first.partitions])
     for file, own in zip(plan.files, each, strict=True):
-        if (extra := [name for name in own if name not in columns]) and not first.omits_columns:
+        if extra := sorted(set(own).difference(order)):
             raise UserError(f"{file.name} has {listed(extra)}, which {first.name} lacks; give files of one table")
-        columns |= dict.fromkeys(extra)
-    order = tuple(columns)
     ids = _ids(options, order, None)
     given = given_roles(options, order, ids, first.name)
     group = next((name for name in order if options.group and name == names.find(options.group, order)), None)
@@ -139,6 +140,8 @@ def outline_known(
     """Make a plan, as yet with no evidence, to read rows by a schema that training made."""
     missing = tuple(dict.fromkeys([*schema.rules.missing, *options.missing]))
     rules = replace(schema.rules, missing=missing, date_format=options.date_format or schema.rules.date_format)
+    if purpose != "update" and probes and all(probe.file.quotes_text for probe in probes):
+        rules = replace(rules, absent=tuple(forms.BARE_TOKENS))
     expected, schema = expected_by(schema, purpose != "scoring"), replace(schema, rules=rules, evidence={})
     if not probes:
         return ReadPlan(schema, (), options.ids, tuple(expected.orders[0]), options, purpose)
@@ -153,16 +156,19 @@ def outline_known(
 def _placed(plan: ReadPlan, required: Sequence[str]) -> ReadPlan:
     """Find the table's columns in each file."""
     somewhere = {name for file in plan.files for name in file.columns}
+    # An attribute that no file names may have been left out of every row, unless some key could be its misspelling.
+    misspelt = somewhere.difference(plan.schema.columns, plan.id_names, plan.options.ignore)
+    omitted = set() if misspelt or somewhere.isdisjoint(plan.schema.names) else set(plan.schema.names) - somewhere
     files = []
     for file in plan.files:
         found = names.places(plan.columns, file.columns)
         absent = [name for name in required if name not in found and name not in file.partitions]
-        if absent and not (file.omits_columns and somewhere.issuperset(absent)):
-            noun = "column" if len(absent) == 1 else "columns"
-            raise UserError(
-                f"{file.name} lacks the {noun} {listed(absent)}; it has {listed([*file.columns, *file.partitions])}"
-            )
-        files.append(replace(file, places=tuple(found.get(name, ABSENT) for name in plan.columns)))
+        if absent and not (file.omits_columns and (somewhere | omitted).issuperset(absent)):
+            noun, own = "column" if len(absent) == 1 else "columns", [*file.columns, *file.partitions]
+            raise UserError(f"{file.name} lacks the {noun} {listed(absent)}; it has {listed(own)}")
+        remarks = [f"no row has {listed(sorted(omitted))}, so it is missing throughout"] if omitted & {*absent} else []
+        places = tuple(found.get(name, ABSENT) for name in plan.columns)
+        files.append(replace(file, places=places, remarks=(*file.remarks, *remarks)))
     return replace(plan, files=tuple(files))
 
 
@@ -178,8 +184,10 @@ def _ids(options: TableOptions, columns: Sequence[str], schema: Schema | None) -
 def sampled(plan: ReadPlan, probes: list[Probe]) -> tuple[ReadPlan, Census]:
     """Revise a plan as if the sample were the whole table, but leave its faults for the full pass."""
     for _ in range(SAMPLE_ROUNDS):
-        # With no decimal mark, Arrow is given no fractions to parse, so that their forms are seen.
-        _, census = read_sample(replace(plan, files=tuple(replace(file, decimal="") for file in plan.files)), probes)
+        # With no decimal mark, Arrow is given no fractions to parse, so that their forms are seen. In training,
+        # no kind is known at first, which has the same effect.
+        files = plan.files if plan.purpose == "training" else tuple(replace(file, decimal="") for file in plan.files)
+        _, census = read_sample(replace(plan, files=files), probes)
         plan, before = revised(plan, census), plan.schema
         if (plan.schema.target, plan.schema.rules) == (before.target, before.rules):
             break
@@ -206,5 +214,5 @@ def without_doubts(
     files = [f.examined(partial(open_raw, f.uri), new_copy(f.uri)) if f.doubted else f for f in plan.files]
     grown, plan = [f.columns for f in files] != [f.columns for f in plan.files], replace(plan, files=tuple(files))
     if grown and plan.purpose == "training":
-        return _with_columns(plan, [[name for name in file.columns if name not in plan.spare] for file in files])
+        return _with_columns(plan, [[n for n in (*f.columns, *f.partitions) if n not in plan.spare] for f in files])
     return _placed(plan, ())

@@ -16,8 +16,8 @@ from mrclassify.table.schema import Schema
 class Verdict:
     role: str  # one of KINDS; "target", "id" or "group"; or, left out, "ignored", "row label", "key", "empty", "spare"
     reason: str
-    inferred: bool = False  # from its cells
     doubtful: bool = False  # the user may well have meant otherwise
+    inferred: bool = False  # from its cells
 
 
 @dataclass(frozen=True)
@@ -68,26 +68,33 @@ class ReadPlan:
         schema = self.schema
         needs = {attribute.name: attribute.need(self.evidence_on(attribute.name)) for attribute in schema.attributes}
         if self.given is not None:
-            needs |= {name: Need.ANY for name in (*schema.empty, *self.spare) if name not in needs}
-            needs |= {name: Need.WHOLE for name in schema.keys if name not in needs}
-            needs |= {name: Need.TEXT for name in self.sketched_as_text if name in needs}
-        needs |= dict.fromkeys(filter(None, [schema.target * self.labelled, self.group]), Need.TEXT)
-        needs |= {name: Need.TEXT if name in needs else Need.ID for name in self.id_names}
+            for name in (*schema.empty, *self.spare):
+                needs.setdefault(name, Need.ANY)
+            for name in schema.keys:
+                needs.setdefault(name, Need.WHOLE)
+            needs.update(dict.fromkeys(needs.keys() & self.sketched_as_text, Need.TEXT))
+        if self.labelled:
+            needs[schema.target] = Need.TEXT
+        if self.group:
+            needs[self.group] = Need.TEXT
+        for name in self.id_names:
+            needs[name] = Need.TEXT if name in needs else Need.ID
         return {self.places[name]: need for name, need in needs.items()}
 
+    @cached_property
+    def watched(self) -> set[int]:
+        """The columns that are keys, or that may number the rows."""
+        return {*self.counters, *map(self.places.__getitem__, self.schema.keys)}
+
     @property
-    def sketched_as_text(self) -> list[str]:
-        """The keys and counters whose cells floats cannot stand for."""
-        watched = {
-            name: self.evidence_on(name) for name in (*self.schema.keys, *(self.columns[at] for at in self.counters))
-        }
-        others = [forms.WORD, forms.PADDED, *forms.DATES]
-        return [name for name, own in watched.items() if own.is_long or own.count(others)]
+    def sketched_as_text(self) -> set[str]:
+        """Those of them whose cells floats cannot stand for."""
+        others, columns = [forms.WORD, forms.PADDED, *forms.DATES], self.evidence.columns
+        return {self.columns[at] for at in self.watched if columns[at].is_long or columns[at].count(others)}
 
     @cached_property
     def sketched(self) -> set[int]:
         """The columns whose distinct values are counted."""
-        unknown = (column for column, need in self.needs.items() if need in (Need.TEXT, Need.ANY))
-        return (
-            set() if self.given is None else {*self.counters, *unknown, *map(self.places.__getitem__, self.schema.keys)}
-        )
+        if self.given is None:
+            return set()
+        return self.watched | {column for column, need in self.needs.items() if need in (Need.TEXT, Need.ANY)}

@@ -1,5 +1,6 @@
 """Reading one split of one file into blocks, by the launcher's plan."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -25,6 +26,8 @@ MOST_BLOCK_BYTES = 16 << 20
 # Each column, and each of its categories, costs a little in every block. So a table with many takes larger blocks.
 BYTES_PER_COLUMN = 4 << 10
 BYTES_PER_CATEGORY = 400
+
+FRACTION = re.compile(r"-?[0-9]+\.[0-9]+")
 
 
 class TableReader:
@@ -78,9 +81,16 @@ class TableReader:
 
     def _completed(self, batch: Batch) -> Batch:
         """Add the columns that the file's folders give, and blanks for those that it lacks."""
-        codes = from_numpy(np.zeros(len(batch.numbers) * bool(self._constant), np.int32))
-        added = {at: pa.DictionaryArray.from_arrays(codes, strings([cell])) for at, cell in self._constant.items()}
-        return replace(batch, texts={**batch.texts, **added})
+        for column, cell in self._constant.items():
+            rows = len(batch.numbers)
+            if self.plan.needs[column] not in (Need.ID, Need.TEXT) and FRACTION.fullmatch(cell):
+                # The file's decimal mark has no say in a folder's name.
+                numbers = np.column_stack([batch.numbers, np.full(rows, float(cell))])
+                batch = replace(batch, parsed={**batch.parsed, column: forms.WHOLE}, numbers=numbers)
+            else:
+                constant = pa.DictionaryArray.from_arrays(from_numpy(np.zeros(rows, np.int32)), strings([cell]))
+                batch = replace(batch, texts={**batch.texts, column: constant})
+        return batch
 
     def _note_bad_rows(self, place: Position, count: int, faults: list[str]) -> None:
         # They sort before the rows of their block.

@@ -29,7 +29,7 @@ class Schema:
     rules: CellRules = field(default_factory=CellRules)
     labels: Spelling = field(default_factory=Spelling)
     decimals: str = ""  # the decimal marks that its files used
-    ticks: bool = False  # Parquet's durations count in the unit that they are stored in, as in model format 1
+    ticks: bool = False  # Parquet's times keep the unit that they are stored in, as in model format 1
     evidence: dict[str, dict[str, Any]] = field(default_factory=dict)  # in a model: see infer/stored.py
 
     @cached_property
@@ -46,7 +46,7 @@ class Schema:
     def dates(self) -> tuple[int, ...]:
         return tuple(place for place, attribute in enumerate(self.attributes) if isinstance(attribute, Date))
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [attribute.name for attribute in self.attributes]
 
@@ -103,7 +103,7 @@ class Schema:
 def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
     """That format kept no evidence, so each column keeps its kind for good. Spellings come from the categories."""
     data = dict(data)
-    data["absent"] = ["NA"] * {True: 1, False: 0}[data.pop("na_is_missing")]
+    data["absent"] = {True: ["NA"], False: []}[data.pop("na_is_missing")]
     data["attributes"] = [{key: value for key, value in own.items() if key != "true"} for own in data["attributes"]]
     data["given"] = {own["name"]: own["kind"] for own in data["attributes"]}
     return data | {"labels": {}, "ticks": True}

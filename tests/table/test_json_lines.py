@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from mrclassify.errors import UserError
+from tests.commands import write
 
 
 def lines(rows):
@@ -34,12 +35,13 @@ def test_a_key_that_most_rows_omit_is_a_column_wherever_it_first_comes(desk, sma
     assert desk.score(training, lines(usual + rare), cuts=3).rows[-2:] == [(1, None), (2, "u")]
 
 
-def test_files_may_omit_keys_but_rows_to_score_may_not_all_omit_one(desk):
+def test_a_key_that_every_row_omits_is_missing_unless_it_may_be_misspelt(desk):
     training = desk.train(lines([{"a": 1, "y": "A"}]), lines([{"a": 2, "b": "u", "y": "B"}]), target="y")
 
     assert training.rows == [(1, None, "A"), (2, "u", "B")]
+    assert 'no row has "b"' in desk.score(training, lines([{"a": 1}])).warnings
     with pytest.raises(UserError, match='lacks the column "b"'):
-        desk.score(training, lines([{"a": 1}]))
+        desk.score(training, lines([{"a": 1, "bb": "u"}]))
 
 
 @pytest.mark.parametrize("line", ['{"a": 2, "y"', "[1, 2]", '{"a": 2}{"a": 3}', '{"a":\n2}', r'{"y": "\ud800"}'])
@@ -82,3 +84,15 @@ def test_arrow_and_python_read_alike(desk, seed):
 def test_a_comment_above_the_rows_does_not_make_them_csv(desk):
     with pytest.raises(UserError, match='the line "# exported" is not one JSON object'):
         desk.train("# exported\n" + lines([{"a": 1, "y": "A"}] * 3))
+
+
+def test_a_late_key_can_be_learnt_from_or_ignored(cli):
+    write("t.jsonl", lines([{"x": 1, "y": "A"}, {"x": 9, "y": "B"}] * 20_000 + [{"x": 1, "z": "u", "y": "A"}]))
+
+    assert [each["name"] for each in json.loads(cli("nb-train t.jsonl"))["attributes"]] == ["x", "z"]
+    assert [each["name"] for each in json.loads(cli("nb-train t.jsonl --ignore z"))["attributes"]] == ["x"]
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_a_decimal_comma_in_a_string_leaves_the_numbers_alone(desk, end):
+    assert desk.train(lines([{"price": "1,5", "w": 2.125, "y": "A"}]) + end).rows == [(1.5, 2.125, "A")]

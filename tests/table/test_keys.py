@@ -113,3 +113,13 @@ def test_every_short_run_of_row_numbers_counts_as_distinct():
     for start, rows in ((start, rows) for start in (0, 1) for rows in range(3, 300)):
         sketch = distinct.sketch(0, distinct.hash_numbers(np.arange(start, start + rows)))
         assert distinct.estimate(distinct.registers_of(sketch, 0)) >= 0.9 * rows
+
+
+@pytest.mark.parametrize("name", ["passengerid", "TRIPID", "Receipt No"])
+def test_a_run_of_numbers_under_a_likely_name_is_a_key_from_any_start(desk, name):
+    assert desk.train(table(name, range(892, 1092)), target="y").table.schema.keys == (name,)
+    assert "paid" in desk.train(table("paid", range(892, 9000, 7)), target="y").kinds
+
+
+def test_a_row_counter_may_start_again_in_each_file(desk):
+    assert desk.train(*[table("index", range(100))] * 3, target="y").table.schema.keys == ("index",)

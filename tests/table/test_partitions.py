@@ -51,3 +51,7 @@ def test_a_folder_may_be_the_only_attribute(desk):
 def test_a_file_outside_the_folders_is_refused(desk):
     with pytest.raises(UserError, match=r'z.csv lacks the column "r"'):
         desk.train(folder(desk, {"t/r=n/a.csv": "x,y\n1,A\n", "t/z.csv": "x,y\n2,B\n"}) / "t")
+
+
+def test_a_files_decimal_comma_leaves_its_folders_alone(desk):
+    assert desk.train(folder(desk, {"t/dose=1.125/a.csv": "x;y\n1,5;A\n"}) / "t").rows == [(1.5, 1.125, "A")]

@@ -66,3 +66,12 @@ def test_a_header_guessed_from_its_words_alone_is_announced(desk):
     assert "as a header" in desk.train("Brest,phone,yes\n" + body, target="3").warnings
     assert "as a header" not in desk.train("town,way,y\n" + body, target="y").warnings
     assert "as a header" not in desk.train("x,y\n1,A\n").warnings
+
+
+def test_a_total_is_seen_outside_the_target_too(desk):
+    with pytest.raises(UserError, match=r"looks like a total.*--missing 6"):
+        desk.train("name,x,y\n" + "u,1,0\nv,2,1\n" * 6 + "Total,18,6\n")
+
+
+def test_sql_servers_rule_is_no_row(desk):
+    assert desk.train("x,c,y\n---,--,-\n1.5,u,A\n").rows == [(1.5, "u", "A")]

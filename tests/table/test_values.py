@@ -176,3 +176,18 @@ def test_arff_kinds_are_believed(desk):
 def test_a_codes_name_counts_however_its_words_are_joined(desk, name):
     assert desk.train(table([1, 2], name)).kinds[name] == "categorical"
     assert desk.train(table([1, 2], "Valid")).kinds["Valid"] == "numeric"
+
+
+def test_a_comma_separated_file_does_not_overrule_trainings_decimal_comma(desk):
+    with pytest.raises(ValueError, match="--decimal"):
+        desk.score('x,z,y\n"1,5",1,A\n', "x,z\n1.234,1\n")
+
+
+def test_timestamps_as_categories_match_in_any_unit():
+    X = pd.DataFrame({"at": pd.to_datetime(["2020-01-01"] * 2 + ["2020-02-01"] * 3)})
+    model = NaiveBayes(categorical="all").fit(X, list("AABBB"))
+    assert [model.predict(X.astype(f"datetime64[{unit}]"))[0] for unit in ("s", "ns")] == ["A", "A"]
+
+
+def test_labels_of_na_that_hold_the_only_numbers_settle(desk):
+    assert desk.train("x,c,y\nNA,u,A\nNA,v,B\n1,u,NA\n2,u,NA\n").census.labels == {"A": 1, "B": 1}

@@ -39,7 +39,7 @@ class CellRules:
     @property
     def missing_numbers(self) -> list[float]:
         """--missing -999 covers -999.0 too."""
-        tokens = (token.replace(",", ".") for token in self.missing)
+        tokens = (re.sub(r",(?!\d{3}$)", ".", token) for token in self.missing)  # 1,000 is no fraction for certain
         return [float(text) for text in tokens if re.fullmatch(r"(?ai)[-+]?(\d+\.?\d*(e[-+]?\d+)?|inf(inity)?)", text)]
 
 
@@ -96,7 +96,7 @@ class Cells:
         values = np.full(len(self), np.nan)
         if (booleans := self.forms == forms.BOOLEAN).any():
             values[booleans] = to_numpy(pc.binary_length(self.texts))[booleans] == len("true")
-        excluded = {".": [forms.COMMA], ",": [forms.POINT], "": forms.MARKED}[self.decimal]
+        excluded = forms.UNREADABLE[self.decimal]
         readable = self.among([form for form in [*forms.NUMBERS, forms.HUGE] if form not in excluded])
         if not readable.any():
             return values

@@ -37,6 +37,7 @@ MARKED = [POINT, COMMA, MAYBE_POINT, MAYBE_COMMA]
 NUMBERS = [WHOLE, PADDED, *MARKED, COMPACT]
 DATES = [COMPACT, DATE, DAY_FIRST, MONTH_FIRST, EITHER_WAY, DURATION]
 VALUES = [form for form in ALL if form not in GAPS]
+UNREADABLE = {".": [COMMA], ",": [POINT], "": MARKED}  # under each decimal mark, or none
 
 MISSING_TOKENS = ("", "?", r"\N")
 BARE_TOKENS = {"NA": (NA, ["NA"]), "NULL": (NULL, ["NULL", "null"])}  # the form and the spellings of each

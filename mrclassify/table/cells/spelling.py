@@ -15,11 +15,17 @@ from numpy.typing import NDArray
 
 Styles = NDArray[np.int8]  # (..., 8): for each respect the least style that fits, then the greatest, negated
 
+DIGITS, DECIMALS, TRUE_WORD, FALSE_WORD = range(4)  # the respects
 ANY = 127
 UNKNOWN = np.array([0] * 4 + [-ANY] * 4, np.int8)
 TRUE, FALSE = ("1", "true", "True", "TRUE"), ("0", "false", "False", "FALSE")
 
 _PLAIN_NUMBER = re.compile(r"(-?)([0-9]{1,100})(?:\.([0-9]{1,100}))?")
+
+
+def bounds(styles: Styles) -> tuple[Styles, Styles]:
+    """Unpack to the least and the greatest styles (..., 4). They are packed so that a maximum merges both."""
+    return styles[..., :4], -styles[..., 4:]
 
 
 @dataclass(frozen=True)
@@ -43,13 +49,14 @@ class Spelling:
         """Choose from the styles (files, 8) of one column. Unless `as_typed`, 2.0 is written 2 and TRUE is true."""
         if files.tobytes() == UNKNOWN.tobytes() * len(files):
             return cls()
-        least, most = files[:, :4], -files[:, 4:]
+        least, most = bounds(files)
         chosen = least.max(axis=0).tolist()
-        if chosen[1] > most[:, 1].min() or (chosen[1] == 1 and not as_typed):
-            chosen[1] = 0
-        chosen[2:] = chosen[2:] if as_typed else [min(max(chosen[2:]), 1)] * 2
+        if chosen[DECIMALS] > most[:, DECIMALS].min() or (chosen[DECIMALS] == 1 and not as_typed):
+            chosen[DECIMALS] = 0
+        if not as_typed:
+            chosen[TRUE_WORD] = chosen[FALSE_WORD] = min(max(chosen[TRUE_WORD], chosen[FALSE_WORD]), 1)
         mixed = np.any(least > most, axis=0)
-        mixed[2:] |= mixed[:2].any()  # or 1 and 1.0 could both become true
+        mixed[[TRUE_WORD, FALSE_WORD]] |= mixed[DIGITS] or mixed[DECIMALS]  # or 1 and 1.0 could both become true
         safe = (~mixed & np.any(most < ANY, axis=0)).tolist()
         return cls(*(style if is_safe else None for style, is_safe in zip(chosen, safe, strict=True)))
 
@@ -63,7 +70,8 @@ class Spelling:
     def misfits(self, styles: Styles) -> NDArray[np.bool_]:
         """(..., 4): in which respects these cells, or these files, would be respelt."""
         wanted = np.array([-1 if style is None else style for style in self])
-        return (wanted >= 0) & ((styles[..., :4] > wanted) | (-styles[..., 4:] < wanted))
+        least, most = bounds(styles)
+        return (wanted >= 0) & ((least > wanted) | (most < wanted))
 
     def to_json(self) -> dict[str, int]:
         return {name: style for name, style in vars(self).items() if style is not None}
@@ -83,23 +91,24 @@ class Spelling:
 
 
 @lru_cache(4096)
-def _of_shape(shape: bytes) -> list[int]:
-    """As if every number ended in a zero."""
-    styles, text = UNKNOWN.tolist(), shape.decode()
+def _of_shape(shape: bytes) -> tuple[list[int], list[int]]:
+    """Find the least and the greatest styles that fit, as if every number ended in a zero."""
+    least, most, text = [0] * 4, [ANY] * 4, shape.decode()
     if match := _PLAIN_NUMBER.fullmatch(text):
         sign, digits, decimals = match.groups("")
-        styles[0::4] = (0, -ANY) if sign else (len(digits) * (digits[0] == "0" and len(digits) > 1), -len(digits))
-        styles[1::4] = len(decimals), -len(decimals)
-    for respect, words in ((2, TRUE), (3, FALSE)):
+        least[DECIMALS] = most[DECIMALS] = len(decimals)
+        if not sign:
+            least[DIGITS], most[DIGITS] = len(digits) if digits[0] == "0" != digits else 0, len(digits)
+    for respect, words in ((TRUE_WORD, TRUE), (FALSE_WORD, FALSE)):
         if text in words[1:]:
-            styles[respect::4] = words.index(text), -words.index(text)
-    return styles
+            least[respect] = most[respect] = words.index(text)
+    return least, most
 
 
 def styles_of(shapes: list[bytes], codes: NDArray, last_characters: NDArray, values: NDArray) -> Styles:
     """(cells, 8). The arguments after `shapes` are (cells,); `codes` are places in it."""
-    styles = np.array(list(map(_of_shape, shapes)), np.int8).take(codes, axis=0)
-    styles[last_characters != ord("0"), 1] = 0
-    is_number = styles[:, 5] > -ANY
-    styles[is_number & (values == 1), 6] = styles[is_number & (values == 0), 7] = 0
-    return styles
+    least, most = (np.array(each, np.int8).take(codes, axis=0) for each in zip(*map(_of_shape, shapes), strict=True))
+    least[last_characters != ord("0"), DECIMALS] = 0
+    is_number = most[:, DECIMALS] < ANY
+    most[is_number & (values == 1), TRUE_WORD] = most[is_number & (values == 0), FALSE_WORD] = 0
+    return np.hstack([least, -most])

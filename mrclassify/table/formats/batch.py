@@ -8,6 +8,7 @@ from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import types
 
@@ -55,7 +56,7 @@ class Batch:
     def typed(cls, arrays: Sequence[pa.Array], needs: Mapping[int, Need], ticks: bool = False) -> Self:
         """Take columns of any flat type, so that they mean what the same table does in CSV.
 
-        With `ticks`, a duration that is wanted as a number counts in whatever unit it is stored in.
+        With `ticks`, a duration as a number, and a time as text, keep the unit that they are stored in.
         """
         columns, found = {}, {}
         for (column, need), array in zip(needs.items(), arrays, strict=True):
@@ -72,7 +73,7 @@ class Batch:
                 narrow = kind in (pa.float16(), pa.float32())
                 columns[column] = from_numpy(widened(to_numpy(array.cast(pa.float32())))) if narrow else array
             else:
-                columns[column] = as_text(array)
+                columns[column] = as_text(array, ticks)
         return cls.of(columns, found)
 
 
@@ -85,7 +86,7 @@ def _seconds(array: pa.Array) -> Floats:
     return np.where(to_numpy(array.is_null()), np.nan, whole + rest / TICKS[array.type.unit])
 
 
-def as_text(array: pa.Array) -> pa.Array:
+def as_text(array: pa.Array, ticks: bool = False) -> pa.Array:
     """Spell a column's distinct values. A null is an empty cell."""
     is_uuid = getattr(array.type, "extension_name", "") == "arrow.uuid"
     array = getattr(array, "storage", array)
@@ -100,6 +101,8 @@ def as_text(array: pa.Array) -> pa.Array:
         texts = strings([str(UUID(bytes=value)) for value in values.to_pylist()])
     else:
         texts = values.cast(pa.string())
+    if types.is_temporal(values.type) and not ticks:
+        texts = pc.replace_substring_regex(texts, r"\.0+($|[Z+-])", r"\1")
     texts.validate(full=True)
     if codes.null_count or texts.null_count:
         codes = codes.fill_null(from_numpy(np.array([len(texts)], np.int32))[0])

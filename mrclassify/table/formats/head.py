@@ -21,6 +21,7 @@ _SIGNATURES = {
     rb"\x1f\x8b": "compressed with gzip; unpack it, or end its name in .gz",
     rb"BZh\d1AY": "compressed with bzip2; unpack it, or end its name in .bz2",
     rb"\x28\xb5\x2f\xfd|\xfd7zXZ": "compressed with zstd or xz; unpack it, or end its name in .zst or .xz",
+    rb"(?s).{257}ustar[ \0]": "a tar archive; unpack it",
     rb"PAR1\x15": "a compressed Parquet file; unpack it",
     rb'\s*(?:\[\s*\{|\{\s*\n)\s*"[^"\n]*"\s*:': f"one JSON document, not a row on each line; {_EXPORT}",
     rb"(?i)\s*<(?:\?xml|!doctype|html)": f"HTML or XML; {_EXPORT}",

@@ -6,8 +6,6 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -18,7 +16,7 @@ import pyarrow.compute as pc
 from mrclassify.errors import UserError
 from mrclassify.storage.source import decompressed
 from mrclassify.table import names
-from mrclassify.table.arrays import strings
+from mrclassify.table.arrays import from_numpy, strings
 from mrclassify.table.census import BAD_ROWS_SHOWN, Position
 from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
 from mrclassify.table.formats.batch import Batch, Need, as_text
@@ -32,10 +30,16 @@ TOP_LINES = 5  # the first, or any two of so many, show the format
 
 _KEY = r' *\{ *"(?:[^"\\]|\\.)*" *:'
 
-# JSON has one type of number, so 2.0 is written 2. Integers keep all their digits.
-_decode = json.JSONDecoder(
-    parse_int=str, parse_float=lambda text: repr(float(text)).removesuffix(".0"), parse_constant=str
-).decode
+
+class _Numeral(str):
+    """A JSON number as text, so that an integer keeps all its digits. JSON has one type of number, so 2.0 is 2."""
+
+    @classmethod
+    def of_float(cls, text: str) -> Self:
+        return cls(repr(float(text)).removesuffix(".0"))
+
+
+_decode = json.JSONDecoder(parse_int=_Numeral, parse_float=_Numeral.of_float, parse_constant=_Numeral.of_float).decode
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,14 +56,13 @@ class JsonLinesFile(InputFile):
         if not (re.match(_KEY, top[0]) or sum(bool(re.fullmatch(_KEY + r".*\}\s*", line)) for line in top) > 1):
             return None
         if not peek.head.splittable:
-            raise UserError(
-                f"{peek.source.name} is JSON Lines whose lines do not end in the byte LF; save it as UTF-8, with LF or CRLF"
-            )
+            raise UserError(f"{peek.source.name} is JSON Lines in UTF-16 or with CR line ends; save it as UTF-8")
         sample = peek.head.text.encode()
         file = cls(**peek.identity, columns=(), encoding=peek.options.encoding)._with_keys([sample])
+        wanted = expected.required if expected else peek.options.named_columns
+        if not peek.head.whole and len(names.places(wanted, file.columns)) < len(set(wanted)):
+            file = file.examined(peek.source.open, None)
         if expected:
-            if not peek.head.whole and len(names.places(expected.required, file.columns)) < len(expected.required):
-                file = file.examined(peek.source.open, None)
             file = replace(file, columns=tuple(expected.respelt(file.keys)))
         return Probe(file, True, lambda file, request: _in_utf8(file).batches(io.BytesIO(sample), 0, request))
 
@@ -73,8 +76,8 @@ class JsonLinesFile(InputFile):
         for line in (line for text in texts for line in text.splitlines()):
             if (row := _row(line)) and tuple(row) not in orders:
                 orders.add(tuple(row))
-                text_keys.update(key for key, value in json.loads(line, parse_int=float).items() if type(value) is str)
-        keys, known = _in_order(orders), dict(zip(self.keys, self.columns, strict=True))
+                text_keys.update(key for key, value in row.items() if type(value) is str)
+        keys, known = names.merged_order(orders), dict(zip(self.keys, self.columns, strict=True))
         columns = names.distinct([known.get(key, key) for key in keys])
         return replace(self, keys=(*keys,), columns=(*columns,), text_keys=(*sorted(text_keys),))
 
@@ -111,14 +114,18 @@ class JsonLinesFile(InputFile):
             return None
         faults = [f"the line {quoted(line.decode(), 200)} is not one JSON object" for line in bad[:BAD_ROWS_SHOWN]]
         request.bad_rows(position, len(bad), faults)
-        keys = [self.keys[self.places[column]] for column in request.needs]
-        arrays = [strings([self._cell(key, row.get(key)) for row in rows]) for key in keys]
+        arrays = [self._column(rows, self.keys[self.places[column]], need) for column, need in request.needs.items()]
         return Batch.typed(arrays, request.needs) if rows else None
 
-    def _cell(self, key: str, value: Any) -> str:
-        if isinstance(value, list | dict):
+    def _column(self, rows: list[dict[str, Any]], key: str, need: Need) -> pa.Array:
+        cells = [row.get(key) for row in rows]
+        types = set(map(type, cells)) - {type(None)}
+        if types & {list, dict}:
             raise UserError(f"{self.name}: {quoted(key)} holds lists or records; leave it out with --ignore")
-        return value if type(value) is str else "" if value is None else json.dumps(value)
+        if types == {_Numeral} and need not in (Need.ID, Need.TEXT):
+            return from_numpy(np.array([float(cell or "nan") for cell in cells]))
+        spellings = {None: "", True: "true", False: "false"}
+        return strings([cell if isinstance(cell, str) else spellings[cell] for cell in cells])
 
     def facts(self) -> dict[str, Any]:
         return {"format": "json lines", "layout": "JSON Lines"}
@@ -149,16 +156,3 @@ def _as_decoded(array: pa.Array, need: Need) -> pa.Array:
         return array
     texts = as_text(array)
     return pa.DictionaryArray.from_arrays(texts.indices, pc.replace_substring_regex(texts.dictionary, r"\.0$", ""))
-
-
-def _in_order(orders: set[tuple[str, ...]]) -> list[str]:
-    """All the keys, in an order that agrees with every row's if there is one, whichever rows came first."""
-    ranked = sorted(orders, key=lambda order: (-len(order), order))
-    keys = list(dict.fromkeys(key for order in ranked for key in order))
-    sorter = TopologicalSorter(dict.fromkeys(keys, ()))
-    for before, after in sorted({pair for order in ranked for pair in pairwise(order)}):
-        sorter.add(after, before)
-    try:
-        return list(sorter.static_order())
-    except CycleError:
-        return keys

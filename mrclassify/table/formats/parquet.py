@@ -86,4 +86,7 @@ def _opened(file: BinaryIO | str, name: str, **options: Any) -> Iterator[Any]:
     except (pa.ArrowException, OSError, UnicodeError) as error:
         if isinstance(error, StorageError | MemoryError) or getattr(error, "errno", None):
             raise  # the file may be sound
-        raise UserError(f"{name} is cut short or damaged ({str(error).strip()}); make or fetch it again") from error
+        raise UserError(
+            f"{name} is cut short or damaged ({str(error).strip()}); make or fetch it again or, if a column holds "
+            "bytes that are not text, leave that out with --ignore"
+        ) from error

@@ -16,6 +16,7 @@ from mrclassify.table.arrays import uncut
 
 REGISTER_BITS, RUN_BITS = 12, 6
 REGISTERS, COLUMN_SHIFT = 1 << REGISTER_BITS, REGISTER_BITS + RUN_BITS
+COARSE_REGISTERS = 256  # in a model
 
 
 def hash_numbers(values: Floats) -> Hashes:
@@ -51,16 +52,23 @@ def registers_of(entries: Ints, column: int) -> np.ndarray:
     return registers
 
 
+def coarsened(registers: np.ndarray) -> np.ndarray:
+    """Keep so few registers that they no longer show whether any one value was there. They are good to about 7%."""
+    return registers.reshape(COARSE_REGISTERS, -1).max(axis=1)
+
+
 def estimate(registers: np.ndarray) -> float:
-    empty, raw = REGISTERS - np.count_nonzero(registers), 0.7211 * REGISTERS**2 / np.exp2(-1.0 * registers).sum()
-    return float(REGISTERS * np.log(REGISTERS / empty) if empty and raw <= 3 * REGISTERS else raw)
+    size, empty = len(registers), np.count_nonzero(registers == 0)
+    raw = 0.72 * size**2 / np.exp2(-1.0 * registers).sum()
+    return float(size * np.log(size / empty) if empty and raw <= 3 * size else raw)
 
 
 def dump(registers: np.ndarray) -> str:
-    return base64.b64encode(registers.tobytes()).decode()
+    return base64.b64encode(coarsened(registers).tobytes()).decode()
 
 
 def load(text: str, column: int) -> Ints:
-    registers = np.frombuffer(base64.b64decode(text), np.uint8).reshape(REGISTERS) % (1 << RUN_BITS)
+    """Rebuild a column's sketch, which means something only once it is `coarsened` again."""
+    registers = np.frombuffer(base64.b64decode(text), np.uint8).reshape(COARSE_REGISTERS) % (1 << RUN_BITS)
     filled = np.flatnonzero(registers)
-    return column << COLUMN_SHIFT | filled << RUN_BITS | registers[filled]
+    return column << COLUMN_SHIFT | filled * (REGISTERS // COARSE_REGISTERS) << RUN_BITS | registers[filled]

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -20,8 +21,9 @@ EARLIER = -1  # the number of the file that stands for an earlier model's rows
 
 # Counted beside the forms.
 STUCK, SPACES, UNLABELLED = range(len(forms.ALL), len(forms.ALL) + 3)
-# A file's habits in a column: its spelling.Styles, then whether it has a fraction, and each of forms.MARKED.
-STYLES, FRACTION, MARKS = slice(0, 8), 8, slice(9, 13)
+# A file's habits in a column: its spelling.Styles, then whether it has a fraction, and each of the TELLING forms.
+TELLING = [*forms.MARKED, forms.NA, forms.NULL]
+STYLES, FRACTION, SEEN, MARKS = slice(0, 8), 8, slice(9, 15), slice(9, 13)
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,15 @@ class Evidence:
 
     counts: Ints  # (columns, forms + 3)
     ranges: Floats  # (columns, 2): the least number, negated, and the greatest
-    habits: dict[int, NDArray[np.int8]] = field(default_factory=dict)  # for each file: (columns, 13)
+    habits: dict[int, NDArray[np.int8]] = field(default_factory=dict)  # for each file: (columns, 15)
     units: dict[tuple[int, str], int] = field(default_factory=dict)  # the cells of each column and unit
     examples: dict[tuple[int, int], list[str]] = field(default_factory=dict)  # FEW + 1 of each column and form
     sketch: Ints = field(default_factory=lambda: distinct.merge([]))
+    coarse: tuple[int, ...] = ()  # the columns whose sketches came in part from a model
 
     @classmethod
     def none(cls, columns: int = 0, file: int | None = None) -> Self:
-        habits = np.tile(np.append(spelling.UNKNOWN, [0] * 5).astype(np.int8), (columns, 1))
+        habits = np.tile(np.append(spelling.UNKNOWN, [0] * 7).astype(np.int8), (columns, 1))
         counts = np.zeros((columns, UNLABELLED + 1), np.int64)
         return cls(counts, np.full((columns, 2), -np.inf), {} if file is None else {file: habits})
 
@@ -54,14 +57,20 @@ class Evidence:
                 known = examples.setdefault(key, cells)
                 examples[key] = known if known == cells else sorted({*known, *cells})[: FEW + 1]
         counts, ranges = reduce(np.add, (p.counts for p in parts)), reduce(np.maximum, (p.ranges for p in parts))
-        return cls(counts, ranges, habits, dict(units), examples, distinct.merge([part.sketch for part in parts]))
+        sketch, coarse = distinct.merge([part.sketch for part in parts]), sum((part.coarse for part in parts), ())
+        return cls(counts, ranges, habits, dict(units), examples, sketch, coarse)
 
     def recalling(self, earlier: Self) -> Self:
         """Add what an earlier pass over the same table saw, and this one's quicker parsing may have hidden."""
         blank = self.none(len(earlier.counts), 0)
-        is_mark = np.arange(MARKS.stop) >= MARKS.start
-        marks = {file: np.where(is_mark, own, blank.habits[0]) for file, own in earlier.habits.items()}
-        return self.merge([self, replace(blank, habits=marks, examples=earlier.examples)])
+        is_seen = np.arange(SEEN.stop) >= SEEN.start
+        seen = {file: np.where(is_seen, own, blank.habits[0]) for file, own in earlier.habits.items()}
+        return self.merge([self, replace(blank, habits=seen, examples=earlier.examples)])
+
+    def forms_seen(self, file: int, columns: list[int] | slice) -> set[int]:
+        """Which of the TELLING forms a file has shown in some columns."""
+        seen = np.any(self.habits[file][columns, SEEN], axis=0).tolist() if file in self.habits else []
+        return set(compress(TELLING, seen))
 
     @cached_property
     def columns(self) -> list["ColumnEvidence"]:
@@ -99,6 +108,10 @@ class ColumnEvidence:
     @property
     def registers(self) -> np.ndarray:
         return distinct.registers_of(self.table.sketch, self.column)
+
+    @property
+    def is_binary(self) -> bool:
+        return 0 <= self.low <= self.high <= 1 and not self.fractions
 
     @property
     def is_long(self) -> bool:

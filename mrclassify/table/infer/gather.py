@@ -13,7 +13,7 @@ from mrclassify.table.arrays import from_numpy
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells, to_list
 from mrclassify.table.infer import distinct
-from mrclassify.table.infer.evidence import EXACT, FEW, FRACTION, MARKS, SPACES, STUCK, STYLES, Evidence
+from mrclassify.table.infer.evidence import EXACT, FEW, FRACTION, SEEN, SPACES, STUCK, STYLES, TELLING, Evidence
 
 EXAMPLE_LENGTH = 100
 
@@ -32,7 +32,7 @@ def from_cells(
 
     np.add.at(evidence.counts.ravel(), owners * evidence.counts.shape[1] + found, weights)
     evidence.counts[columns, SPACES] = np.add.reduceat(cells.spaces[used] * weights, starts)
-    habits[:, MARKS] = evidence.counts[:, forms.MARKED] > 0
+    habits[:, SEEN] = evidence.counts[:, TELLING] > 0
     is_number = cells.among(forms.NUMBERS)[used]
     if cells.styles is not None:
         habits[columns, STYLES] = np.maximum.reduceat(cells.styles[used], starts)

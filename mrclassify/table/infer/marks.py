@@ -3,45 +3,46 @@
 from collections import defaultdict
 from dataclasses import replace
 
-import numpy as np
-
 from mrclassify.table.cells import forms
 from mrclassify.table.formats.base import InputFile
-from mrclassify.table.infer.evidence import EARLIER, FRACTION, MARKS
+from mrclassify.table.infer.evidence import FRACTION
 from mrclassify.table.read_plan import ReadPlan
 
 SURE = {forms.POINT: ".", forms.COMMA: ","}
 
 
 def with_marks(plan: ReadPlan) -> ReadPlan:
-    shown: defaultdict[int, set[int]] = defaultdict(set)
-    alike: defaultdict[str | None, set[int]] = defaultdict(set)
-    fractional: set[int] = set()
-    for number, habits in plan.evidence.habits.items():
-        if number != EARLIER:
-            own = habits[plan.numeric]
-            shown[number] = {forms.MARKED[place] for place in np.flatnonzero(own[:, MARKS].any(axis=0))}
-            alike[plan.files[number].separator] |= shown[number]
-            fractional |= {number} if own[:, FRACTION].any() or forms.MAYBE_COMMA in shown[number] else set()
-    files = []
-    for number, file in enumerate(plan.files):
-        # A file that shows no mark of its own goes by those with the same separator.
-        marks = shown[number] if shown[number] & SURE.keys() or file.separator is None else alike[file.separator]
-        files.append(replace(file, decimal=plan.options.decimal or _decimal(plan, file, marks)))
+    own = [plan.evidence.forms_seen(number, plan.numeric) & {*forms.MARKED} for number in range(len(plan.files))]
+    by_separator: defaultdict[str | None, set[int]] = defaultdict(set)
+    for file, shown in zip(plan.files, own, strict=True):
+        by_separator[file.separator] |= shown if file.separator is not None else set()
+    files = tuple(
+        replace(file, decimal=plan.options.decimal or _decimal(plan, file, shown, by_separator[file.separator]))
+        for file, shown in zip(plan.files, own, strict=True)
+    )
     if plan.given is None:
-        return replace(plan, files=tuple(files))
-    used = {files[number].decimal for number in fractional} | {plan.options.decimal or ""}
-    decimals = "".join(sorted(used.union(plan.updates.decimals if plan.updates else "")))
-    return replace(plan, files=tuple(files), schema=replace(plan.schema, decimals=decimals))
+        return replace(plan, files=files)
+    # The model remembers the marks that mattered.
+    used = {plan.options.decimal or "", *(plan.updates.decimals if plan.updates else "")}
+    for number, file in enumerate(files):
+        habits = plan.evidence.habits.get(number)
+        if forms.MAYBE_COMMA in own[number] or (habits is not None and habits[plan.numeric, FRACTION].any()):
+            used.add(file.decimal)
+    return replace(plan, files=files, schema=replace(plan.schema, decimals="".join(sorted(used))))
 
 
-def _decimal(plan: ReadPlan, file: InputFile, shown: set[int]) -> str:
-    if sure := [mark for form, mark in SURE.items() if form in shown]:
-        return sure[0] if len(sure) == 1 else ""
-    if file.separator in (",", None) and forms.MAYBE_COMMA not in shown:
+def _decimal(plan: ReadPlan, file: InputFile, own: set[int], siblings: set[int]) -> str:
+    """Go by the file's own numbers, then those of files with its separator, then the model's. "" is undecided."""
+    for shown in (own, siblings):
+        if sure := [mark for form, mark in SURE.items() if form in shown]:
+            return sure[0] if len(sure) == 1 else ""
+    doubtful_comma = forms.MAYBE_COMMA in own | siblings
+    trained = plan.updates.decimals if plan.updates else "" if plan.learnt_from else plan.schema.decimals
+    if file.separator is None and not doubtful_comma:
         return "."
-    if not plan.learnt_from and len(plan.schema.decimals) == 1:
-        return plan.schema.decimals
+    if file.separator == "," and not doubtful_comma:  # which speaks for a point, unless training speaks against it
+        return "" if "," in trained else "."
+    if len(trained) == 1 and not plan.learnt_from:
+        return trained
     # Semicolons go with decimal commas, and so with points between thousands.
-    commas = file.separator == ";" or (plan.updates and "," in plan.updates.decimals)
-    return "" if forms.MAYBE_COMMA in shown or commas else "."
+    return "" if doubtful_comma or file.separator == ";" or "," in trained else "."

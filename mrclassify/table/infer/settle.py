@@ -18,7 +18,6 @@ from mrclassify.table.reader import too_many_classes
 from mrclassify.wording import counted, listed, quoted
 
 MOST_REVISIONS = 10  # no table is known to need half as many
-TOTALS = ("Total", "TOTAL", "Totals", "Grand Total", "Grand total")
 ROWS_ABOVE_A_TOTAL = 10
 
 
@@ -32,7 +31,7 @@ def settle(plan: ReadPlan, census: Census) -> ReadPlan:
     if census.fault:
         raise UserError(census.fault[1])
     new = revised(plan, census)
-    if _reading(new, new) != _reading(plan, new) or not plan.sketched.issuperset(new.counters):
+    if _must_read_again(plan, new):
         if plan.revisions == MOST_REVISIONS:
             raise UserError(f"{plan.files[0].name}: its columns' kinds are unclear; give --categorical or --numeric")
         return replace(new, revisions=plan.revisions + 1)
@@ -54,32 +53,33 @@ def revised(plan: ReadPlan, census: Census) -> ReadPlan:
     return with_marks(_with_absent(plan) if plan.learnt_from else plan)
 
 
-def _reading(plan: ReadPlan, seen: ReadPlan) -> object:
-    """Sum up all in a plan that affects how the cells in the evidence of `seen` are read."""
-    schema = plan.schema
-    columns = (
-        [*schema.attributes, Category(schema.target, schema.labels)] if seen.given is not None else schema.attributes
+def _must_read_again(old: ReadPlan, new: ReadPlan) -> bool:
+    """Whether the new plan would read any cell that was seen otherwise, or wants evidence that was not gathered."""
+
+    def columns(plan: ReadPlan) -> list[object]:
+        target = [] if plan.given is None else [Category(plan.schema.target, plan.schema.labels)]
+        return [(each.kind, each.reading(new.evidence_on(each.name))) for each in (*plan.schema.attributes, *target)]
+
+    parsed = (Need.WHOLE, Need.FRACTIONS, Need.ANY)
+    return (
+        columns(old) != columns(new)
+        or old.schema.rules != new.schema.rules
+        or [file.decimal for file in old.files] != [file.decimal for file in new.files]
+        or not old.sketched.issuperset(new.counters)
+        or any(old.needs.get(new.places[name]) in parsed for name in new.sketched_as_text)
     )
-    readings = [(each.kind, each.reading(seen.evidence_on(each.name))) for each in columns]
-    as_text = [
-        plan.needs.get(seen.places[name]) not in (Need.WHOLE, Need.FRACTIONS, Need.ANY)
-        for name in seen.sketched_as_text
-    ]
-    return readings, schema.rules, [file.decimal for file in plan.files], all(as_text)
 
 
 def _with_absent(plan: ReadPlan) -> ReadPlan:
     """A bare NA or NULL is missing everywhere if it stands among numbers, or in a file that quotes its other text."""
-    absent, numeric = [], set(plan.numeric)
-    for token, (form, _) in forms.BARE_TOKENS.items():
-        holding = {column for column, found in plan.evidence.examples if found == form}
-        quoting = holding and all(file.quotes_text for file in plan.files)
-        absent += (
-            [token]
-            if token in (plan.updates.rules.absent if plan.updates else ()) or quoting or holding & numeric
-            else []
-        )
-    return replace(plan, schema=replace(plan.schema, rules=replace(plan.schema.rules, absent=tuple(absent))))
+    seen: set[int] = set()
+    for number, file in enumerate(plan.files):
+        seen |= plan.evidence.forms_seen(number, slice(None) if file.quotes_text else plan.numeric)
+    known = plan.updates.rules.absent if plan.updates else ()
+    if plan.revisions > 1:  # skipping the rows labelled NA can undo the evidence for skipping them
+        known += plan.schema.rules.absent
+    absent = tuple(token for token, (form, _) in forms.BARE_TOKENS.items() if form in seen or token in known)
+    return replace(plan, schema=replace(plan.schema, rules=replace(plan.schema.rules, absent=absent)))
 
 
 def check(plan: ReadPlan, census: Census) -> None:
@@ -94,22 +94,22 @@ def check(plan: ReadPlan, census: Census) -> None:
         causes = [f"{counted(census.unlabelled, 'row')} had no {quoted(schema.target)}"] if census.unlabelled else []
         causes += [f"{counted(census.bad, 'row')} could not be read"] if census.bad else []
         raise UserError("; ".join([f"{file.name} has no rows to train on", *causes]))
-    lasts = [label for _, label in census.last_labels.values()]
-    for number, (_, label) in census.last_labels.items() if census.rows >= ROWS_ABOVE_A_TOTAL else ():
-        if (
-            label in TOTALS
-            and census.labels[label] == lasts.count(label)
-            and file.option("--missing")
-            and not plan.final
-        ):
+    if census.rows >= ROWS_ABOVE_A_TOTAL and file.option("--missing") and not plan.final:
+        _check_totals(plan, census)
+    if set(schema.names) <= {*schema.empty, *schema.keys}:
+        keys_only = f"the values of {listed(schema.keys)} only name the rows; {keep_keys(plan)}"
+        cause = keys_only if schema.keys else f"there are no values in {listed(schema.empty)}"
+        raise UserError(f"{file.name} has nothing to learn from: {cause}")
+
+
+def _check_totals(plan: ReadPlan, census: Census) -> None:
+    lasts = {number: label for number, (_, label) in census.totals.items() if label}
+    for number, label in lasts.items():
+        if census.labels[label] == [*lasts.values()].count(label):
             raise UserError(
-                f"{plan.files[number].name} ends with a row labelled {quoted(label)}, which looks like a sum of the "
+                f"{plan.files[number].name} ends with a row labelled {quoted(label)} that looks like a total of the "
                 f"others and would skew them; skip it with --missing {shlex.quote(label)}, or move it if it is a class"
             )
-    if set(schema.names) <= {*schema.empty, *schema.keys}:
-        causes = [f"there are no values in {listed(schema.empty)}"] * bool(schema.empty)
-        causes += [f"the values of {listed(schema.keys)} only name the rows; {keep_keys(plan)}"] * bool(schema.keys)
-        raise UserError(f"{file.name} has nothing to learn from: {', and '.join(causes)}")
 
 
 def keep_keys(plan: ReadPlan) -> str:

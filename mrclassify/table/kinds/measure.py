@@ -22,6 +22,10 @@ from mrclassify.table.kinds.attribute import Attribute
 class Measure(Attribute):
     fitting: ClassVar[list[int]]  # of the cells that are evidence for this kind
 
+    @property
+    def described(self) -> str:
+        return self.plural
+
     def convert(self, cells: Cells, span: slice) -> Floats:
         """Parse this column's cells. NaN is a gap, or else a cell that cannot be read."""
         raise NotImplementedError

@@ -33,7 +33,11 @@ class Number(Measure):
         # A few cells like 12kg among plain ones are slips, but a currency is often left off.
         usual = sum(evidence.units.values()) * 2 > evidence.count(forms.NUMBERS)
         unit = next((unit for unit in evidence.units if usual or units.is_money(unit)), None)
-        return cls(name, unit, (0 <= evidence.low <= evidence.high <= 1 and not evidence.fractions) or None)
+        return cls(name, unit, evidence.is_binary or None)
+
+    @property
+    def described(self) -> str:
+        return f"numbers in {self.unit}" if self.unit else "numbers"
 
     def need(self, evidence: ColumnEvidence) -> Need:
         return Need.TEXT if self.unit else Need.FRACTIONS if evidence.is_marked else Need.WHOLE
@@ -63,7 +67,7 @@ class Number(Measure):
         return count + sum(map(own.__getitem__, unfit)), examples + [unit or "a bare number" for unit in unfit]
 
     def ambiguity(self, form: int, file: InputFile) -> str | None:
-        if form not in {".": [forms.COMMA], ",": [forms.POINT], "": forms.MARKED}[file.decimal]:
+        if form not in forms.UNREADABLE[file.decimal]:
             return None
         if file.decimal:
             return f"which does not fit --decimal {file.decimal}"

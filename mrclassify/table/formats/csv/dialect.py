@@ -33,7 +33,7 @@ class Dialect:
             place = 0
             while left and place < len(data):
                 line = next((line for line in top if data.startswith(line, place)), b"")
-                left = left - 1 if line and (self.header is None or line != top[-1]) else 0
+                left = left - 1 if line and (self.header is None or self.rule or line != top[-1]) else 0
                 place += len(line)
             yield data[place:]
 

@@ -90,7 +90,7 @@ class CsvFile(InputFile):
         header = old.header and quotes.requoted(old.header, style)
         dialect = replace(old, quotes=style, header=header, titles=tuple(quotes.requoted(t, style) for t in old.titles))
         found = ("read quotes as plain text, as some are never closed; --quotes overrules that",)
-        remarks = self.remarks + found * (style == "none" and not self.given_quotes)
+        remarks = self.remarks + found if style == "none" and not self.given_quotes else self.remarks
         file = replace(self, dialect=dialect, remarks=remarks, doubted=False, checked=True)
         if self.splittable and not any(
             quotes.LINE_BREAK in rows for rows in quoting.rows(texts(), old.delimiter, style)
@@ -138,10 +138,9 @@ class CsvFile(InputFile):
             f"separated by {spoken.get(dialect.delimiter, repr(dialect.delimiter))}",
         ]
         layout += ["no header" if dialect.header is None else "a header"]
-        layout += [f"{counted(len(dialect.titles), 'line')} above the table"] * bool(dialect.titles)
-        layout += [f"quotes: {dialect.quotes}"] * (dialect.quotes != "double") + ["decimal commas"] * (
-            self.decimal == ","
-        )
+        layout += [f"{counted(len(dialect.titles), 'line')} above the table"] if dialect.titles else []
+        layout += [f"quotes: {dialect.quotes}"] if dialect.quotes != "double" else []
+        layout += ["decimal commas"] if self.decimal == "," else []
         own = {"encoding": self.encoding, "decimal": self.decimal, "titles": list(dialect.titles)}
         return {"format": "text", "layout": ", ".join(layout)} | asdict(dialect) | own
 

@@ -68,8 +68,9 @@ class Top:
     @property
     def dialect(self) -> Dialect:
         grid, titles = self.grid, tuple(self.grid.lines[: self.titles])
-        header, below = [*grid.lines[self.titles : self.titles + 2], ""][:2] if self.header else (None, "")
-        rule = below if grid.delimiter == "|" and re.fullmatch(RULE, below or "") else None
+        header = grid.lines[self.titles] if self.header else None
+        below = "".join(grid.lines[self.titles + 1 : self.titles + 2]) if self.header and self.width > 1 else ""
+        rule = below if re.fullmatch(RULE, below.replace(grid.delimiter, "|")) else None
         return Dialect(self.width, grid.delimiter, "double", titles, header, rule, grid.quotes_text)
 
 

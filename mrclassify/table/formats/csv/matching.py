@@ -13,10 +13,7 @@ from mrclassify.table.options import TableOptions
 
 def find_top(text: str, whole: bool, options: TableOptions, expected: Expected | None) -> Top:
     if not expected:
-        known = [options.target, options.group, *options.ids, *options.ignore, *options.categorical, *options.numeric]
-        return Top.guess(
-            next(grids(text, whole, options)), options.header, [n for n in known if n and not n.isdecimal()]
-        )
+        return Top.guess(next(grids(text, whole, options)), options.header, options.named_columns)
     tried: list[Grid] = []
     # Folders may give all the required columns, and then any other known name shows a header.
     required = (expected.required or expected.orders[0]) if options.header is not False else ()

@@ -34,7 +34,8 @@ def rows(runs: Iterable[str], delimiter: str, style: str, whole: bool = True) ->
     for text in runs:
         joined, rest = quotes.join_rows(rest + quotes.requoted(text, style), delimiter, limits.LINE_BYTES)
         yield joined
-    yield quotes.join_rows(rest, delimiter, 0)[0] * whole
+    if whole:
+        yield quotes.join_rows(rest, delimiter, 0)[0]
 
 
 class _Trial:
