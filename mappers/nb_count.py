@@ -7,16 +7,12 @@ The leading field brings all of an attribute's counts to one reducer.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from functools import partial
 
 from mrclassify.bayes.tally import CategoryWatch, Tally
 from mrclassify.block import Block, batches
 from mrclassify.codec import Record
 from mrclassify.summaries.counts import Counts
-from mrclassify.summaries.histogram import Histogram
 from mrclassify.summaries.merging import Pile
-from mrclassify.summaries.runs import columns_of
 from mrclassify.table.schema import Schema
 
 CLASSES = "classes"
@@ -32,7 +28,7 @@ def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterat
         fold = batch[0].fold
         # Histograms have many small cells, so more may wait to be merged, unless each fold has its own pile.
         piles.setdefault(fold, Pile(patience=4 if schema.numeric and fold is None else 1))
-        tally = _tally(Block.join(batch), schema, numeric_model, piles[fold].merged)
+        tally = schema.tally(Block.join(batch), numeric_model, piles[fold].merged)
         for place, summary in enumerate(tally.attributes):
             if isinstance(summary, Counts):
                 watches[place].add(summary)
@@ -40,19 +36,6 @@ def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterat
         if sum(pile.merged_cells for pile in piles.values()) > MOST_CELLS:
             yield from _flush(piles)
     yield from _flush(piles)
-
-
-def _tally(block: Block, schema: Schema, numeric_model: str, earlier: Tally | None) -> Tally:
-    """Count a block. Histograms are quicker to make when it is known what they will be merged with."""
-    known = [earlier.attributes[place] for place in schema.numeric] if earlier else []
-    histograms = [summary for summary in known if isinstance(summary, Histogram)]
-    if not histograms:
-        return schema.tally(block, numeric_model)
-    others = replace(schema, attributes=tuple(schema.attributes[place] for place in schema.categorical))
-    tally = others.tally(block, numeric_model)
-    numbers = map(partial(Histogram.of, block.known_labels), columns_of(block.numbers), histograms)
-    summaries = dict(zip(schema.categorical + schema.numeric, (*tally.attributes, *numbers), strict=True))
-    return Tally(tally.classes, tuple(summaries[place] for place in sorted(summaries)))
 
 
 def _batch_rows(schema: Schema) -> int:

@@ -71,7 +71,7 @@ class Text:
         codes = self.codes[rows]
         if len(self.values) <= len(codes):
             return type(self)(self.values, codes)
-        used, codes = np.unique(np.append(codes, MISSING), return_inverse=True)
+        used, codes = np.unique(np.append(codes, np.intp(MISSING)), return_inverse=True)
         return type(self)([self.values[code] for code in used[1:].tolist()], codes[:-1].astype(np.int32) - 1)
 
 

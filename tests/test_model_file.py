@@ -161,3 +161,32 @@ def test_any_value_out_of_place_is_refused_or_harmless(numeric_model):
             assert len(model.likelihoods) == len(model.names)
 
     assert refused > 300
+
+
+def second_format_rows(start, count):
+    """A key, codes with zeros, booleans, dates, a unit, and amounts that are many and crowded."""
+    chance, rows = random.Random(start), []
+    for row in range(start, start + count):
+        flagged = row % 5 == 0
+        amount = chance.uniform(9990, 10_000) if flagged else 2 ** chance.uniform(0, 20)
+        cells = [
+            f"{chance.randrange(4) + flagged:03}",
+            chance.random() < 0.3 + 0.4 * flagged,
+            f"{13 + row % 9}/01/2026",
+        ]
+        rows.append([row + 1, *cells, f"{chance.randrange(5) + flagged} kg", f"{amount:.2f}", f"{flagged:.1f}"])
+    return [["n", "area", "paid", "day", "weight", "amount", "label"], *rows]
+
+
+@pytest.mark.parametrize("numeric_model", ["bins", "gaussian"])
+def test_a_model_of_the_second_format_gives_its_recorded_answers_and_takes_updates(cli, numeric_model):
+    """These too must never be made afresh. They were trained on `second_format_rows(0, 5000)`."""
+    stored = FIXTURES / f"version2-{numeric_model}.json"
+    write("old.csv", second_format_rows(0, 5000))
+    write("new.csv", second_format_rows(5000, 40))
+    cli(f"nb-train old.csv new.csv --numeric-model {numeric_model} -o both")
+    cli(f"nb-train new.csv --update {stored} -o updated")
+
+    recorded = (FIXTURES / f"version2-{numeric_model}-predictions.csv").read_text()
+    assert cli(f"nb-predict new.csv --model {stored} --explain") == recorded
+    assert cli("nb-show updated --csv") == cli("nb-show both --csv")

@@ -58,7 +58,7 @@ class _Ballot:
         self.owners, self.labels = owners[self._firsts], neighbours.labels[self._firsts]
         self._choices = np.empty_like(order)  # (entries,): the candidate that each votes for
         self._choices[order] = np.cumsum(begins) - 1
-        self._entry_labels = np.append(neighbours.labels, -1)  # the last is for a query without entries
+        self._entry_labels = np.append(neighbours.labels, np.intp(-1))  # the last is for a query without entries
         self._nearer, tied = neighbours.ranks()
         self._as_near = self._nearer + tied
         self._votes_per_place = neighbours.counts / tied

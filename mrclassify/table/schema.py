@@ -1,7 +1,9 @@
 """What a model remembers of its table: enough to read other rows in the same way."""
 
+from collections import defaultdict
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, Self
 
 from mrclassify.bayes.tally import Tally
@@ -50,10 +52,12 @@ class Schema:
     def names(self) -> list[str]:
         return [attribute.name for attribute in self.attributes]
 
-    def tally(self, block: Block, numeric_model: str) -> Tally:
-        """Count a block of labelled rows, for Naive Bayes."""
-        ways = [attribute.summarise for attribute in self.attributes]
-        summaries = {way: iter(way(block, numeric_model)) for way in set(ways)}
+    def tally(self, block: Block, numeric_model: str, earlier: Tally | None = None) -> Tally:
+        """Count a block of labelled rows, for Naive Bayes. `earlier` is a tally that it will be merged with."""
+        ways, known = [attribute.summarise for attribute in self.attributes], defaultdict(list)
+        for way, summary in zip_longest(ways, earlier.attributes if earlier else ()):
+            known[way].append(summary)
+        summaries = {way: iter(way(block, numeric_model, known[way])) for way in known}
         return Tally(Counts.of_labels(block.known_labels), tuple(next(summaries[way]) for way in ways))
 
     def empty_tally(self, numeric_model: str) -> Tally:

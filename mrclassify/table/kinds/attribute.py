@@ -41,8 +41,11 @@ class Attribute:
         return None
 
     @staticmethod
-    def summarise(block: Block, numeric_model: str) -> Sequence[Summary]:
-        """Count, for Naive Bayes, each of a block's columns whose kind shares this method."""
+    def summarise(block: Block, numeric_model: str, earlier: Sequence[Any]) -> Sequence[Summary]:
+        """Count, for Naive Bayes, each of a block's columns whose kind shares this method.
+
+        `earlier` has what each will be merged with, or None. That may save time, and changes no result.
+        """
         raise NotImplementedError
 
     def no_counts(self, numeric_model: str) -> Summary:

@@ -1,5 +1,6 @@
 """Columns of categories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, Self
@@ -48,7 +49,7 @@ class Category(Attribute):
         return Text(kept, np.where(missing, MISSING, look_up(values, numbered(kept), MISSING)).astype(np.int32)[codes])
 
     @staticmethod
-    def summarise(block: Block, numeric_model: str) -> list[Counts]:
+    def summarise(block: Block, numeric_model: str, earlier: Sequence[Any]) -> list[Counts]:
         return [Counts.of(block.known_labels, column) for column in block.categories]
 
     def no_counts(self, numeric_model: str) -> Counts:

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
-
-import numpy as np
 
 from mrclassify.bayes import stored
 from mrclassify.bayes.tables import Conditional, Gaussians, Summary
 from mrclassify.block import Block, Floats
 from mrclassify.summaries.histogram import Histogram
 from mrclassify.summaries.moments import ClassMoments
+from mrclassify.summaries.runs import columns_of
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells
 from mrclassify.table.formats.base import InputFile
@@ -44,10 +44,10 @@ class Measure(Attribute):
         return f"which is not a {self.plural[:-1]}"
 
     @staticmethod
-    def summarise(block: Block, numeric_model: str) -> Sequence[Summary]:
+    def summarise(block: Block, numeric_model: str, earlier: Sequence[Any]) -> Sequence[Summary]:
         if numeric_model == "gaussian":
             return ClassMoments.of_columns(block.known_labels, block.numbers)
-        return [Histogram.of(block.known_labels, column) for column in np.asfortranarray(block.numbers).T]
+        return list(map(partial(Histogram.of, block.known_labels), columns_of(block.numbers), earlier))
 
     def no_counts(self, numeric_model: str) -> Summary:
         return ClassMoments.merge([]) if numeric_model == "gaussian" else Histogram.merge([])
