@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mrclassify.report.reporter import TerminalReporter
-from mrclassify.runtime.cluster.emr import EmrRunner
+from mrclassify.runtime.cluster.emr import MOST_INPUT_CHARACTERS, EmrRunner
 from mrclassify.runtime.settings import RunSettings
 from mrclassify.storage.aws import INSTANCE_PROFILES, SERVICE_ROLES
 from tests.stand_in_aws import StandInAws, faults_against_the_api
@@ -189,6 +189,7 @@ def test_a_folder_of_many_files_fits_in_a_step(aws):
 
     arguments = aws.clusters[0].steps[0].args
     assert arguments[arguments.index("-input") :][:3] == ["-input", "s3://tables/parts/", "-output"]
+    assert sum(map(len, arguments)) + MOST_INPUT_CHARACTERS < 10_240
     assert "too many for one EMR step" in too_long.stderr
     assert len(aws.clusters) == 1
 

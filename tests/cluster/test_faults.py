@@ -141,6 +141,15 @@ def test_a_task_that_yarn_kills_for_its_memory_names_the_setting(local):
     assert "more memory with -D mapreduce.map.memory.mb=N" in there.stderr
 
 
+def test_a_job_that_yarn_refuses_gets_the_reason_alone(local):
+    there = mrclassify(
+        "nb-train", local / "train.csv", *OPTIONS, *ON_HADOOP, "-D", "mapreduce.job.queuename=x", status=1
+    )
+
+    (line,) = there.stderr.splitlines()
+    assert line.endswith("unknown queue: x")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -31,6 +31,8 @@ class StepLog:
         elif match := re.search(r"Job job_\w+ (?:completed successfully|failed with state \w+ due to:(.*))", line):
             self.has_ended = True
             self.complaint = self.complaint or (match[1] or "").strip()
+        elif "Cleaning up the staging area" in line:  # YARN refused the job, so it has no process and no logs
+            self.job_id = ""
         elif match := re.search(r" map (\d+)% reduce (\d+)%", line):
             self.progress = int(match[1]) + int(match[2])
         elif match := re.fullmatch(r"\t+(.+)=(\d+)", line):
