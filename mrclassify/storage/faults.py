@@ -30,6 +30,10 @@ def shrank(name: str) -> UserError:
     return UserError(f"{name} shrank or was removed while it was being read; run again once nothing is writing to it")
 
 
+def taken(folder: str) -> UserError:
+    return UserError(f"{folder} exists already; with a trailing slash, -o names a new folder")
+
+
 def changed(name: str) -> UserError:
     return UserError(f"{name} changed while it was being updated, so it was left as it is; run the update again")
 

@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import IO, BinaryIO
 
 from mrclassify.errors import UserError
-from mrclassify.storage.faults import StorageError, changed
+from mrclassify.storage.faults import StorageError, changed, taken
 from mrclassify.storage.finding import HIDDEN, WILDCARD
 from mrclassify.storage.hadoop_cat import CatReader, complaint
 from mrclassify.storage.logged_tables import MARKERS
 from mrclassify.storage.ranged import RangedFile
-from mrclassify.storage.remote import Option, RemoteStorage, split_uri
+from mrclassify.storage.remote import Option, RemoteStorage, split_uri, temporary_folder
 from mrclassify.storage.source import Source
 from mrclassify.storage.tree import parent_of
 from mrclassify.storage.webhdfs import WebHdfs
@@ -35,6 +35,15 @@ _LISTED = re.compile(r"^(?P<kind>[-d]).*? (?P<size>\d+) \d{4}-\d\d-\d\d \d\d:\d\
 def escaped(uri: str) -> str:
     """The glob that matches this name alone: Hadoop takes every name for a glob."""
     return _GLOB_CHARACTER.sub(r"\\\g<0>", uri)
+
+
+def draft_beside(folder: str) -> str:
+    """A folder of the same name, inside a new hidden one that the caller removes. `Hdfs.move` needs such a draft.
+
+    It lies beside the folder, since a rename cannot cross file systems or encryption zones.
+    """
+    parent, _, name = folder.rstrip("/").rpartition("/")
+    return f"{parent}/_mrclassify-{uuid.uuid4().hex[:12]}/{name}"
 
 
 def exact_glob(pattern: str, sources: Sequence[Source]) -> str | None:
@@ -93,7 +102,7 @@ class Hdfs(RemoteStorage):
             raise UserError(f"Hadoop would take {path} for a glob; name the output without * ? [ ] {{ }} or \\")
         for entry in self._list("-d", path):
             if path.endswith("/"):
-                raise UserError(f"{path} exists already; with a trailing slash, -o names a new folder")
+                raise taken(path)
             if entry["kind"] == "d":
                 raise UserError(f"{path} is a folder; give -o the name of a file")
         parent = path.rstrip("/").rpartition("/")[0] + "/"
@@ -131,9 +140,27 @@ class Hdfs(RemoteStorage):
         finally:
             self.remove(lock)
 
+    @contextmanager
+    def filling(self, path: str) -> Iterator[Path]:
+        hidden, _, name = (draft := draft_beside(path)).rpartition("/")
+        with temporary_folder() as folder:
+            (folder / name).mkdir()
+            yield folder / name
+            try:
+                self.put(folder, hidden)
+                self.move(draft, path)
+            finally:
+                self.remove(hidden)
+
     def move(self, draft: str, folder: str) -> None:
-        self.check_output(folder.rstrip("/") + "/")  # Hadoop would move the draft inside a folder that exists
-        self._must("-mv", escaped(draft), folder.rstrip("/"))
+        parent, _, name = folder.rstrip("/").rpartition("/")
+        assert draft.endswith(f"/{name}")
+        try:
+            # Given the folder's own name, Hadoop would move the draft inside any folder that has taken it.
+            self._must("-mv", escaped(draft), f"{parent}/")
+        except StorageError:
+            self.check_output(f"{parent}/{name}/")  # which says best why
+            raise
 
     def move_into(self, uris: Sequence[str], folder: str) -> None:
         self._must("-mkdir", "-p", folder)

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from mrclassify.errors import UserError
 from mrclassify.storage.base import Storage
-from mrclassify.storage.faults import StorageError, changed, naming_full_disk
+from mrclassify.storage.faults import StorageError, changed, naming_full_disk, taken
 from mrclassify.storage.finding import find_files, folders_of
 from mrclassify.storage.logged_tables import refuse_logged_tables
 from mrclassify.storage.source import Source
@@ -50,7 +50,7 @@ class Disk(Storage):
     def check_output(self, path: str) -> None:
         target = _resolved(path)
         if path.endswith("/") and target.exists():
-            raise UserError(f"{path} exists already; with a trailing slash, -o names a new folder")
+            raise taken(path)
         if target.is_dir():
             raise UserError(f"{path} is a folder; give -o the name of a file")
         if _is_stream(path):

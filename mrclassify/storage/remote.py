@@ -49,7 +49,7 @@ class RemoteStorage(Storage):
 
     @abstractmethod
     def move(self, draft: str, folder: str) -> None:
-        """Give a folder's files a new folder, which must not exist. The caller removes what is left of the draft."""
+        """Move a draft's files to a new folder, unless its name is taken. The caller removes what is left."""
 
     @abstractmethod
     def move_into(self, uris: Sequence[str], folder: str) -> None:
@@ -92,24 +92,13 @@ class RemoteStorage(Storage):
 
     @contextmanager
     def writing(self, path: str, replacing: bytes | None = None) -> Iterator[BinaryIO]:
-        with _temporary_folder() as folder:
+        with temporary_folder() as folder:
             with (folder / "draft").open("xb") as file:
                 yield file
             if replacing is None:
                 self.put(folder / "draft", path)
             else:
                 self.put_if_unchanged(folder / "draft", path, replacing)
-
-    @contextmanager
-    def filling(self, path: str) -> Iterator[Path]:
-        with _temporary_folder() as folder:
-            yield folder
-            self.check_output(path)  # another run may have made it since, and that one must not be removed
-            try:
-                self.put(folder, path)
-            except BaseException:
-                self.remove(path)
-                raise
 
 
 def split_uri(uri: str) -> tuple[str, str]:
@@ -124,6 +113,6 @@ def naming_full_tmpdir() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def _temporary_folder() -> Iterator[Path]:
+def temporary_folder() -> Iterator[Path]:
     with naming_full_tmpdir(), tempfile.TemporaryDirectory(prefix="mrclassify-") as folder:
         yield Path(folder)

@@ -1,21 +1,25 @@
 """S3, through boto3."""
 
+import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from mrclassify.errors import UserError
 from mrclassify.storage import aws
-from mrclassify.storage.faults import changed
+from mrclassify.storage.faults import changed, taken
 from mrclassify.storage.finding import WILDCARD
 from mrclassify.storage.logged_tables import MARKERS
 from mrclassify.storage.ranged import RangedFile
-from mrclassify.storage.remote import Option, RemoteStorage
+from mrclassify.storage.remote import Option, RemoteStorage, temporary_folder
 
 REQUESTS_AT_ONCE = 10  # as many as boto3 keeps connections
+CLAIM = "_WRITING"  # in a folder while a run fills it
+CONDITION_FAILED = ("PreconditionFailed", "ConditionalRequestConflict")
 
 
 class S3(RemoteStorage):
@@ -53,7 +57,7 @@ class S3(RemoteStorage):
         with aws.explaining(f"write {path}"):
             if any(self._objects(bucket, key.rstrip("/") + "/")):
                 if path.endswith("/"):
-                    raise UserError(f"{path} exists already; with a trailing slash, -o names a new folder")
+                    raise taken(path)
                 raise UserError(f"{path} is a folder; give -o the name of a file")
             # An upload that is begun and dropped proves the right to write, and leaves nothing.
             upload = self._client.create_multipart_upload(Bucket=bucket, Key=key)
@@ -72,7 +76,7 @@ class S3(RemoteStorage):
 
     def put(self, path: Path, uri: str) -> None:
         if path.is_dir():
-            for file in sorted(path.iterdir(), key=lambda file: (file.name == "_SUCCESS", file.name)):
+            for file in path.iterdir():
                 self.put(file, f"{uri.rstrip('/')}/{file.name}")
             return
         with aws.explaining(f"write {uri}"):
@@ -87,29 +91,73 @@ class S3(RemoteStorage):
                     raise changed(uri)
                 self._client.put_object(Bucket=bucket, Key=key, Body=file, IfMatch=old["ETag"])
             except self._client.exceptions.ClientError as error:
-                if _code(error) in ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"):
+                if _code(error) in (*CONDITION_FAILED, "NoSuchKey"):
                     raise changed(uri) from error
                 raise
 
+    @contextmanager
+    def filling(self, path: str) -> Iterator[Path]:
+        with temporary_folder() as folder:
+            yield folder
+            self._fill(path, os.listdir(folder), lambda name, uri: self.put(folder / name, uri))
+
     def move(self, draft: str, folder: str) -> None:
-        self.check_output(folder.rstrip("/") + "/")
-        bucket, key = _split(draft.rstrip("/") + "/")
+        bucket, key = _split(draft := draft.rstrip("/") + "/")
         with aws.explaining(f"list {draft}"):
-            uris = [f"s3://{bucket}/{item['Key']}" for item in self._objects(bucket, key) if item["Key"] != key]
+            names = [item["Key"].removeprefix(key) for item in self._objects(bucket, key) if item["Key"][-1] != "/"]
+        self._fill(folder, names, lambda name, uri: self._copy(draft + name, uri))
+
+    def _fill(self, folder: str, names: Sequence[str], write: Callable[[str, str], None]) -> None:
+        """Make a new folder by calling `write(name, uri)` for each file, _SUCCESS last. A failure removes them."""
+        folder = folder.rstrip("/") + "/"
+        begun = []
+
+        def begin(name: str) -> None:
+            begun.append(name)
+            write(name, folder + name)
+
+        with aws.explaining(f"write {folder}"), self._claiming(folder):
+            try:
+                with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+                    list(pool.map(begin, [name for name in names if name != "_SUCCESS"]))
+                if "_SUCCESS" in names:
+                    begin("_SUCCESS")
+            except BaseException:
+                for name in reversed(begun):
+                    self._delete(folder + name)
+                raise
+
+    @contextmanager
+    def _claiming(self, folder: str) -> Iterator[None]:
+        """Keep other runs out of a folder, having checked that it is new."""
+        bucket, key = _split(folder)
         try:
-            self.move_into([uri for uri in uris if not uri.endswith("/_SUCCESS")], folder)
-            self.move_into([uri for uri in uris if uri.endswith("/_SUCCESS")], folder)
-        except BaseException:
-            self.remove(folder)
+            self._client.put_object(Bucket=bucket, Key=key + CLAIM, IfNoneMatch="*")
+        except self._client.exceptions.ClientError as error:
+            if _code(error) in CONDITION_FAILED:
+                raise taken(folder) from error
             raise
+        try:
+            if any(item["Key"] != key + CLAIM for item in self._objects(bucket, key)):
+                raise taken(folder)
+            yield
+        finally:
+            with suppress(self._client.exceptions.ClientError):  # a policy may forbid it, and readers skip the name
+                self._delete(folder + CLAIM)
 
     def move_into(self, uris: Sequence[str], folder: str) -> None:
-        def copy(uri: str) -> None:  # S3 has no rename, but it copies without sending the bytes here
-            bucket, key = _split(uri)
-            self._client.copy({"Bucket": bucket, "Key": key}, *_split(f"{folder.rstrip('/')}/{key.split('/')[-1]}"))
-
+        targets = [f"{folder.rstrip('/')}/{uri.rpartition('/')[2]}" for uri in uris]
         with aws.explaining(f"write {folder}"), ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-            list(pool.map(copy, uris))
+            list(pool.map(self._copy, uris, targets))
+
+    def _copy(self, uri: str, target: str) -> None:
+        """S3 has no rename, but it copies without sending the bytes here."""
+        bucket, key = _split(uri)
+        self._client.copy({"Bucket": bucket, "Key": key}, *_split(target))
+
+    def _delete(self, uri: str) -> None:
+        bucket, key = _split(uri)
+        self._client.delete_object(Bucket=bucket, Key=key)
 
     def get_parts(self, folder: str, file: BinaryIO) -> None:
         bucket, key = _split(folder)

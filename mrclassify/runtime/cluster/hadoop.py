@@ -16,7 +16,7 @@ from mrclassify.errors import UserError
 from mrclassify.runtime.cluster.runner import HADOOP_VERSION, ClusterRunner
 from mrclassify.runtime.cluster.step_log import StepLog
 from mrclassify.runtime.stage import Stage
-from mrclassify.storage.hdfs import Hdfs
+from mrclassify.storage.hdfs import Hdfs, draft_beside
 from mrclassify.storage.source import is_remote
 
 log = logging.getLogger("mrjob.hadoop")
@@ -65,8 +65,9 @@ class HadoopRunner(ClusterRunner):
         return file_system.removesuffix("/"), homes.rstrip("/")
 
     def draft_for(self, folder: str) -> str:
-        # Beside it, since a rename cannot cross file systems or encryption zones. Readers skip names that begin so.
-        return f"{folder.rstrip('/').rpartition('/')[0]}/_{self.name}"
+        draft = draft_beside(folder)
+        self.cleanup.callback(self._remove, draft.rpartition("/")[0])
+        return draft
 
     def hadoop_version(self) -> str:
         return self._ask("version")

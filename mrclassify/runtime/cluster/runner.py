@@ -82,7 +82,7 @@ class ClusterRunner(Driver):
 
     @abstractmethod
     def draft_for(self, folder: str) -> str:
-        """An unused name, which no reader would take for a result, and which can be moved to this folder."""
+        """An unused name that can be moved to this folder. No reader takes it for a result, and clean-up removes it."""
 
     @abstractmethod
     def hadoop_version(self) -> str:
@@ -96,8 +96,7 @@ class ClusterRunner(Driver):
     def publish(self, stage: Stage, folder: str) -> None:
         if is_remote(folder) and self.reaches(folder):
             # Hadoop commits each task's part as it finishes, so a failed job would leave some of the rows.
-            self.cleanup.callback(self._remove, draft := self.draft_for(folder))
-            self.write_parts(stage, draft)
+            self.write_parts(stage, draft := self.draft_for(folder))
             self.remote.move(draft, folder.rstrip("/"))
         else:
             super().publish(stage, folder)
