@@ -41,7 +41,8 @@ class Conversion:
             column: (span, to_numpy(texts[column].indices)) for column, span in zip(texts, spans, strict=True)
         }
         self.measures = cast(list[Measure], [plan.schema.attributes[place] for place in plan.schema.numeric])
-        self.parsed = _without(batch.numbers, plan.schema.rules.missing_numbers)
+        missing = plan.schema.rules.missing_numbers
+        self.parsed = np.where(np.isin(batch.numbers, missing), np.nan, batch.numbers) if missing else batch.numbers
 
     def block(self) -> tuple[Block, Census]:
         plan, schema, rows = self.plan, self.plan.schema, len(self.parsed)
@@ -171,7 +172,7 @@ class Conversion:
 
     def _counted(self, block: Block, kept: Mask, census: Census) -> Census:
         empty = 0 if block.empty is None else int(block.empty.sum())
-        missing = int(np.isnan(block.numbers).sum()) if block.numbers.dtype.kind == "f" else 0
+        missing = np.count_nonzero(np.isnan(block.numbers)) if block.numbers.dtype.kind == "f" else 0
         if self.cells.missing.any():
             missing += sum(int(np.count_nonzero(column.codes < 0)) for column in block.categories)
         if block.labels and len(block):
@@ -179,10 +180,6 @@ class Conversion:
             labels = {values[code]: count for code, count in enumerate(np.bincount(codes).tolist()) if count}
             total = values[codes[-1]] if self._says_total(int(np.flatnonzero(kept)[-1])) else ""
             census = replace(census, labels=labels, totals={self.number: (self.position, total)})
-        return replace(census, rows=len(block), missing=missing - empty * len(self.plan.schema.attributes), empty=empty)
-
-
-def _without(numbers: NDArray[np.number], missing: list[float]) -> NDArray[np.number]:
-    """Blank out the missing numbers. -0.0 becomes the 0 that a column of integers would give."""
-    numbers = np.where(np.isin(numbers, missing), np.nan, numbers) if missing else numbers
-    return numbers + 0.0 if numbers.dtype.kind == "f" else numbers
+        return replace(
+            census, rows=len(block), missing=int(missing) - empty * len(self.plan.schema.attributes), empty=empty
+        )

@@ -51,7 +51,8 @@ class TableReader:
             self._note_bad_rows,
             lambda: self._note(Census(doubted=(file_number,))),
             self._block_bytes,
-            plan.schema.ticks,
+            gappy=bool(rules.missing) or plan.evidence.counts[np.ix_(plan.numeric, forms.GAPS)].any(),
+            ticks=plan.schema.ticks,
         )
 
     def blocks(self, handle: Any, part: Any) -> Iterator[Block]:

@@ -27,6 +27,7 @@ class Request:
     bad_rows: Callable[[Position, int, list[str]], None]  # takes how many lines are no rows, and the first faults
     doubt: Callable[[], None]  # ends the reading, until the launcher has examined the file
     block_bytes: Callable[[], int]
+    gappy: bool = True  # whether such cells are likely
     ticks: bool = False  # see `Schema.ticks`
 
 

@@ -46,11 +46,11 @@ class Batch:
         """Gather columns of text and of numbers. `found` has the forms that are not WHOLE."""
         texts = {column: array for column, array in columns.items() if array.type in (DISTINCT, pa.string())}
         parsed = {column: (found or {}).get(column, forms.WHOLE) for column in columns if column not in texts}
-        arrays, rows = [columns[column] for column in parsed], len(next(iter(columns.values())))
-        if len({array.type for array in arrays}) > 1 or any(array.null_count for array in arrays):
-            arrays = [array if array.type == pa.float64() else array.cast(pa.float64(), safe=False) for array in arrays]
-        numbers = to_numpy(pa.concat_arrays(arrays)) if arrays else np.empty(0)
-        return cls(texts, parsed, numbers.reshape(len(arrays), rows).T)
+        arrays, rows = [to_numpy(columns[column]) for column in parsed], len(next(iter(columns.values())))
+        numbers = np.empty((len(arrays), rows), np.result_type(np.uint8, *{array.dtype for array in arrays}))
+        for array, row in zip(arrays, numbers, strict=True):
+            np.add(array, 0, out=row)  # -0.0 becomes the 0 that a column of integers would give
+        return cls(texts, parsed, numbers.T)
 
     @classmethod
     def typed(cls, arrays: Sequence[pa.Array], needs: Mapping[int, Need], ticks: bool = False) -> Self:

@@ -44,7 +44,8 @@ class Frame:
         if others or not (isinstance(dtype, np.dtype) and dtype.kind in "iuf"):
             return None
         cells = getattr(self.cells, "iloc", self.cells)
-        return as_numbers(np.asarray(cells[rows] if places == [*range(self.width)] else cells[rows, places]))
+        numbers = as_numbers(np.asarray(cells[rows] if places == [*range(self.width)] else cells[rows, places]))
+        return numbers + 0.0 if dtype.kind == "f" else numbers  # -0.0 becomes 0.0, as in every format
 
     def _column(self, place: int) -> pa.Array:
         if place == self.width:

@@ -65,6 +65,15 @@ class CsvLines:
         pairs = ((window[:-1] == ord(" ")) & (window[1:] == ord('"')) for window in self._windows())
         return self.has_quotes and b" " in self.data and any(map(np.any, pairs))
 
+    def _with_literals_marked(self) -> bytes:
+        """Tell a quoted NA or NULL from a bare one, which Arrow's results would not."""
+        data = self.data
+        # Searching for the tokens themselves would take half as long as parsing.
+        if any(((part[:-1] == ord('"')) & (part[1:] | 32 == ord("n"))).any() for part in self._windows()):
+            for token in (token for _, tokens in forms.BARE_TOKENS.values() for token in tokens):
+                data = data.replace(f'"{token}"'.encode(), f'"{token}{LITERAL}"'.encode())
+        return data
+
     def _windows(self) -> Iterator[NDArray[np.uint8]]:
         """Pieces that overlap by two bytes."""
         return (self.characters[start : start + CACHED_BYTES + 2] for start in range(0, len(self.data), CACHED_BYTES))
@@ -126,17 +135,18 @@ class CsvLines:
 
     def parsed(self, types: Mapping[int, pa.DataType], nulls: Sequence[str], decimal: str) -> list[pa.Array] | None:
         """Parse the columns at some places, a row for each line. Returns None if some line or cell does not fit."""
-        data = self.data
-        for token in (token for _, tokens in forms.BARE_TOKENS.values() for token in tokens if self.has_quotes):
-            if token.encode() in data:  # several times quicker than a search that begins with a quote
-                data = data.replace(f'"{token}"'.encode(), f'"{token}{LITERAL}"'.encode())
+        data = self._with_literals_marked() if self.has_quotes else self.data
         names = list(map(str, range(self.dialect.width)))
         wanted = {names[place]: kind for place, kind in types.items()}
         try:
             table = csv.read_csv(
                 pa.BufferReader(data),
                 csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-                csv.ParseOptions(delimiter=self.dialect.delimiter, ignore_empty_lines=self.dialect.width > 1),
+                csv.ParseOptions(
+                    delimiter=self.dialect.delimiter,
+                    quote_char=self.has_quotes and '"',
+                    ignore_empty_lines=self.dialect.width > 1,
+                ),
                 csv.ConvertOptions(
                     check_utf8=False,
                     column_types=wanted,

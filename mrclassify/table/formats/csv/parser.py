@@ -5,6 +5,7 @@ from enum import IntEnum
 
 import pyarrow as pa
 
+from mrclassify.summaries.runs import columns_of
 from mrclassify.table.arrays import DISTINCT
 from mrclassify.table.cells import forms
 from mrclassify.table.census import BAD_ROWS_SHOWN, Position
@@ -14,6 +15,7 @@ from mrclassify.table.formats.csv import plain
 from mrclassify.table.formats.csv.dialect import Dialect
 from mrclassify.table.formats.csv.lines import CsvLines
 
+NARROW = 64  # NumPy is slow to run down columns, if rows are shorter than this and lie together
 RETRY_BLOCKS = 8  # how often a file that needed a slower way tries the fastest again
 
 
@@ -35,6 +37,7 @@ class Parser:
         self.whole = [column for column, need in request.needs.items() if need == Need.WHOLE]
         self.fractional = [column for column, need in request.needs.items() if need == Need.FRACTIONS]
         self.nulls = [*request.nulls, *(f" {null}" for null in request.nulls)]
+        self.gappy = request.gappy
 
     def parse(self, data: bytes, position: Position) -> Batch | None:
         """Returns None if there are no rows in these lines, or if the file's quotes must be examined first."""
@@ -61,7 +64,10 @@ class Parser:
             self.way = max(self.way, Way.INTEGERS)
             types = self.as_text | self._number_types(lines)
             by_place = {self.file.places[column]: kind for column, kind in types.items()}
-            arrays = lines.parsed(by_place, self.nulls, self.file.decimal or ".")
+            # Arrow parses numbers a tenth faster if it need not look for nulls.
+            arrays = None if self.gappy else lines.parsed(by_place, [], self.file.decimal or ".")
+            self.gappy = not arrays
+            arrays = arrays or lines.parsed(by_place, self.nulls, self.file.decimal or ".")
             batch = Batch.of(dict(zip(types, arrays, strict=True))) if arrays else None
         return batch and replace(batch, blank=lambda: lines.blank, all_used=True)
 
@@ -86,6 +92,8 @@ class Parser:
         if found is None:
             return None
         numbers, arrays = found
+        if len(self.whole) < NARROW:
+            numbers = columns_of(numbers).T
         texts = {
             column: array.dictionary_encode() if self.as_text[column] == DISTINCT else array
             for column, array in zip(others, arrays, strict=True)
