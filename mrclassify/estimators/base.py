@@ -61,9 +61,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             given = dict.fromkeys(columns, Number.kind)
             schema = Schema(target, (*map(Number, columns),), (*header,), False, given=given, labels=labels.spelling())
             block = replace(rows.block, labels=labels.each_row(schema))
-            kept = np.flatnonzero(block.known_labels.codes >= 0)
-            if len(kept):
-                return schema, replace(rows, block=block if len(kept) == len(block) else block.take(kept))
+            kept = block.known_labels.codes >= 0
+            if kept.any():
+                return schema, replace(rows, block=block if kept.all() else block.take(np.flatnonzero(kept)))
         probes = [FrameFile.of(frame, header, bool(frame.names))]
         options = options_for(columns, target, self.categorical, self.numeric)
         plan, rows = self._read_to_learn(sampled(outline_training(probes, options), probes)[0])

@@ -36,9 +36,19 @@ class Labels:
 
     @classmethod
     def of(cls, y: Any) -> Self:
+        name = y.name if isinstance(getattr(y, "name", None), str) else "class"
         column = y if hasattr(y, "factorize") else column_or_1d(y, warn=True)
         if column.dtype.kind == "U" and isinstance(y, list | tuple):  # NumPy turns a NaN among strings into "nan"
             column = np.array(y, object).ravel()
+        if (
+            isinstance(column, np.ndarray)
+            and column.dtype.kind == "i"
+            and 0 <= column.min(initial=0) <= column.max(initial=0) <= limits.CLASSES
+        ):
+            present = np.flatnonzero(counts := np.bincount(column)).astype(column.dtype)  # quicker than hashing
+            return cls(
+                name, list(present), list(map(str, present)), (np.cumsum(counts > 0, dtype=np.int32) - 1).take(column)
+            )
         encoded = as_text(to_arrow(column))
         codes, rows = to_numpy(encoded.indices), np.full(len(encoded.dictionary), -1)
         rows[codes[::-1]] = np.arange(len(codes))[::-1]
@@ -49,7 +59,7 @@ class Labels:
                 raise UserError("Unknown label type: y is continuous, or infinite; a classifier needs classes")
             if texts[place] and isinstance(value, float | np.floating | bool | np.bool_):
                 texts[place] = str(value if isinstance(value, bool | np.bool_) else int(value))
-        return cls(y.name if isinstance(getattr(y, "name", None), str) else "class", values, texts, codes)
+        return cls(name, values, texts, codes)
 
     @property
     def column(self) -> pa.Array:

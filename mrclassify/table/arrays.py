@@ -8,10 +8,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
+from mrclassify.summaries.runs import chunks
 
 Mask = NDArray[np.bool_]
 
 DISTINCT = pa.dictionary(pa.int32(), pa.string())  # a column as its distinct cells and a code for each row
+_TENS = np.array([float(10**power) for power in range(23)])
 _DTYPES = {pa.from_numpy_dtype(np.dtype(code)): np.dtype(code) for code in "bhiqBHIQefd"}
 
 
@@ -54,21 +56,28 @@ def _bits(buffer: pa.Buffer | None, array: pa.Array) -> Mask:
 
 
 def widened(narrow: NDArray[np.float32]) -> Floats:
-    """Convert float32 to the number that it prints as: 0.1, not 0.10000000149."""
+    """Convert float32 (cells,) to the number that it prints as: 0.1, not 0.10000000149."""
+    wide = np.empty(len(narrow))
     with np.errstate(all="ignore"):
-        wide = narrow.astype(np.float64)
-        left = np.flatnonzero(np.isfinite(narrow) & ((narrow != np.rint(narrow)) | (np.abs(narrow) > 1 << 24)))
-        powers = np.floor(np.log10(np.abs(wide[left]))).astype(np.intp)
-    exact = (powers > -14) & (powers < 6)  # so that each power of ten below is a float64
-    others, left, powers = left[~exact], left[exact], powers[exact]
-    wide[others] = to_numpy(from_numpy(narrow[others]).cast(pa.string()).cast(pa.float64()))
-    tens = np.array([float(10**power) for power in range(23)])
-    for digits in range(6, 10):
-        values, scales = wide[left], tens[digits - 1 - powers]
-        rounded = np.rint(values * scales) / scales
-        same = rounded.astype(np.float32) == values
-        wide[left] = np.where(same, rounded, values)
-        left, powers = left[~same], powers[~same]
+        for cells in chunks(len(narrow), 4):
+            wide[cells] = _shortest_decimals(narrow[cells])
+    return wide
+
+
+def _shortest_decimals(narrow: NDArray[np.float32]) -> Floats:
+    exact = narrow.astype(np.float64)
+    sizes, wide = np.abs(exact), exact.copy()
+    left = np.isfinite(narrow) & ((narrow != np.rint(narrow)) | (sizes > 1 << 24))
+    # Within this range each power of ten below is a float64, so one division rounds rightly.
+    others = np.flatnonzero(left & ((sizes < 1e-13) | (sizes >= 1e6)))
+    if len(others):
+        wide[others], left[others] = to_numpy(from_numpy(narrow[others]).cast(pa.string()).cast(pa.float64())), False
+    scales = _TENS.take(5 - np.floor(np.log10(sizes)).astype(np.intp), mode="clip")  # for six digits
+    for _ in range(4 if left.any() else 0):  # nine digits always do
+        rounded = np.rint(exact * scales) / scales
+        found = left & (rounded.astype(np.float32) == narrow)
+        wide = np.where(found, rounded, wide)
+        left, scales = left ^ found, scales * 10
     return wide
 
 

@@ -51,7 +51,7 @@ class TableReader:
             self._note_bad_rows,
             lambda: self._note(Census(doubted=(file_number,))),
             self._block_bytes,
-            gappy=bool(rules.missing) or plan.evidence.counts[np.ix_(plan.numeric, forms.GAPS)].any(),
+            gappy=bool(rules.missing or plan.evidence.counts[np.ix_(plan.numeric, forms.GAPS)].any()),
             ticks=plan.schema.ticks,
         )
 

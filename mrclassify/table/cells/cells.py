@@ -92,6 +92,11 @@ class Cells:
         styles[self.missing] = spelling.UNKNOWN
         return styles
 
+    @cached_property
+    def are_styled(self) -> bool:
+        """Whether any cell is a boolean, or a number with zeros to spare."""
+        return self.styles is not None and bool(spelling.bounds(self.styles)[0].any())
+
     def _parse_numbers(self) -> Floats:
         values = np.full(len(self), np.nan)
         if (booleans := self.forms == forms.BOOLEAN).any():

@@ -92,7 +92,10 @@ def as_text(array: pa.Array, ticks: bool = False) -> pa.Array:
     array = getattr(array, "storage", array)
     array = array.cast(pa.float32()) if array.type == pa.float16() else array
     encoded = array if types.is_dictionary(array.type) else array.dictionary_encode()
-    values, codes = encoded.dictionary, encoded.indices.cast(pa.int32())
+    values, codes = (
+        encoded.dictionary,
+        encoded.indices if encoded.type.index_type == pa.int32() else encoded.indices.cast(pa.int32()),
+    )
     if types.is_floating(values.type):  # 1.0 and an empty cell, where Arrow prints 1 and nan
         texts = strings(["" if value != value else str(value) for value in to_numpy(values)])
     elif types.is_duration(values.type):

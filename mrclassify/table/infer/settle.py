@@ -56,9 +56,11 @@ def revised(plan: ReadPlan, census: Census) -> ReadPlan:
 def _must_read_again(old: ReadPlan, new: ReadPlan) -> bool:
     """Whether the new plan would read any cell that was seen otherwise, or wants evidence that was not gathered."""
 
-    def columns(plan: ReadPlan) -> list[object]:
-        target = [] if plan.given is None else [Category(plan.schema.target, plan.schema.labels)]
-        return [(each.kind, each.reading(new.evidence_on(each.name))) for each in (*plan.schema.attributes, *target)]
+    def columns(plan: ReadPlan) -> object:
+        if plan.given is None:
+            return plan.schema.attributes
+        every = (*plan.schema.attributes, Category(plan.schema.target, plan.schema.labels))
+        return [(each.kind, each.reading(new.evidence_on(each.name))) for each in every]
 
     parsed = (Need.WHOLE, Need.FRACTIONS, Need.ANY)
     return (

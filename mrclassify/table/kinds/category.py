@@ -40,7 +40,7 @@ class Category(Attribute):
     def convert(self, cells: Cells, span: slice, codes: Ints) -> Text:
         """`span` holds this column's cells, and `codes` are each row's place in it."""
         values, missing = to_list(cells.texts[span]), cells.missing[span]
-        if self.spelling and cells.styles is not None:
+        if cells.styles is not None and (any(self.spelling) or (self.spelling and cells.are_styled)):
             for place in np.flatnonzero(self.spelling.misfits(cells.styles[span]).any(axis=1)).tolist():
                 values[place] = self.spelling.respell(values[place])
         if not missing.any() and len(set(values)) == len(values):
