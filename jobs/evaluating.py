@@ -6,13 +6,12 @@ from math import ceil
 from typing import Any, Literal
 
 from mrclassify import options
-from mrclassify.errors import UserError
+from mrclassify.errors import LowAccuracyError, UserError
 from mrclassify.evaluation.confusions import CONFUSIONS
 from mrclassify.evaluation.scores import Evaluation
 from mrclassify.jobs.deal import Deal, DealGroups
 from mrclassify.options import option
 from mrclassify.report.evaluation import evaluation_text
-from mrclassify.report.formats import OutputFormat
 from mrclassify.report.plot import check_plot, plot
 from mrclassify.runtime.command import Command
 from mrclassify.runtime.local.splits import weight
@@ -50,10 +49,8 @@ class Evaluating(Command):
     method: str
 
     @property
-    def asked_format(self) -> str | None:
-        # The JSON is one line, so it is JSON Lines too.
-        named = OutputFormat.choose(self.options.output, self.FORMATS).name
-        return "json" if self.options.json and named == "text" else None
+    def formats(self) -> Sequence[str]:
+        return ("json", "jsonl") if self.options.json else self.FORMATS  # the JSON is one line, so it is JSON Lines too
 
     def plan_training(self) -> ReadPlan:
         """Check the options, then plan the table."""
@@ -118,10 +115,12 @@ class Evaluating(Command):
             picture = plot(evaluation, path)
             with self.runner.storage(path).writing(path) as file:
                 file.write(picture)
-        figures = evaluation.to_json()
+        figures = json.loads(json.dumps(evaluation.to_json()))  # as plain lists and numbers
         text = evaluation_text(evaluation) if self.files.format.name == "text" else json.dumps(figures) + "\n"
         self.files.write(text.encode())
         threshold, accuracy = self.options.fail_under, evaluation.best.accuracy
         if threshold and accuracy < float(threshold):
-            raise UserError(f"the best accuracy, {accuracy:.6g}, is below --fail-under {threshold}")
-        return json.loads(json.dumps(figures))  # as plain lists and numbers
+            error = LowAccuracyError(f"the best accuracy, {accuracy:.6g}, is below --fail-under {threshold}")
+            error.report = figures
+            raise error
+        return figures

@@ -1,6 +1,7 @@
 """The inspect command. A file named inspect.py would hide Python's own module from its neighbours."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from mrclassify import options
@@ -24,8 +25,8 @@ class Inspect(Command):
     FORMATS = ("text", "json")
 
     @property
-    def asked_format(self) -> str | None:
-        return "json" if self.options.json else None
+    def formats(self) -> Sequence[str]:
+        return ("json",) if self.options.json else self.FORMATS
 
     def launch(self) -> dict[str, Any]:
         found = inspect(self.files.sources(self.options.args), self.table_options)

@@ -1,5 +1,7 @@
 """The nb-show command, which runs no job."""
 
+from collections.abc import Sequence
+
 from mrclassify import model_file
 from mrclassify.errors import UserError
 from mrclassify.options import option
@@ -19,8 +21,8 @@ class NBShow(Command):
     FORMATS = ("text", "csv")
 
     @property
-    def asked_format(self) -> str | None:
-        return "csv" if self.options.csv else None
+    def formats(self) -> Sequence[str]:
+        return ("csv",) if self.options.csv else self.FORMATS
 
     def launch(self) -> str | None:
         if len(self.files.sources(self.options.args)) > 1:

@@ -123,7 +123,7 @@ class NBTrain(Command):
 
     def make_runner(self) -> CommandRunner:
         """A runner whose output is (label, attribute index, category) with (count, probability)."""
-        if override := self.overridden(NBTrain):
+        if override := self.overridden(NBTrain, dir(NBTrain)):
             raise UserError(f"{override}, which make_runner would not use, as it runs NBTrain in a new process")
 
         def run() -> list[tuple[Any, Any]]:
@@ -148,6 +148,8 @@ class NBTrain(Command):
     def run_save(cls, send: process.Send, path: str, saved: bytes) -> None:
         """Write a model for `NaiveBayesModel.save`, in the process that it started."""
         command = cls([f"--output={path}"])
+        if not command.options.output:
+            raise UserError(f"cannot save a model as {path!r}; name a file, or take the bytes from its json attribute")
         with command.running(ForwardingReporter(send), io.BytesIO()):
             command.files.write(saved)
 

@@ -1,8 +1,16 @@
-"""The exception and the warning that users see."""
+"""The exceptions and the warning that users see."""
+
+from typing import Any
 
 
 class UserError(ValueError):
     """A fault in the input or the options. Its message says where, and what to do next."""
+
+
+class LowAccuracyError(UserError):
+    """The best accuracy is below `fail_under`. `report` is what the function would have returned."""
+
+    report: dict[str, Any]
 
 
 class DataWarning(UserWarning):

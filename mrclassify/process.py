@@ -2,7 +2,7 @@
 
 A launcher forks workers and handles signals, and mrjob's inline runner changes the working folder. None of that is
 safe in a process that has other threads, as a notebook always does. So the launcher gets a fresh process, and sends
-its notes, warnings and result back through a pipe.
+back through a pipe a line for each note or warning, then an empty line, and then its pickled result.
 """
 
 import gc
@@ -16,20 +16,21 @@ import sys
 import tempfile
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
 from functools import partial
 from importlib import import_module
+from itertools import takewhile
 from operator import attrgetter
 from types import ModuleType
 from typing import Any, BinaryIO
 
-from mrclassify.errors import FAULTS, DataWarning, UserError, fault_message
+from mrclassify.errors import FAULTS, DataWarning, LowAccuracyError, UserError, fault_message
 
-Send = Callable[[str, Any], None]  # takes "note" or "warning", and the message
+Send = Callable[[str, str], None]  # takes "note" or "warning", and the message
 
 # The caller's own path, so that the new process runs the same copy of this package.
-START = "import sys; sys.path[:] = sys.argv[2:]; from mrclassify.process import serve; serve(int(sys.argv[1]))"
+START = "import sys; sys.path[:] = sys.argv[3:]; from mrclassify.process import serve; serve(*map(int, sys.argv[1:3]))"
 
 log = logging.getLogger("mrclassify")
 
@@ -41,37 +42,50 @@ def call(module: str, function: str, arguments: Sequence[Any], preload: Sequence
     depth: how many of our calls lie between the user's code, which a warning names, and this one.
     """
     request = pickle.dumps((module, function, arguments))
-    reading, writing = os.pipe()
-    with open(reading, "rb") as replies, tempfile.TemporaryFile() as stderr:
-        with open(writing, "wb"):
+    with ExitStack() as stack:
+        stderr = stack.enter_context(tempfile.TemporaryFile())
+        (their_requests, requests), (replies, their_replies) = _pipe(stack), _pipe(stack)
+        with their_requests, their_replies:
+            ends = [their_requests.fileno(), their_replies.fileno()]
             # Nobody would see Python's own warnings there, and PYTHONWARNINGS could make errors of mrjob's.
-            command = [sys.executable, "-W", "ignore", "-c", START, str(writing), *map(str, sys.path)]
+            command = [sys.executable, "-W", "ignore", "-c", START, *map(str, [*ends, *sys.path])]
             # In a session of its own, Ctrl-C reaches it only through us, and so only once.
-            pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stderr": stderr, "pass_fds": [writing]}
-            process = subprocess.Popen(command, start_new_session=True, **pipes)
-        assert process.stdin
+            process = subprocess.Popen(command, start_new_session=True, stderr=stderr, pass_fds=ends)
+        messages = takewhile(bytes.strip, replies)
         try:
-            process.stdin.write(request)
-            process.stdin.flush()
+            requests.write(request)
+            requests.flush()
             for name in preload:
                 import_module(name)
-            while (reply := pickle.load(replies))[0] not in ("result", "error"):
-                if reply[0] == "warning":
-                    warnings.warn(reply[1], DataWarning, stacklevel=depth + 2)
-                else:
-                    log.info("%s", reply[1])
+            _relay(messages, depth + 1)
+            kind, value = pickle.load(replies)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            reply = "error", _ended_early(process.wait(), stderr)
+            kind, value = "error", _ended_early(process.wait(), stderr)
         finally:
-            replies.close()
             process.terminate()  # if it has not finished, it clears its workers, clusters and files
+            late = list(messages)  # which say what it could not clear
+            replies.close()
             process.wait()
             with suppress(BrokenPipeError):
-                process.stdin.close()
-    kind, value = reply
+                requests.close()
+            _relay(late, depth + 1)
     if kind == "error":
         raise value
     return value
+
+
+def _pipe(stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
+    reading, writing = os.pipe()
+    return stack.enter_context(open(reading, "rb")), stack.enter_context(open(writing, "wb"))
+
+
+def _relay(messages: Iterable[bytes], depth: int) -> None:
+    for line in messages:
+        kind, _, message = line.removesuffix(b"\n").decode("unicode_escape", "replace").partition(" ")
+        if kind == "warning":
+            warnings.warn(message, DataWarning, stacklevel=depth + 2)
+        else:
+            log.info("%s", message)
 
 
 def _ended_early(status: int, stderr: BinaryIO) -> Exception:
@@ -81,32 +95,35 @@ def _ended_early(status: int, stderr: BinaryIO) -> Exception:
     return RuntimeError(f"the launcher ended with status {status}\n{stderr.read().decode(errors='replace')}".strip())
 
 
-def serve(replies: int) -> None:
+def serve(requests_end: int, replies_end: int) -> None:
     """Answer one `call`, as the new process."""
     import fcntl  # which Windows lacks, where the estimators still work
 
-    module, function, arguments = pickle.load(sys.stdin.buffer)
-    # The caller keeps our standard input open. If it dies, the system signals the closing, and we stop too.
+    with open(requests_end, "rb", closefd=False) as requests:
+        module, function, arguments = pickle.load(requests)
+    # The caller keeps that pipe open. If it dies, the system signals the closing, and we stop too.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGIO, lambda *_: signal.raise_signal(signal.SIGTERM))
-    fcntl.fcntl(sys.stdin, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(sys.stdin, fcntl.F_SETFL, os.O_ASYNC)
-    if select.select([sys.stdin], [], [], 0)[0]:  # it closed before that
+    fcntl.fcntl(requests_end, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(requests_end, fcntl.F_SETFL, os.O_ASYNC)
+    if select.select([requests_end], [], [], 0)[0]:  # it closed before that
         return
-    with open(replies, "wb") as pipe:
-        send = partial(_send, pipe)
+    with open(replies_end, "wb") as pipe:
         try:
-            reply = "result", attrgetter(function)(import_quickly(module))(send, *arguments)
+            reply = "result", attrgetter(function)(import_quickly(module))(partial(_send, pipe), *arguments)
+        except LowAccuracyError as error:
+            reply = "error", error
         except FAULTS as error:
             reply = "error", UserError(fault_message(error))
         except Exception:
             reply = "error", RuntimeError(f"the launcher failed:\n{traceback.format_exc()}")
-        send(*reply)
+        pipe.write(b"\n")
+        pickle.dump(reply, pipe, pickle.HIGHEST_PROTOCOL)
 
 
-def _send(pipe: BinaryIO, kind: str, value: Any) -> None:
+def _send(pipe: BinaryIO, kind: str, message: str) -> None:
     with suppress(BrokenPipeError):  # the caller has gone, but the clearing up must go on
-        pickle.dump((kind, value), pipe, pickle.HIGHEST_PROTOCOL)
+        pipe.write(f"{kind} {message}".encode("unicode_escape") + b"\n")
         pipe.flush()
 
 

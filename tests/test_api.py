@@ -37,8 +37,9 @@ def tables(cli):
     write("q.csv", 'ref,"x,1",a,b\n=1,p,v,v\n')
 
 
-def python(program):
-    return subprocess.run([sys.executable, "-W", "error", "-c", program], capture_output=True, text=True, timeout=60)
+def python(program, **more):
+    command = [sys.executable, "-W", "error", "-c", program]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60, **more)
 
 
 def test_a_model_is_trained_used_saved_and_updated(cli):
@@ -160,6 +161,59 @@ def test_the_work_stops_and_clears_up_when_the_caller_is_stopped(number):
         time.sleep(0.02)
     assert not os.listdir("tmp")
     assert not Path("out").exists()
+
+
+def test_an_interrupted_call_warns_of_what_it_could_not_clear():
+    write(
+        "stubborn.py",
+        "import os, signal, time\n"
+        "from mrclassify.runtime.stopping import unwinding_on_signals\n"
+        "def work(send):\n"
+        "    with unwinding_on_signals():\n"
+        "        try:\n"
+        "            os.kill(os.getppid(), signal.SIGINT)\n"
+        "            time.sleep(60)\n"
+        "        finally:\n"
+        "            send('warning', 'caf\\xe9\\\\n\\n\\nmay still be running')\n",
+    )
+
+    done = python(
+        "import signal, warnings\n"
+        "from mrclassify import process\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "with warnings.catch_warnings(record=True, action='always') as caught:\n"
+        "    try: process.call('stubborn', 'work', [], depth=0)\n"
+        "    except KeyboardInterrupt: print(ascii([str(warning.message) for warning in caught]))"
+    )
+
+    assert (done.stdout, done.stderr) == (ascii(["café\\n\n\nmay still be running"]) + "\n", "")
+
+
+def test_a_table_may_be_the_callers_standard_input():
+    program = "import mrclassify; print(mrclassify.nb_train('/dev/stdin', target='label').labels)"
+
+    assert python(program, input=Path("t.csv").read_text()).stdout == "('A', 'B')\n"
+
+
+@pytest.mark.parametrize("path", ["", "-"])
+def test_a_model_is_not_saved_to_nowhere(path):
+    with pytest.raises(UserError, match="name a file"):
+        mrclassify.NaiveBayesModel("label", (), (), 1, b"{}").save(path)
+
+
+def test_a_low_accuracy_comes_with_its_report():
+    with pytest.raises(mrclassify.LowAccuracyError, match=r"0\.75, is below") as caught:
+        mrclassify.knn_evaluate("t.csv", k=1, leave_one_out=True, fail_under=0.9)
+
+    assert caught.value.report["best"]["correct"] == 3
+
+
+@pytest.mark.parametrize("verbose", [True, False])
+def test_verbose_logs_what_mrjob_does_and_a_variable_may_be_a_number(caplog, verbose):
+    with caplog.at_level(logging.INFO, "mrclassify"):
+        mrclassify.nb_train("t.csv", runner="inline", verbose=verbose, cmdenv={"A": 1})
+
+    assert ("Running step 1" in caplog.text) == verbose
 
 
 def test_every_table_option_is_a_keyword():

@@ -14,7 +14,7 @@ from mrclassify.mappers.deal import deal
 from mrclassify.mappers.knn_tiles import lay_out
 from mrclassify.mappers.nb_count import count
 from mrclassify.runtime.local import splits
-from mrclassify.storage.local import local_sources
+from mrclassify.storage.local import Disk
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.kinds import Number
 from mrclassify.table.options import TableOptions
@@ -42,7 +42,7 @@ def test_one_big_gzip_file_beside_many_small_ones(tmp_path, monkeypatch, workers
     for number, rows in enumerate([100_000] + [200] * 40):
         text = "x,y\n" + "".join(f"{row},A\n" for row in range(rows))
         Path(tmp_path, f"{number}.csv.gz").write_bytes(gzip.compress(text.encode(), 1))
-    table = plan_training(local_sources(str(tmp_path)), TableOptions())
+    table = plan_training(Disk().sources(str(tmp_path)), TableOptions())
 
     shares = splits.share_out(table, workers)
 

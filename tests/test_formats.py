@@ -221,3 +221,13 @@ def test_a_misleading_name_is_refused_before_the_input_is_looked_for(cli, line):
     assert "no such file" not in message
     assert line.split("-o p")[1].split()[0] in message or "Parquet" in message
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("folder", ["scored.db/", "run.json/", "x.zip/"])
+def test_a_folders_name_is_not_taken_for_a_format_that_we_cannot_write(cli, folder):
+    Path("t.csv").write_text("x,y\nu,A\nu,A\nv,B\nv,B\n")
+
+    cli(f"knn-predict t.csv --queries t.csv --target y -k 1 -o {folder}")
+
+    lines = [line for part in Path(folder).glob("part-*") for line in part.read_text().splitlines()]
+    assert sorted(line.split(",")[-2] for line in lines) == ["A", "A", "B", "B"]

@@ -85,6 +85,20 @@ def test_an_override_that_would_not_run_is_refused(command, name):
             type("Mine", bases, {})(["t.csv"])
 
 
+def test_a_mapper_added_to_a_command_itself_is_refused(monkeypatch):
+    monkeypatch.setattr(NBTrain, "mapper", lambda *_: [])
+
+    with pytest.raises(UserError, match="NBTrain overrides mapper"):
+        NBTrain(["t.csv"])
+
+
+def test_other_stages_are_refused_unless_a_new_launch_runs_them():
+    with pytest.raises(UserError, match="Mine overrides STAGES"):
+        type("Mine", (NBTrain,), {"STAGES": ()})(["t.csv"])
+
+    assert type("Mine", (NBTrain,), {"STAGES": (), "launch": print})(["t.csv"]).steps() == []
+
+
 def test_make_runner_refuses_an_override_that_its_new_process_would_lose():
     class Mine(NBTrain):
         def launch(self):
@@ -95,11 +109,12 @@ def test_make_runner_refuses_an_override_that_its_new_process_would_lose():
 
 
 @pytest.mark.parametrize("command", ["nb-predict", "nb-evaluate", "knn-predict", "knn-evaluate"])
-def test_a_command_of_several_jobs_lists_its_steps_and_points_to_its_function(command):
+def test_any_other_command_lists_its_steps_and_points_to_its_function(command):
     module, name, _ = COMMANDS[command]
     job = getattr(import_module(f"mrclassify.jobs.{module}"), name)(["t.csv"])
 
     assert {type(step) for step in job.steps()} == {MRStep}
+    assert job.STAGES[0].__name__ in repr(job.steps()[0]["mapper"])
     with pytest.raises(UserError, match=f"mrclassify.{module}"):
         job.make_runner()
 

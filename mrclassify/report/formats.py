@@ -49,6 +49,8 @@ class OutputFormat:
     def choose(cls, path: str | None, names: Sequence[str], asked: str | None = None) -> Self:
         """The format that a path names, or that options ask for, or else the first of the possible `names`."""
         suffix, compression = _suffixes(path or "")
+        if (path or "").endswith("/") and FORMATS.get(suffix) not in names:
+            suffix = ""  # a folder's name, such as Hive's sales.db/, promises nothing about its files
         name = FORMATS.get(suffix)
         if suffix in (*UNWRITTEN.split(), *COMPRESSORS) or (name and name not in names):
             endings = [".txt" if name == "text" else f".{name}" for name in names]

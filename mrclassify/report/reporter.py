@@ -1,5 +1,6 @@
 """Where a run's progress, notes and warnings go."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -74,3 +75,17 @@ class ForwardingReporter(Reporter):
 
     def progress(self, title: str, total: float) -> AbstractContextManager[Callable[[float], None]]:
         return nullcontext(lambda _: None)
+
+    def follow(self, log: logging.Logger) -> None:
+        """Send all of a library's log as notes."""
+        log.setLevel(logging.DEBUG)
+        log.handlers = [_Telling(self)]
+
+
+class _Telling(logging.Handler):
+    def __init__(self, reporter: Reporter) -> None:
+        super().__init__()
+        self._reporter = reporter
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._reporter.tell(self.format(record))

@@ -46,7 +46,7 @@ class Command(MRJob):
     COMMAND: ClassVar[str]
     ARGUMENTS: ClassVar[str]
     OPTIONS: ClassVar[Sequence[Option]]
-    STAGES: ClassVar[Sequence[type[StageJob]]] = ()  # those of a run with the default options
+    STAGES: ClassVar[Sequence[type[StageJob]]] = ()  # for `steps` to list: those that `launch` runs by default
     FORMATS: ClassVar[Sequence[str]]  # of its output; the first is the default
     WRITES_PARTS: ClassVar[bool] = False
 
@@ -60,21 +60,25 @@ class Command(MRJob):
     # Options
 
     def __init__(self, args: list[str] | None = None) -> None:
-        if override := self.overridden(MRJob):
+        if override := self.overridden(Command, dir(MRJob)):
             raise UserError(
                 f"{override}, which {self.COMMAND} would not use, as its stages work on blocks of rows; "
                 "change the rows in a job of your own, and give its output as the input"
             )
+        if not issubclass(self._definer("launch"), changer := self._definer("STAGES")):
+            raise UserError(f"{changer.__name__} overrides STAGES, which only lists what launch runs; override launch")
         super().__init__(args)
 
-    def overridden(self, base: type) -> str | None:
-        """Describe the first part of `base` that a user's subclass overrides and may not, if there is one."""
-        theirs = [kind for kind in type(self).__mro__ if not kind.__module__.startswith(("mrclassify.", "mrjob."))]
-        for kind in theirs:
-            for name in sorted(vars(kind).keys() - OVERRIDABLE):
-                if hasattr(base, name) and not name.startswith("__"):
+    def overridden(self, base: type, names: Sequence[str]) -> str | None:
+        """Describe the first of these names that a class beyond `base` overrides and may not, if there is one."""
+        for kind in type(self).__mro__:
+            for name in sorted((vars(kind).keys() & names) - OVERRIDABLE):
+                if kind not in base.__mro__ and not name.startswith("__"):
                     return f"{kind.__name__} overrides {name}"
         return None
+
+    def _definer(self, name: str) -> type:
+        return next(kind for kind in type(self).__mro__ if name in vars(kind))
 
     def configure_args(self) -> None:
         super().configure_args()
@@ -102,9 +106,9 @@ class Command(MRJob):
         return TableOptions.from_options(self.options)
 
     @property
-    def asked_format(self) -> str | None:
-        """The output format that the options ask for, if any."""
-        return getattr(self.options, "output_format", None)
+    def formats(self) -> Sequence[str]:
+        """Those of FORMATS that the options leave possible."""
+        return self.FORMATS
 
     # The ways to start it
 
@@ -133,7 +137,10 @@ class Command(MRJob):
         """Run as a function of mrclassify.api, in the process that it started."""
         command = cls([])
         command.options = parse_keywords(command.arg_parser, command.mrjob_actions, inputs, keywords)
-        with command.running(ForwardingReporter(send), io.BytesIO(stdin)):
+        reporter = ForwardingReporter(send)
+        if command.options.verbose:
+            reporter.follow(logging.getLogger("mrjob"))
+        with command.running(reporter, io.BytesIO(stdin)):
             return command.launch()
 
     @contextmanager
@@ -142,7 +149,7 @@ class Command(MRJob):
         options = self.options
         if (options.output or "").endswith("/") and not self.WRITES_PARTS:
             raise UserError(f"{self.COMMAND} writes one file; leave the slash off -o {options.output}")
-        output_format = OutputFormat.choose(options.output, self.FORMATS, self.asked_format)
+        output_format = OutputFormat.choose(options.output, self.formats, getattr(options, "output_format", None))
         given = vars(options) | {"jobconf": self.all_jobconf()}
         settings = RunSettings(self.COMMAND, options.runner, options.stock, options.conf_paths, given, stdin)
         module, name = RUNNERS["inline" if options.stock and options.runner == "local" else options.runner]
@@ -158,9 +165,8 @@ class Command(MRJob):
     # As an MRJob
 
     def steps(self) -> list[MRStep]:
-        # A stage's steps do not depend on its fields, which are known only once the table has been read.
-        return [step for stage in self.STAGES for step in object.__new__(stage).steps()]
+        return [step for stage in self.STAGES for step in stage.blank().steps()]
 
     def make_runner(self) -> Any:
         function = self.COMMAND.replace("-", "_").replace("nb_show", "nb_train(...).show")
-        raise UserError(f"{self.COMMAND} is not a single job, so it has no runner; call mrclassify.{function}()")
+        raise UserError(f"only nb-train runs through make_runner; for {self.COMMAND}, call mrclassify.{function}()")

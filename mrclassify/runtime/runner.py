@@ -82,7 +82,9 @@ class Runner(ABC):
     def _options(self) -> dict[str, Any]:
         files = load_opts_from_mrjob_confs(self.settings.runner, self.settings.conf_paths)
         given = {name: self.settings.mrjob_options.get(name) for name in _RUNNER_OPTS}
-        return combine_opts(_combiners(_RUNNER_OPTS), *(options for _, options in files), given)
+        merged = combine_opts(_combiners(_RUNNER_OPTS), *(options for _, options in files), given)
+        # YAML and Python both let a variable be a number.
+        return merged | {"cmdenv": {name: str(value) for name, value in merged["cmdenv"].items() if value is not None}}
 
     @cached_property
     def folder(self) -> Path:

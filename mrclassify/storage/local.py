@@ -19,11 +19,6 @@ from mrclassify.storage.source import Source
 from mrclassify.storage.tree import Entry, FileTree, parent_of
 
 
-def local_sources(pattern: str) -> list[Source]:
-    """The files that a name, a glob or a folder stands for, in order. Unlike `Inputs`, it leaves zip files packed."""
-    return Disk().sources(pattern)
-
-
 class Disk(Storage):
     def sources(self, pattern: str, alone: bool = True) -> list[Source]:
         pattern = pattern.removeprefix("file://")

@@ -10,7 +10,7 @@ import pytest
 from mrclassify.errors import UserError
 from mrclassify.storage.finding import find_files
 from mrclassify.storage.hdfs import exact_glob
-from mrclassify.storage.local import local_sources
+from mrclassify.storage.local import Disk
 from mrclassify.storage.source import Source
 from mrclassify.storage.tree import Listing
 
@@ -60,7 +60,7 @@ def test_a_glob_matches_what_the_standard_library_does(seed, tmp_path, monkeypat
         middle = chance.choices(["*", "**", "a", "a*", "?", "[ab]", ".h"], k=chance.randrange(4))
         pattern = "/".join([*middle, chance.choice(["*.csv", "a.csv", "?b.*", ".*.csv"])])
         if expected := sorted(set(glob.glob(pattern, recursive=True))):
-            assert sorted(source.name for source in local_sources(pattern)) == expected
+            assert sorted(source.name for source in Disk().sources(pattern)) == expected
             assert sorted(file.path for file in find_files(Listing(dict.fromkeys(paths, 0)), pattern, "")) == expected
 
 

@@ -10,7 +10,7 @@ from random import Random
 
 from mrclassify import codec
 from mrclassify.block import Block
-from mrclassify.storage.local import local_sources
+from mrclassify.storage.local import Disk
 from mrclassify.storage.source import decompressed
 from mrclassify.table.census import Census
 from mrclassify.table.describe import warnings
@@ -69,7 +69,7 @@ class Desk:
     def sources(self, *files):
         """Each file is a path, or its text or bytes."""
         paths = [file if isinstance(file, Path) else self.write(file) for file in files]
-        return [source for path in paths for source in local_sources(str(path))]
+        return [source for path in paths for source in Disk().sources(str(path))]
 
     def path(self, suffix=".csv"):
         return self.folder / f"t{next(self.numbers)}{suffix}"

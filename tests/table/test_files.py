@@ -7,7 +7,7 @@ import pytest
 
 from mrclassify import limits
 from mrclassify.errors import UserError
-from mrclassify.storage.local import local_sources
+from mrclassify.storage.local import Disk
 from mrclassify.table.reader import TableReader
 
 ROWS = [(1.5, "u", "A"), (2, "v", "B"), (3, "u", "A")]
@@ -189,6 +189,6 @@ def test_a_folder_is_its_visible_files_in_order(tmp_path):
         (tmp_path / name).touch()
 
     for pattern in (tmp_path, tmp_path / "*"):
-        assert [source.name for source in local_sources(str(pattern))] == [f"{tmp_path}/a/z.csv", f"{tmp_path}/b.csv"]
+        assert [source.name for source in Disk().sources(str(pattern))] == [f"{tmp_path}/a/z.csv", f"{tmp_path}/b.csv"]
     with pytest.raises(UserError, match="no such file"):
-        local_sources(str(tmp_path / "*.tsv"))
+        Disk().sources(str(tmp_path / "*.tsv"))

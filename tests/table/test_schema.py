@@ -12,7 +12,7 @@ from pyarrow.parquet import write_table
 
 from mrclassify.errors import UserError
 from mrclassify.report.inspection import inspection_text
-from mrclassify.storage.local import local_sources
+from mrclassify.storage.local import Disk
 from mrclassify.table.inspect import inspect, plan_from_inspection
 from mrclassify.table.options import TableOptions
 from mrclassify.table.reader import TableReader
@@ -54,7 +54,7 @@ def test_a_damaged_schema_is_refused(desk, damage):
 
 
 def test_an_inspection_counts_rows_of_fractions_and_finds_no_fault_in_them():
-    data = inspect(local_sources(str(ROOT / "data" / "penguins.csv")), TableOptions(target="species"))
+    data = inspect(Disk().sources(str(ROOT / "data" / "penguins.csv")), TableOptions(target="species"))
 
     assert (data["sampled_rows"], data["classes"]["Adelie"], data["faults"]) == (338, 150, [])
 
