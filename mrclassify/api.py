@@ -4,6 +4,7 @@ Each runs its command's own parser and `launch`, so the two cannot disagree. A m
 is a DataWarning. Nothing heavy is imported here.
 """
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from numbers import Number
@@ -129,10 +130,14 @@ def _run(module: str, command: str, table: str, arguments: dict[str, Any], prelo
     keywords = {name: value for name, value in arguments.items() if name != "keywords"} | arguments["keywords"]
     if keywords.get("output_format") and not keywords.get("output"):
         raise UserError("output_format needs an output; without one, the function returns an Arrow table")
+    if keywords.get("output") in ("", "-"):
+        raise UserError(f"output cannot be {keywords['output']!r}; name a file, or leave it out to get the result")
     stdin = b""
     for name, value in keywords.items():
         if name in ("model", "update") and isinstance(value, NaiveBayesModel):
             keywords[name], stdin = "-", value.json
+        elif name in ("model", "update") and not isinstance(value, str | os.PathLike | None):
+            raise UserError(f"{name} takes a NaiveBayesModel or the path of one, not {type(value).__name__}")
         elif name == table or (name in ("queries", "test") and value is not None):
             keywords[name] = _paths(name, value)
         else:
@@ -142,6 +147,8 @@ def _run(module: str, command: str, table: str, arguments: dict[str, Any], prelo
 
 
 def _paths(name: str, value: Any) -> list[str]:
+    if isinstance(value, io.IOBase):  # which iterates, but over lines
+        raise UserError(f"{name} takes paths, not an open file")
     paths = list(value) if isinstance(value, list | tuple | Set | Iterator) else [value]
     if not paths:
         raise UserError(f"{name} names no files")

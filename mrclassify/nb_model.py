@@ -19,7 +19,7 @@ class NaiveBayesModel:
 
     def save(self, path: FilePath) -> None:
         """Write the file that `nb-train -o path` writes."""
-        process.call("mrclassify.jobs.nb_train", "NBTrain.run_save", [os.fspath(path), self.json])
+        process.call("mrclassify.jobs.nb_train", "NBTrain.run_save", [os.fsdecode(path), self.json])
 
     def show(self) -> str:
         """The priors and tables, as `nb-show` prints them."""

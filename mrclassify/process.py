@@ -29,8 +29,18 @@ from mrclassify.errors import FAULTS, DataWarning, LowAccuracyError, UserError, 
 
 Send = Callable[[str, str], None]  # takes "note" or "warning", and the message
 
-# The caller's own path, so that the new process runs the same copy of this package.
-START = "import sys; sys.path[:] = sys.argv[3:]; from mrclassify.process import serve; serve(*map(int, sys.argv[1:3]))"
+# The new process runs the caller's copy of this package. The rest of the caller's path comes after its own, so that
+# a user's random.py or json.py hides nothing.
+START = """
+import importlib.util, sys
+requests, replies, package, *path = sys.argv[1:]
+sys.path += [folder for folder in path if folder not in sys.path]
+spec = importlib.util.spec_from_file_location("mrclassify", package)
+sys.modules["mrclassify"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules["mrclassify"])
+sys.modules["mrclassify.process"].serve(int(requests), int(replies))
+"""
+PACKAGE = os.path.join(os.path.dirname(__file__), "__init__.py")
 
 log = logging.getLogger("mrclassify")
 
@@ -48,7 +58,7 @@ def call(module: str, function: str, arguments: Sequence[Any], preload: Sequence
         with their_requests, their_replies:
             ends = [their_requests.fileno(), their_replies.fileno()]
             # Nobody would see Python's own warnings there, and PYTHONWARNINGS could make errors of mrjob's.
-            command = [sys.executable, "-W", "ignore", "-c", START, *map(str, [*ends, *sys.path])]
+            command = [sys.executable, "-P", "-W", "ignore", "-c", START, *map(str, [*ends, PACKAGE, *sys.path])]
             # In a session of its own, Ctrl-C reaches it only through us, and so only once.
             process = subprocess.Popen(command, start_new_session=True, stderr=stderr, pass_fds=ends)
         messages = takewhile(bytes.strip, replies)
@@ -75,7 +85,13 @@ def call(module: str, function: str, arguments: Sequence[Any], preload: Sequence
 
 
 def _pipe(stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
-    reading, writing = os.pipe()
+    import fcntl  # which Windows lacks, where the estimators still work
+
+    # If the caller has closed a standard stream, a pipe would take its number, and the new process would replace it.
+    ends = os.pipe()
+    reading, writing = (fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, 3) for end in ends)
+    for end in ends:
+        os.close(end)
     return stack.enter_context(open(reading, "rb")), stack.enter_context(open(writing, "wb"))
 
 
@@ -97,7 +113,7 @@ def _ended_early(status: int, stderr: BinaryIO) -> Exception:
 
 def serve(requests_end: int, replies_end: int) -> None:
     """Answer one `call`, as the new process."""
-    import fcntl  # which Windows lacks, where the estimators still work
+    import fcntl
 
     with open(requests_end, "rb", closefd=False) as requests:
         module, function, arguments = pickle.load(requests)

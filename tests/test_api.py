@@ -1,6 +1,7 @@
 """The Python functions give the commands' answers as values, and leave the calling process alone."""
 
 import inspect
+import io
 import json
 import logging
 import os
@@ -99,6 +100,10 @@ def test_false_turns_a_guess_off_and_a_name_may_start_with_a_dash():
         ("t.csv", {"output_format": "jsonl"}, "needs an output"),
         ("t.csv", {"local_tmp_dir": Path("nowhere")}, "nowhere"),
         ("t.csv", {"id": object()}, "id cannot be"),
+        ("t.csv", {"local_tmp_dir": ["a"]}, "takes one value"),
+        ("t.csv", {"output": ""}, "output cannot be ''"),
+        ("t.csv", {"output": "-", "output_format": "csv"}, "output cannot be '-'"),
+        (io.StringIO("t.csv"), {}, "not an open file"),
         ([], {}, "train names no files"),
         (pd.DataFrame({"t.csv": [1]}), {}, "mrclassify.estimators"),
     ],
@@ -199,6 +204,29 @@ def test_a_table_may_be_the_callers_standard_input():
 def test_a_model_is_not_saved_to_nowhere(path):
     with pytest.raises(UserError, match="name a file"):
         mrclassify.NaiveBayesModel("label", (), (), 1, b"{}").save(path)
+
+
+def test_bytes_may_name_a_file_to_save_but_are_not_a_model():
+    model = mrclassify.nb_train("t.csv")
+    model.save(b"m.json")
+
+    assert Path("m.json").read_bytes() == model.json
+    with pytest.raises(UserError, match=r"not bytes$"):
+        mrclassify.nb_predict("q.csv", model=model.json)
+
+
+def test_the_callers_files_hide_no_module_from_the_launcher(monkeypatch):
+    for name in ("random", "json", "numpy", "mrclassify"):
+        write(f"{name}.py", "raise SystemExit('imported')")
+    monkeypatch.setattr(sys, "path", ["", os.getcwd(), *sys.path])
+
+    assert mrclassify.nb_train("t.csv").labels == ("A", "B")
+
+
+def test_a_caller_may_have_closed_its_standard_streams():
+    done = python("import os, mrclassify as m; os.close(0); os.close(2); print(m.nb_train('t.csv', target=3).labels)")
+
+    assert done.stdout == "('A', 'B')\n"
 
 
 def test_a_low_accuracy_comes_with_its_report():

@@ -92,6 +92,17 @@ def test_a_mapper_added_to_a_command_itself_is_refused(monkeypatch):
         NBTrain(["t.csv"])
 
 
+def test_a_command_prints_its_steps_but_has_no_mapper_to_set_or_run():
+    job = NBTrain([])
+
+    assert "NBCount.reducer" in str([step["reducer"] for step in job.steps()])
+    assert "MRStep" in str(job.steps())
+    with pytest.raises(UserError, match="sets the job's mapper"):
+        job.mapper = print
+    with pytest.raises(UserError, match="use its module"):
+        job.map_pairs([(None, "gold,A")])
+
+
 def test_other_stages_are_refused_unless_a_new_launch_runs_them():
     with pytest.raises(UserError, match="Mine overrides STAGES"):
         type("Mine", (NBTrain,), {"STAGES": ()})(["t.csv"])

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
-from typing import Any, BinaryIO, ClassVar
+from typing import Any, BinaryIO, ClassVar, NoReturn
 
 from mrjob.job import MRJob
 from mrjob.step import MRStep
@@ -38,6 +38,7 @@ OVERRIDABLE = {
     *("configure_args", "load_args", "JOBCONF", "jobconf", "OUTPUT_PROTOCOL", "output_protocol"),
     *("run", "execute", "run_job", "make_runner", "parse_output"),
 }
+ONE_TASK = "to run one mapper or reducer, use its module, as in python -m mrclassify.mappers.nb_count"
 
 
 class Command(MRJob):
@@ -61,13 +62,21 @@ class Command(MRJob):
 
     def __init__(self, args: list[str] | None = None) -> None:
         if override := self.overridden(Command, dir(MRJob)):
-            raise UserError(
-                f"{override}, which {self.COMMAND} would not use, as its stages work on blocks of rows; "
-                "change the rows in a job of your own, and give its output as the input"
-            )
+            raise self._unused(override)
         if not issubclass(self._definer("launch"), changer := self._definer("STAGES")):
             raise UserError(f"{changer.__name__} overrides STAGES, which only lists what launch runs; override launch")
         super().__init__(args)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "STAGES" or (hasattr(MRJob, name) and name not in {*OVERRIDABLE, "files"}):  # `files` is ours
+            raise self._unused(f"this sets the job's {name}")
+        super().__setattr__(name, value)
+
+    def _unused(self, change: str) -> UserError:
+        return UserError(
+            f"{change}, which {self.COMMAND} would not use, as its stages work on blocks of rows; "
+            "change the rows in a job of your own, and give its output as the input"
+        )
 
     def overridden(self, base: type, names: Sequence[str]) -> str | None:
         """Describe the first of these names that a class beyond `base` overrides and may not, if there is one."""
@@ -121,7 +130,7 @@ class Command(MRJob):
 
     def execute(self) -> None:
         if self.is_task():
-            raise UserError("to run one mapper or reducer, use its module, as in python -m mrclassify.mappers.nb_count")
+            raise UserError(ONE_TASK)
         self.run_job()
 
     def run_job(self) -> None:
@@ -166,6 +175,11 @@ class Command(MRJob):
 
     def steps(self) -> list[MRStep]:
         return [step for stage in self.STAGES for step in stage.blank().steps()]
+
+    def map_pairs(self, pairs: Any, step_num: int = 0) -> NoReturn:
+        raise UserError(ONE_TASK)
+
+    combine_pairs = reduce_pairs = map_pairs
 
     def make_runner(self) -> Any:
         function = self.COMMAND.replace("-", "_").replace("nb_show", "nb_train(...).show")

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from inspect import cleandoc
 from typing import Any
 
+from mrjob.conf import combine_paths
 from mrjob.options import _RUNNER_OPTS, _KeyValueAction
 
 from mrclassify.errors import UserError
@@ -66,6 +67,8 @@ def parse_keywords(
             raise UserError(f"there is no keyword {name!r}{guess}")
         if isinstance(action, _KeyValueAction) and isinstance(value, list):
             raise UserError(f"{name} takes a dict, not a list")
+        if isinstance(value, dict | list) and _RUNNER_OPTS.get(action.dest, {}).get("combiner") is combine_paths:
+            raise UserError(f"{name} takes one value, not {value!r}")
         if isinstance(value, dict | list) and (action in theirs or (name, value) == ("conf_paths", [])):
             unparsed[action.dest] = value  # as mrjob.conf would give it
         elif value is not None:
