@@ -16,7 +16,7 @@ from mrclassify.table.cells import forms
 from mrclassify.table.census import Census, Position
 from mrclassify.table.convert import Conversion
 from mrclassify.table.formats.base import ABSENT, Batches, Request
-from mrclassify.table.formats.batch import Batch, Need
+from mrclassify.table.formats.batch import Batch, Need, UnreadableColumn
 from mrclassify.table.formats.lines import UnreadableText
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.wording import quoted
@@ -73,6 +73,12 @@ class TableReader:
                     yield block
         except UnreadableText as error:
             self._record(Census(fault=(position, str(error))))
+        except UnreadableColumn as error:
+            name, ways = (
+                self.plan.columns[error.args[0]],
+                self.file.ways_out(("drop it",), ("leave it out", "--ignore")),
+            )
+            raise UserError(f"{self.file.name}: {quoted(name)} holds lists, records or raw bytes; {ways}") from error
         except _Stop:
             pass
 

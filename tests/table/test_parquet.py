@@ -88,3 +88,8 @@ def test_rows_to_score_keep_their_ids_and_gaps(desk):
     reading = desk.score("x,y\n1,A\n", parquet(desk, {"ref": [7, None], "X": [1.5, None]}), ids=("ref",))
     assert (reading.rows, reading.ids) == ([(1.5,), (None,)], [("7",), ("",)])
     assert reading.blocks[0].empty.tolist() == [False, False]
+
+
+def test_raw_bytes_are_named_and_not_called_damage(desk):
+    with pytest.raises(UserError, match=r'"blob" holds lists, records or raw bytes.*--ignore'):
+        desk.train(parquet(desk, {"blob": [b"\xff"], "y": ["A"]}))

@@ -30,6 +30,10 @@ class Need(Enum):
     SECONDS = auto()
 
 
+class UnreadableColumn(Exception):
+    """Its argument is the place in the table of a column of lists, records, or bytes that are not text."""
+
+
 @dataclass(frozen=True)
 class Batch:
     """Columns go by their places in the table."""
@@ -73,7 +77,10 @@ class Batch:
                 narrow = kind in (pa.float16(), pa.float32())
                 columns[column] = from_numpy(widened(to_numpy(array.cast(pa.float32())))) if narrow else array
             else:
-                columns[column] = as_text(array, ticks)
+                try:
+                    columns[column] = as_text(array, ticks)
+                except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+                    raise UnreadableColumn(column) from error
         return cls.of(columns, found)
 
 

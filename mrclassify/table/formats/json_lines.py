@@ -19,7 +19,7 @@ from mrclassify.table import names
 from mrclassify.table.arrays import from_numpy, strings
 from mrclassify.table.census import BAD_ROWS_SHOWN, Position
 from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
-from mrclassify.table.formats.batch import Batch, Need, as_text
+from mrclassify.table.formats.batch import Batch, Need, UnreadableColumn, as_text
 from mrclassify.table.formats.expected import Expected
 from mrclassify.table.formats.head import Peek
 from mrclassify.table.formats.lines import runs
@@ -114,14 +114,15 @@ class JsonLinesFile(InputFile):
             return None
         faults = [f"the line {quoted(line.decode(), 200)} is not one JSON object" for line in bad[:BAD_ROWS_SHOWN]]
         request.bad_rows(position, len(bad), faults)
-        arrays = [self._column(rows, self.keys[self.places[column]], need) for column, need in request.needs.items()]
+        arrays = [self._column(rows, column, need) for column, need in request.needs.items()]
         return Batch.typed(arrays, request.needs) if rows else None
 
-    def _column(self, rows: list[dict[str, Any]], key: str, need: Need) -> pa.Array:
+    def _column(self, rows: list[dict[str, Any]], column: int, need: Need) -> pa.Array:
+        key = self.keys[self.places[column]]
         cells = [row.get(key) for row in rows]
         types = set(map(type, cells)) - {type(None)}
         if types & {list, dict}:
-            raise UserError(f"{self.name}: {quoted(key)} holds lists or records; leave it out with --ignore")
+            raise UnreadableColumn(column)
         if types == {_Numeral} and need not in (Need.ID, Need.TEXT):
             return from_numpy(np.array([float(cell or "nan") for cell in cells]))
         spellings = {None: "", True: "true", False: "false"}

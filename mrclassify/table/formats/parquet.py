@@ -56,10 +56,8 @@ class ParquetFile(InputFile):
         with _opened(handle, self.name) as parquet:
             metadata, schema = parquet.metadata, parquet.schema_arrow
         fields = [schema.field(self.places[column]) for column in request.needs]
-        for field in fields:
-            if pa.types.is_nested(field.type) or len(schema.get_all_field_indices(field.name)) > 1:
-                fault = "holds lists or records" if pa.types.is_nested(field.type) else "names two columns"
-                raise UserError(f"{self.name}: {quoted(field.name)} {fault}; leave it out with --ignore")
+        for field in (field for field in fields if len(schema.get_all_field_indices(field.name)) > 1):
+            raise UserError(f"{self.name}: {quoted(field.name)} names two columns; leave it out with --ignore")
         wanted, rows = [field.name for field in fields], max(request.block_bytes() // 2 // len(fields), 1)
         texts = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
         with _opened(handle, self.name, metadata=metadata, read_dictionary=texts, buffer_size=1 << 16) as parquet:
@@ -86,7 +84,4 @@ def _opened(file: BinaryIO | str, name: str, **options: Any) -> Iterator[Any]:
     except (pa.ArrowException, OSError, UnicodeError) as error:
         if isinstance(error, StorageError | MemoryError) or getattr(error, "errno", None):
             raise  # the file may be sound
-        raise UserError(
-            f"{name} is cut short or damaged ({str(error).strip()}); make or fetch it again or, if a column holds "
-            "bytes that are not text, leave that out with --ignore"
-        ) from error
+        raise UserError(f"{name} is cut short or damaged ({str(error).strip()}); make or fetch it again") from error
