@@ -26,11 +26,6 @@ def suffix_of(name: str) -> str:
     return os.path.splitext(name)[1].lower()
 
 
-def without_compression(name: str) -> str:
-    """Drop a codec's suffix: t.csv.gz becomes t.csv."""
-    return os.path.splitext(name)[0] if is_compressed(name) else name
-
-
 def decompressed(stream: BinaryIO, name: str) -> BinaryIO:
     """The stream's data, decompressed if the name says so. Data that is cut short or damaged raises a UserError."""
     if codec := UNSUPPORTED.get(suffix_of(name)):
