@@ -120,7 +120,7 @@ def test_ctrl_c_again_and_again_while_the_cluster_is_asked_for_still_ends_it(aws
 
 
 def test_a_failure_on_a_shared_cluster_cancels_nothing(aws):
-    result = train(aws, "--cluster-id", aws.start_cluster(), on_step=fail)
+    result = train(aws, "--cluster-id", aws.start_cluster(), "--emr-action-on-failure=TERMINATE_CLUSTER", on_step=fail)
 
     assert "counting failed on EMR" in result.stderr
     assert [step.action_on_failure for step in aws.clusters[0].steps] == ["CONTINUE"]
@@ -146,6 +146,15 @@ def test_ctrl_c_as_a_step_is_added_to_a_shared_cluster_stops_that_step_and_its_j
     assert stopping.action_on_failure == "CONTINUE"
     assert aws.asked("TerminateJobFlows") == aws.asked("RunJobFlow") == []
     assert [fault for asked in aws.emr_requests for fault in faults_against_the_api(*asked)] == []
+
+
+def test_a_step_that_someone_cancels_has_its_job_killed(aws):
+    result = train(
+        aws, "--cluster-id", aws.start_cluster(), on_step=lambda step, _: setattr(step, "state", "CANCELLED")
+    )
+
+    assert "counting was cancelled on EMR" in result.stderr
+    assert "yarn application -kill" in aws.clusters[0].steps[-1].args[-1]
 
 
 def test_a_runner_in_the_main_thread_sets_no_signal_handler(aws, monkeypatch):
@@ -182,7 +191,7 @@ def test_bzip2_is_not_split_by_a_hadoop_that_could_read_a_row_twice(aws, version
 def test_a_folder_of_many_files_fits_in_a_step(aws):
     aws.make_default_roles()
     for number in range(60):
-        aws.put(f"parts/{number:0200d}.csv", TABLE)
+        aws.put(f"parts/{number:0200d}.csv.bz2", bz2.compress(TABLE))
 
     train(aws, table="s3://tables/parts/", on_step=fail)
     too_long = train(aws, table="s3://tables/parts/[0]*")

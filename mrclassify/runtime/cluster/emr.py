@@ -68,9 +68,12 @@ class EmrRunner(ClusterRunner):
         return super().task_environment() | {"AWS_DEFAULT_REGION": self._settings["region"]}
 
     def submit(self, stage: Stage, **arguments: Any) -> None:
-        arguments = self.job_arguments(EMRJobRunner, stage, arguments) | self._settings
-        if sum(len(f"-input {path}") for path in arguments["input_paths"]) > MOST_INPUT_CHARACTERS:
+        if (
+            sum(len(f"-input {path}") for path in self._input_arguments(arguments["input_paths"]))
+            > MOST_INPUT_CHARACTERS
+        ):
             raise UserError("the inputs' names are too many for one EMR step; name their folder, or a glob with *")
+        arguments = self.job_arguments(EMRJobRunner, stage, arguments) | self._settings
         arguments["cloud_tmp_dir"] = self.scratch
         arguments["jobconf"][JOB_TAGS] = ",".join(filter(None, [arguments["jobconf"].get(JOB_TAGS), self.name]))
         with (
@@ -80,10 +83,12 @@ class EmrRunner(ClusterRunner):
             try:
                 runner.run()
             except StepFailedException as error:
-                raise UserError(f"{stage.title} failed on EMR: {runner.failure()}") from error
+                if not runner.was_cancelled():
+                    raise UserError(f"{stage.title} failed on EMR: {runner.failure()}") from error
+                self.uninterrupted(self._stop_steps, runner._step_ids)
+                raise UserError(f"{stage.title} was cancelled on EMR: {runner.failure()}") from error
             except BaseException:
-                if self.option("cluster_id"):  # a cluster of our own ends with all that it runs
-                    self.uninterrupted(self._stop_steps, runner._step_ids)
+                self.uninterrupted(self._stop_steps, runner._step_ids)
                 raise
 
     @cached_property
@@ -107,6 +112,7 @@ class EmrRunner(ClusterRunner):
             "bootstrap": self.option("bootstrap") + ([] if self.option("python_bin") else BOOTSTRAP),
             # In a batch, mrjob would have a failed step cancel every pending one, whoever added it.
             "add_steps_in_batch": False,
+            "emr_action_on_failure": "CONTINUE",  # whatever mrjob.conf says; we end a cluster of our own ourselves
             "cloud_fs_sync_secs": 0,  # S3 has been consistent since 2020
         }
 
@@ -136,15 +142,17 @@ class EmrRunner(ClusterRunner):
 
     def _stop_steps(self, step_ids: list[str]) -> None:
         """Stop this run's work on a cluster that others share, and nothing of theirs."""
-        if not step_ids:
+        if not (step_ids and self.option("cluster_id")):  # a cluster of our own ends with all that it runs
             return
         # Cancelling a step ends only Hadoop's client. Its job has to be killed from inside the cluster.
         killing = {"Jar": "command-runner.jar", "Args": ["bash", "-c", KILL_TAGGED_JOBS.format(tag=self.name)]}
         step = {"Name": f"Stop {self.name}", "ActionOnFailure": "CONTINUE", "HadoopJarStep": killing}
         try:
             with aws.explaining(f"stop step {step_ids[-1]} on EMR cluster {self._cluster}"):
-                self._emr.cancel_steps(ClusterId=self._cluster, StepIds=step_ids[-1:])  # the others have completed
-                self._emr.add_job_flow_steps(JobFlowId=self._cluster, Steps=[step])
+                try:
+                    self._emr.cancel_steps(ClusterId=self._cluster, StepIds=step_ids[-1:])  # the others have completed
+                finally:
+                    self._emr.add_job_flow_steps(JobFlowId=self._cluster, Steps=[step])
         except OSError as error:
             self.reporter.warn(f"{error}; its YARN application, tagged {self.name}, may still be running")
 
@@ -173,10 +181,16 @@ class _Emr(EMRJobRunner):
     def _add_steps_to_cluster(self, steps: list[dict[str, Any]]) -> None:
         self._uninterrupted(super()._add_steps_to_cluster, steps)  # a step can be cancelled only by the id in the reply
 
+    @cached_property
+    def _statuses(self) -> list[dict[str, Any]]:
+        emr = self.make_emr_client()
+        return [emr.describe_step(ClusterId=self._cluster_id, StepId=step)["Step"]["Status"] for step in self._step_ids]
+
+    def was_cancelled(self) -> bool:
+        return any(status["State"] == "CANCELLED" for status in self._statuses)
+
     def failure(self) -> str:
-        emr, cluster = self.make_emr_client(), self._describe_cluster()
-        steps = [emr.describe_step(ClusterId=cluster["Id"], StepId=step)["Step"] for step in self._step_ids]
-        details = [step["Status"].get("FailureDetails", {}) for step in steps]
+        cluster, details = self._describe_cluster(), [status.get("FailureDetails", {}) for status in self._statuses]
         reasons = [detail[part] for detail in details for part in ("Reason", "Message") if detail.get(part)]
         reason = " ".join(reasons) or cluster["Status"].get("StateChangeReason", {}).get("Message") or "no reason given"
         logs = f"\nIts logs will be in {self._s3_log_dir()} within a few minutes." if cluster.get("LogUri") else ""
