@@ -15,7 +15,7 @@ from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
-from mrclassify.mappers.nb_count import CLASSES, count
+from mrclassify.mappers.nb_count import CLASSES, attribute_key, count
 from mrclassify.model_file import Trained
 from mrclassify.reducers.nb_tables import table_cells, tabulate
 from mrclassify.report.reporter import ForwardingReporter
@@ -60,7 +60,7 @@ def train(runner: Runner, table: ReadPlan, numeric_model: str, alpha: float) -> 
     schema, found = with_evidence(table), dict(result)
     # An attribute with no cells has no counts to send.
     blank = schema.empty_tally(numeric_model)
-    pairs = [found.get(f"{place:05d}") or (none, table_of(none)) for place, none in enumerate(blank.attributes)]
+    pairs = [found.get(attribute_key(place)) or (none, table_of(none)) for place, none in enumerate(blank.attributes)]
     classes = found[CLASSES][0] if CLASSES in found else blank.classes
     tally = Tally(classes, tuple(summary for summary, _ in pairs))
     model = Model(tuple(schema.names), classes, tuple(conditional for _, conditional in pairs), alpha)
@@ -142,7 +142,9 @@ class NBTrain(Command):
         with command.running(ForwardingReporter(send), io.BytesIO(stdin)):
             command.launch()
         model = command.trained.model
-        return [cell for at, table in enumerate(model.tables) for cell in table_cells(f"{at:05d}", table, model.alpha)]
+        return [
+            cell for at, table in enumerate(model.tables) for cell in table_cells(attribute_key(at), table, model.alpha)
+        ]
 
     @classmethod
     def run_save(cls, send: process.Send, path: str, saved: bytes) -> None:

@@ -38,6 +38,11 @@ def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterat
     yield from _flush(piles)
 
 
+def attribute_key(place: int) -> str:
+    """Pad an attribute's place, so that the keys sort in the attributes' order."""
+    return f"{place:05d}"
+
+
 def _batch_rows(schema: Schema) -> int:
     """Choose enough rows to cover each column's fixed cost, within 100 MB."""
     wanted = max(10_000, 2_000_000 // len(schema.attributes) if schema.numeric else 0)
@@ -48,7 +53,10 @@ def _flush(piles: dict[int | None, Pile[Tally]]) -> Iterator[Record]:
     while piles:
         fold, pile = piles.popitem()
         tally = pile.total()
-        keyed = [(CLASSES, tally.classes), *((f"{place:05d}", part) for place, part in enumerate(tally.attributes))]
+        keyed = [
+            (CLASSES, tally.classes),
+            *((attribute_key(place), part) for place, part in enumerate(tally.attributes)),
+        ]
         yield from keyed if fold is None else ((key, (fold, summary)) for key, summary in keyed)
 
 
