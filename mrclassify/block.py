@@ -12,6 +12,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mrclassify.bag import Bag, take_strings
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 
@@ -90,6 +92,7 @@ class Block:
     ids: tuple[pa.Array, ...] = ()  # string columns without nulls, to be written out as typed
     empty: NDArray[np.bool_] | None = None  # (rows,): rows to score in which no cell is filled
     position: tuple[int, ...] = ()  # sorts blocks into input order
+    bags: tuple[Bag, ...] = ()  # text and sparse rows
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -97,7 +100,7 @@ class Block:
     @property
     def nbytes(self) -> int:
         codes = sum(column.codes.nbytes for column in self.categories)
-        return self.numbers.nbytes + codes + sum(column.nbytes for column in self.ids) + 4 * len(self)
+        return self.numbers.nbytes + codes + sum(column.nbytes for column in (*self.ids, *self.bags)) + 4 * len(self)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -109,6 +112,7 @@ class Block:
             first,
             numbers=np.concatenate([part.numbers for part in parts]),
             categories=tuple(map(Text.join, zip(*(part.categories for part in parts), strict=True))),
+            bags=tuple(map(Bag.join, zip(*(part.bags for part in parts), strict=True))),
             labels=first.labels and Text.join([part.labels for part in parts if part.labels]),
             groups=first.groups and Text.join([part.groups for part in parts if part.groups]),
             ids=tuple(map(pa.concat_arrays, zip(*(part.ids for part in parts), strict=True))),
@@ -119,13 +123,13 @@ class Block:
         ids = self.ids
         if isinstance(rows, slice):
             ids = tuple(column[rows] for column in ids)
-        elif ids:
-            places = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
-            ids = tuple(column.take(places) for column in ids)
+        else:
+            ids = tuple(take_strings(column, rows) for column in ids)
         return replace(
             self,
             numbers=self.numbers[rows],
             categories=tuple(column.take(rows) for column in self.categories),
+            bags=tuple(bag.take(rows) for bag in self.bags),
             labels=self.labels and self.labels.take(rows),
             groups=self.groups and self.groups.take(rows),
             ids=ids,
@@ -167,7 +171,7 @@ class Block:
         return size * len(self) // max(self.nbytes, 1)
 
     def without_attributes(self) -> Self:
-        return replace(self, numbers=np.empty((len(self), 0)), categories=())
+        return replace(self, numbers=np.empty((len(self), 0)), categories=(), bags=())
 
     def no_rows(self) -> Self:
         """An empty block of training rows with the same attributes."""

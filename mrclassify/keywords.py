@@ -20,6 +20,8 @@ class Keywords(TypedDict, total=False):
     ignore: Columns
     categorical: Columns
     numeric: Columns
+    text: Columns
+    ngrams: Literal[1, 2]
     header: bool
     delimiter: str
     quotes: Literal["double", "backslash", "none"]

@@ -14,6 +14,10 @@ def row_hashes(block: Block) -> Hashes:
     hashes = np.zeros(len(block), np.uint64)
     for place, column in enumerate((block.known_labels, *block.categories)):
         hashes += text_hashes(column, place)
+    for place, bag in enumerate(block.bags, 1):
+        entries = mixed(bag.terms + np.uint64(place)).take(bag.codes)
+        entries = entries if bag.values is None else mixed(entries ^ bag.values.view(np.uint64))
+        hashes += mixed(np.diff(np.append(np.uint64(0), np.cumsum(entries)).take(bag.starts)))
     width = block.numbers.shape[1]
     salts = mixed(np.arange(1, width + 1, dtype=np.uint64))
     for chunk in chunks(len(block) if width else 0, width):

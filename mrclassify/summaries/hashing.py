@@ -3,9 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mrclassify.block import Ints
+from mrclassify.summaries.runs import spans, starts_of
+
 Hashes = NDArray[np.uint64]
 
 FACTORS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)  # those of SplitMix64
+LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)  # masks, by how many bytes they keep
 
 
 def mixed(bits: Hashes) -> Hashes:
@@ -15,3 +19,18 @@ def mixed(bits: Hashes) -> Hashes:
         bits *= np.uint64(factor)
     bits ^= bits >> 31
     return bits
+
+
+def eights(data: bytes | NDArray[np.uint8]) -> Hashes:
+    """View the eight bytes from each place in some data as one integer. Zeros follow the data."""
+    return np.ndarray(len(data) + 1, "<u8", b"".join([memoryview(data), bytes(8)]), strides=(1,))  # type: ignore[arg-type]
+
+
+def hash_spans(loads: Hashes, starts: Ints, lengths: Ints) -> Hashes:
+    """Hash spans of bytes, eight at a time. `loads` are their `eights`."""
+    sizes = lengths // 8 + 1
+    turns = spans(np.zeros_like(sizes), sizes)
+    words = loads[np.repeat(starts, sizes) + 8 * turns]
+    words[np.cumsum(sizes) - 1] &= LOW_BYTES.take(lengths % 8)
+    words += mixed(np.arange(sizes.max(initial=0), dtype=np.uint64)).take(turns)
+    return mixed(np.add.reduceat(mixed(words), starts_of(sizes)))

@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrclassify import limits
+from mrclassify.bag import Bag
 from mrclassify.block import Block, Text
 from mrclassify.table.arrays import DISTINCT, Mask, from_numpy, narrowed, strings, to_numpy
 from mrclassify.table.cells import forms
@@ -19,7 +20,7 @@ from mrclassify.table.census import BAD_ROWS_SHOWN, Census, Position
 from mrclassify.table.formats.batch import Batch, Need
 from mrclassify.table.infer import gather
 from mrclassify.table.infer.evidence import UNLABELLED, Evidence
-from mrclassify.table.kinds import Category, Date
+from mrclassify.table.kinds import Category, Date, Prose
 from mrclassify.table.kinds.measure import Measure
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.wording import quoted
@@ -40,7 +41,7 @@ class Conversion:
         self.columns = {
             column: (span, to_numpy(texts[column].indices)) for column, span in zip(texts, spans, strict=True)
         }
-        self.measures = cast(list[Measure], [plan.schema.attributes[place] for place in plan.schema.numeric])
+        self.measures = cast(list[Measure], [plan.schema.features[place] for place in plan.schema.numeric])
         missing = plan.schema.rules.missing_numbers
         self.parsed = np.where(np.isin(batch.numbers, missing), np.nan, batch.numbers) if missing else batch.numbers
 
@@ -54,7 +55,8 @@ class Conversion:
         numbers, unread = self._numbers(evidence)
         block = Block(
             numbers=numbers,
-            categories=tuple(self._text(cast(Category, schema.attributes[place])) for place in schema.categorical),
+            categories=tuple(self._text(cast(Category, schema.features[place])) for place in schema.categorical),
+            bags=tuple(self._bag(cast(Prose, schema.features[place])) for place in schema.bags),
             labels=labels,
             groups=self._text(Category(plan.group, GROUPS)) if plan.group else None,
             ids=tuple(self._as_typed(self.batch.texts[plan.places[name]]) for name in plan.id_names),
@@ -69,6 +71,9 @@ class Conversion:
 
     def _text(self, attribute: Category) -> Text:
         return attribute.convert(self.cells, *self.columns[self.plan.places[attribute.name]])
+
+    def _bag(self, attribute: Prose) -> Bag:
+        return attribute.convert(self.cells, *self.columns[self.plan.places[attribute.name]], self.plan.learnt_from)
 
     @staticmethod
     def _as_typed(texts: pa.Array) -> pa.Array:
@@ -162,7 +167,10 @@ class Conversion:
         return self.file.ways_out(*ways)
 
     def _empty(self, block: Block) -> Mask:
-        first = block.categories[0].codes < 0 if block.categories else np.isnan(block.numbers[:, 0])
+        if block.bags:
+            first = block.bags[0].sizes == 0
+        else:
+            first = block.categories[0].codes < 0 if block.categories else np.isnan(block.numbers[:, 0])
         unknown = first.any() and np.isnan(block.numbers[first]).all(axis=1).any()
         return self.batch.blank() if unknown and self.batch.blank else np.zeros(len(block), bool)
 
@@ -171,15 +179,15 @@ class Conversion:
         return not TOTALS.isdisjoint(self.cells.texts.take(from_numpy(places)).to_pylist())
 
     def _counted(self, block: Block, kept: Mask, census: Census) -> Census:
-        empty = 0 if block.empty is None else int(block.empty.sum())
+        attributes, empty = self.plan.schema.attributes, 0 if block.empty is None else int(block.empty.sum())
         missing = np.count_nonzero(np.isnan(block.numbers)) if block.numbers.dtype.kind == "f" else 0
         if self.cells.missing.any():
             missing += sum(int(np.count_nonzero(column.codes < 0)) for column in block.categories)
+            texts = (self.columns[self.plan.places[each.name]] for each in attributes if isinstance(each, Prose))
+            missing += sum(int(np.count_nonzero(self.cells.missing[span][codes])) for span, codes in texts)
         if block.labels and len(block):
             values, codes = block.labels.values, block.labels.codes
             labels = {values[code]: count for code, count in enumerate(np.bincount(codes).tolist()) if count}
             total = values[codes[-1]] if self._says_total(int(np.flatnonzero(kept)[-1])) else ""
             census = replace(census, labels=labels, totals={self.number: (self.position, total)})
-        return replace(
-            census, rows=len(block), missing=int(missing) - empty * len(self.plan.schema.attributes), empty=empty
-        )
+        return replace(census, rows=len(block), missing=int(missing) - empty * len(attributes), empty=empty)

@@ -93,7 +93,7 @@ def column_warnings(plan: ReadPlan) -> Iterator[str]:
 
 
 def describe_unseen(schema: Schema, unseen: Unseen) -> str:
-    columns = listed([schema.attributes[schema.categorical[place]].name for place in unseen.cells])
+    columns = listed([schema.feature_names[schema.categorical[place]] for place in unseen.cells])
     return f"{counted(sum(unseen.cells.values()), 'cell')} of a category that training never saw, in {columns}"
 
 
@@ -101,7 +101,7 @@ def unseen_warnings(schema: Schema, unseen: Unseen, rows: int, known: Sequence[I
     """Point out new categories that seem to be old ones spelt otherwise."""
     found = []
     for place in sorted(unseen.cells, key=lambda place: -unseen.cells[place])[:MOST_OF_A_KIND]:
-        name, examples = quoted(schema.attributes[schema.categorical[place]].name), unseen.examples[place]
+        name, examples = quoted(schema.feature_names[schema.categorical[place]]), unseen.examples[place]
         gists = {_gist(text): text for text in islice(known[place], MOST_COMPARED)}
         if new := next((text for text in examples if _gist(text) in gists), None):
             found.append(f"in {name}, {quoted(new)} is not training's {quoted(gists[_gist(new)])}, and matches nothing")

@@ -63,7 +63,9 @@ def _column(plan: ReadPlan, name: str, verdict: Verdict, texts: Any) -> dict[str
             )
         ]
     is_words = verdict.role == "categorical" and not plan.evidence_on(name).count([*forms.NUMBERS, *forms.DATES])
-    switches = dict.fromkeys(("numeric", "date", "row label", "key"), "--categorical") | {"categorical": "--numeric"}
+    switches = dict.fromkeys(("numeric", "date", "text", "row label", "key"), "--categorical") | {
+        "categorical": "--numeric"
+    }
     switch = "--ignore" if is_words else switches.get(verdict.role)
     switch = "--numeric" if verdict.role == "key" and plan.evidence_on(name).count([forms.WHOLE]) else switch
     return {

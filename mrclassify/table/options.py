@@ -9,6 +9,7 @@ from typing import Self
 from mrclassify.table.cells import dates
 
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+NGRAMS = (1, 2)
 QUOTES = ("double", "backslash", "none")
 
 
@@ -21,6 +22,8 @@ class TableOptions:
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()  # or ("all",)
     numeric: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    ngrams: int | None = None  # one of NGRAMS
     group: str | None = None
     header: bool | None = None
     delimiter: str | None = None  # a space stands for any run of spaces and tabs
@@ -34,7 +37,7 @@ class TableOptions:
     @property
     def named_columns(self) -> list[str]:
         """The columns that are given by name, and not by position."""
-        given = [self.target, self.group, *self.ids, *self.ignore, *self.categorical, *self.numeric]
+        given = [self.target, self.group, *self.ids, *self.ignore, *self.categorical, *self.numeric, *self.text]
         return [name for name in given if name and not name.isdecimal() and name != "all"]
 
     @classmethod
@@ -55,6 +58,8 @@ def add_options(parser: ArgumentParser) -> None:
     add_list("--ignore", "ignore", "columns to leave out")
     add_list("--categorical", "categorical", "columns to read as categories, or all")
     add_list("--numeric", "numeric", "columns to read as numbers")
+    add_list("--text", "text", "columns to read as text, word by word")
+    columns.add_argument("--ngrams", type=int, choices=NGRAMS, help="2 counts pairs of words in text too (default: 1)")
 
     add = parser.add_argument_group("files", "worked out from each file, unless given").add_argument
     add("--header", action="store_true", default=None, help="the first row names the columns")

@@ -108,8 +108,8 @@ def _probes(
 
 def outline_training(probes: list[Probe], options: TableOptions) -> ReadPlan:
     """Make a plan that has no evidence yet."""
-    first = probes[0]
-    schema = Schema("", (), named=first.named, rules=CellRules(options.missing, (), options.date_format))
+    first, rules = probes[0], CellRules(options.missing, (), options.date_format, options.ngrams or 1)
+    schema = Schema("", (), named=first.named, rules=rules)
     spare = first.file.columns[len(first.file.columns) - first.spare :]
     plan = ReadPlan(schema, tuple(probe.file for probe in probes), (), (), options, "training", spare=spare)
     return _with_columns(replace(plan, declared=first.kinds), [probe.filled_columns for probe in probes])

@@ -57,7 +57,7 @@ class ReadPlan:
     @cached_property
     def numeric(self) -> list[int]:
         """The columns of `Block.numbers`."""
-        return [self.places[self.schema.attributes[place].name] for place in self.schema.numeric]
+        return [self.places[self.schema.feature_names[place]] for place in self.schema.numeric]
 
     def evidence_on(self, name: str) -> ColumnEvidence:
         return self.evidence.columns[self.places[name]]

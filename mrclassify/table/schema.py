@@ -13,8 +13,10 @@ from mrclassify.summaries.counts import Counts
 from mrclassify.table.cells import dates, forms
 from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.cells.spelling import Spelling
-from mrclassify.table.kinds import KINDS, Attribute, Date
+from mrclassify.table.kinds import KINDS, Attribute, Category, Date
+from mrclassify.table.kinds.bagged import Bagged
 from mrclassify.table.kinds.measure import Measure
+from mrclassify.table.options import NGRAMS
 
 
 @dataclass(frozen=True)
@@ -35,18 +37,40 @@ class Schema:
     evidence: dict[str, dict[str, Any]] = field(default_factory=dict)  # in a model: see infer/stored.py
 
     @cached_property
+    def features(self) -> tuple[Attribute, ...]:
+        """What the learners see: the attributes, but with a number for each of a vector's positions."""
+        return tuple(feature for attribute in self.attributes for feature in attribute.features)
+
+    def _places_of(self, kind: type[Attribute]) -> tuple[int, ...]:
+        return tuple(place for place, feature in enumerate(self.features) if isinstance(feature, kind))
+
+    @cached_property
     def numeric(self) -> tuple[int, ...]:
-        """The places in `attributes` of the columns of `Block.numbers`."""
-        return tuple(place for place, attribute in enumerate(self.attributes) if isinstance(attribute, Measure))
+        """The places in `features` of the columns of `Block.numbers`."""
+        return self._places_of(Measure)
 
     @cached_property
     def categorical(self) -> tuple[int, ...]:
-        """The places in `attributes` of `Block.categories`."""
-        return tuple(place for place, attribute in enumerate(self.attributes) if not isinstance(attribute, Measure))
+        """The places in `features` of `Block.categories`."""
+        return self._places_of(Category)
+
+    @cached_property
+    def bags(self) -> tuple[int, ...]:
+        """The places in `features` of `Block.bags`."""
+        return self._places_of(Bagged)
 
     @cached_property
     def dates(self) -> tuple[int, ...]:
-        return tuple(place for place, attribute in enumerate(self.attributes) if isinstance(attribute, Date))
+        return self._places_of(Date)
+
+    @cached_property
+    def scaled(self) -> list[bool]:
+        """Whether k-NN scales each column of `Block.numbers`."""
+        return [feature.scaled for feature in self.features if isinstance(feature, Measure)]
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return [feature.name for feature in self.features]
 
     @cached_property
     def names(self) -> list[str]:
@@ -54,14 +78,14 @@ class Schema:
 
     def tally(self, block: Block, numeric_model: str, earlier: Tally | None = None) -> Tally:
         """Count a block of labelled rows, for Naive Bayes. `earlier` is a tally that it will be merged with."""
-        ways, known = [attribute.summarise for attribute in self.attributes], defaultdict(list)
+        ways, known = [feature.summarise for feature in self.features], defaultdict(list)
         for way, summary in zip_longest(ways, earlier.attributes if earlier else ()):
             known[way].append(summary)
         summaries = {way: iter(way(block, numeric_model, known[way])) for way in known}
         return Tally(Counts.of_labels(block.known_labels), tuple(next(summaries[way]) for way in ways))
 
     def empty_tally(self, numeric_model: str) -> Tally:
-        return Tally(Counts.merge([]), tuple(attribute.no_counts(numeric_model) for attribute in self.attributes))
+        return Tally(Counts.merge([]), tuple(feature.no_counts(numeric_model) for feature in self.features))
 
     def to_json(self) -> dict[str, Any]:
         data = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "rules"} | asdict(
@@ -73,9 +97,9 @@ class Schema:
     @classmethod
     def from_json(cls, data: Any) -> Self:
         try:
-            data = _from_format_1(data) if "na_is_missing" in data else data
+            data = {"ngrams": 1} | (_from_format_1(data) if "na_is_missing" in data else data)
             given: dict[str, Any] = {name: tuple(item) if type(item) is list else item for name, item in data.items()}
-            given["rules"] = CellRules(*(given.pop(each.name) for each in fields(CellRules)))
+            given["rules"] = CellRules(**{each.name: given.pop(each.name) for each in fields(CellRules)})
             given["attributes"] = tuple(KINDS[own.pop("kind")].from_json(own) for own in map(dict, data["attributes"]))
             given["labels"] = Spelling.from_json(given["labels"])
             schema = cls(**given)
@@ -101,6 +125,8 @@ class Schema:
             raise ValueError("a decimal mark or a missing token is unknown")
         if not {*self.given.values(), *self.declared.values()} <= KINDS.keys():
             raise ValueError("a kind is unknown")
+        if self.rules.ngrams not in NGRAMS:
+            raise ValueError("its ngrams are impossible")
         dates.spellings(self.rules.date_format)
 
 

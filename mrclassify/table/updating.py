@@ -51,6 +51,7 @@ def _roles(plan: ReadPlan, old: Schema) -> dict[str, Verdict]:
     roles = {name: "ignored" for name in plan.columns if name not in judged} | old.given | {old.target: "target"}
     roles |= dict.fromkeys(among(options.categorical, judged), "categorical")
     roles |= dict.fromkeys(among(options.numeric, judged), "numeric")
+    roles |= dict.fromkeys(among(options.text, judged), "text")
     roles |= dict.fromkeys(among(options.ignore + options.ids, unused), "ignored")
     return {name: Verdict(role, "as in the model") for name, role in roles.items()}
 
@@ -65,10 +66,10 @@ def carried_over(plan: ReadPlan, old: Schema, tally: Tally, numeric_model: str) 
         values = vocabularies[column.name].categories.values if column.spelling else []
         return {value: column.spelling.respell(value) for value in values}
 
-    summaries = dict(zip(old.names, tally.attributes, strict=True))
+    summaries = dict(zip(old.feature_names, tally.attributes, strict=True))
     for column in (each for each in new.attributes if isinstance(each, Category) and each.name in summaries):
         summaries[column.name] = vocabularies[column.name].with_categories_renamed(respelt(column))
-    laid_out = tuple(map(summaries.get, new.names, new.empty_tally(numeric_model).attributes))
+    laid_out = tuple(map(summaries.get, new.feature_names, new.empty_tally(numeric_model).attributes))
     return Tally(tally.classes, laid_out).relabelled(respelt(Category(old.target, new.labels)))
 
 
@@ -105,7 +106,9 @@ def with_spellings(schema: Schema, tally: Tally) -> Schema:
 def _vocabularies(schema: Schema, tally: Tally) -> Vocabularies:
     classes = tally.classes
     labels = Counts(Text([""], 0 * classes.labels.codes), classes.labels, classes.counts)
-    return {schema.target: labels} | {schema.names[at]: cast(Counts, tally.attributes[at]) for at in schema.categorical}
+    return {schema.target: labels} | {
+        schema.feature_names[at]: cast(Counts, tally.attributes[at]) for at in schema.categorical
+    }
 
 
 def _new_meaning(plan: ReadPlan, old: Schema, vocabularies: Vocabularies) -> str | None:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from mrclassify import limits
 from mrclassify.block import Floats, Ints
 from mrclassify.table.arrays import Mask, from_numpy, strings, to_numpy, uncut
-from mrclassify.table.cells import forms, spelling, units
+from mrclassify.table.cells import forms, letters, spelling, units
 from mrclassify.table.cells.shapes import Shapes
 
 # Unicode keeps these for private use. They let a line of text carry what its syntax cannot.
@@ -30,6 +30,7 @@ class CellRules:
     missing: tuple[str, ...] = ()  # the tokens given to --missing
     absent: tuple[str, ...] = ()  # those of forms.BARE_TOKENS that are missing among categories and labels too
     date_format: str | None = None
+    ngrams: int = 1  # 2 if pairs of words count in text
 
     @property
     def gaps(self) -> list[int]:
@@ -73,10 +74,18 @@ class Cells:
 
     @cached_property
     def spaces(self) -> Ints:
-        """(cells,): how many there are in each that is not a number or a date."""
-        if b" " not in uncut(self.texts)[0]:
+        """(cells,): how many gaps lie between the words of each that is not a number or a date."""
+        data, offsets = uncut(self.texts)
+        if b" " not in data and data.isascii():
             return np.zeros(len(self), np.int32)
-        return to_numpy(pc.count_substring(self.texts, " ")) * (self.forms == forms.WORD)
+        characters = np.frombuffer(data + b" ", np.uint8)
+        blank, begins = characters <= ord(" "), np.zeros(len(characters), bool)
+        np.greater(blank[:-1], blank[1:], out=begins[1:])
+        if characters.max() >= 0xE0:  # the first of three or four bytes
+            wide = np.flatnonzero(characters >= 0xE0)
+            begins[wide] |= letters.unspaced_starts()[characters[wide].astype(np.intp) << 8 | characters[wide + 1]]
+        begins[offsets] = False
+        return np.add.reduceat(begins.view(np.uint8), offsets[:-1], dtype=np.int32) * (self.forms == forms.WORD)
 
     @cached_property
     def units(self) -> list[str]:

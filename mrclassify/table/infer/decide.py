@@ -9,7 +9,7 @@ from mrclassify.table import names
 from mrclassify.table.cells import forms
 from mrclassify.table.infer import keys
 from mrclassify.table.infer.by_cells import by_cells, measure_of
-from mrclassify.table.kinds import KINDS, Category, Date, Number
+from mrclassify.table.kinds import KINDS, Category, Number, Prose
 from mrclassify.table.read_plan import ReadPlan, Verdict
 from mrclassify.wording import quoted
 
@@ -62,7 +62,7 @@ def _verdicts(plan: ReadPlan) -> dict[str, Verdict]:
     attributes = [name for name in found if found[name].role in KINDS]
     for name in attributes:
         role = found[name].role
-        if name not in given and role != Date.kind:
+        if name not in given and role in (Category.kind, Number.kind):
             files = math.inf if plan.updates and name in plan.updates.keys else len(plan.files) + bool(plan.updates)
             reason = keys.reason(name, plan.evidence_on(name), role == Category.kind, len(attributes) == 1, files)
             found[name] = Verdict("key", reason) if reason else found[name]
@@ -93,9 +93,11 @@ def _judged(plan: ReadPlan, name: str, given: Verdict | None) -> Verdict:
 
 
 def _inferred(plan: ReadPlan, name: str) -> Verdict:
-    if CODE_NAME.search(names.words(name)):
-        return Verdict(Category.kind, "named as a code")
-    return replace(by_cells(plan.evidence_on(name), plan.schema.rules), inferred=True)
+    evidence = plan.evidence_on(name)
+    verdict = replace(by_cells(evidence, plan.schema.rules), inferred=True)
+    if verdict.role == Category.kind and keys.is_text(evidence):
+        return Verdict(Prose.kind, "several words a cell, and most cells differ", inferred=True)
+    return Verdict(Category.kind, "named as a code") if CODE_NAME.search(names.words(name)) else verdict
 
 
 def _declared(plan: ReadPlan, name: str, verdicts: dict[str, Verdict]) -> str | None:

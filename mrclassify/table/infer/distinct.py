@@ -10,8 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from mrclassify.block import Floats, Ints
-from mrclassify.summaries.hashing import Hashes, mixed
-from mrclassify.summaries.runs import spans, starts_of
+from mrclassify.summaries.hashing import Hashes, eights, hash_spans, mixed
 from mrclassify.table.arrays import uncut
 
 REGISTER_BITS, RUN_BITS = 12, 6
@@ -24,14 +23,8 @@ def hash_numbers(values: Floats) -> Hashes:
 
 
 def hash_texts(texts: pa.Array) -> Hashes:
-    """Hash eight bytes at a time."""
     data, offsets = uncut(texts)
-    lengths = np.diff(offsets).astype(np.int64)
-    sizes = lengths // 8 + 1
-    turns = spans(np.zeros_like(sizes), sizes)
-    words = np.ndarray(len(data) + 1, "<u8", data + bytes(8), strides=(1,))[np.repeat(offsets[:-1], sizes) + 8 * turns]
-    words[np.cumsum(sizes) - 1] &= (np.uint64(1) << (lengths % 8 * 8).astype(np.uint64)) - np.uint64(1)
-    return mixed(np.add.reduceat(mixed(words + mixed(turns.astype(np.uint64))), starts_of(sizes)))
+    return hash_spans(eights(data), offsets[:-1], np.diff(offsets).astype(np.int64))
 
 
 def sketch(columns: Ints | int, hashes: Hashes) -> Ints:
@@ -63,12 +56,12 @@ def estimate(registers: np.ndarray) -> float:
     return float(size * np.log(size / empty) if empty and raw <= 3 * size else raw)
 
 
-def dump(registers: np.ndarray) -> str:
-    return base64.b64encode(coarsened(registers).tobytes()).decode()
+def dump(registers: np.ndarray, coarse: bool = True) -> str:
+    return base64.b64encode((coarsened(registers) if coarse else registers).tobytes()).decode()
 
 
 def load(text: str, column: int) -> Ints:
-    """Rebuild a column's sketch, which means something only once it is `coarsened` again."""
-    registers = np.frombuffer(base64.b64decode(text), np.uint8).reshape(COARSE_REGISTERS) % (1 << RUN_BITS)
+    """Rebuild a column's sketch. A coarse one means something only once it is `coarsened` again."""
+    registers = np.frombuffer(base64.b64decode(text), np.uint8).reshape(-1, COARSE_REGISTERS).ravel() % (1 << RUN_BITS)
     filled = np.flatnonzero(registers)
-    return column << COLUMN_SHIFT | filled * (REGISTERS // COARSE_REGISTERS) << RUN_BITS | registers[filled]
+    return column << COLUMN_SHIFT | filled * (REGISTERS // len(registers)) << RUN_BITS | registers[filled]

@@ -18,6 +18,7 @@ def given_roles(options: TableOptions, columns: Sequence[str], ids: Sequence[str
         "--ignore": ("ignored", options.ignore),
         "--numeric": ("numeric", options.numeric),
         "--categorical": ("categorical", () if is_all(options, columns) else options.categorical),
+        "--text": ("text", options.text),
         "--group": ("group", [options.group] if options.group else []),
         "--id": ("id", ids),
     }
@@ -27,7 +28,7 @@ def given_roles(options: TableOptions, columns: Sequence[str], ids: Sequence[str
         for name in (each if each in known else names.require(each, columns, switch, file) for each in listing):
             earlier = given.setdefault(name, Verdict(role, switch))
             roles = {earlier.role, role}
-            if roles == {"numeric", "categorical"} or (len(roles) > 1 and "target" in roles and role != "categorical"):
+            if len(roles) > 1 and (roles <= KINDS.keys() or ("target" in roles and role != "categorical")):
                 raise UserError(f"{quoted(name)} is given to both {earlier.reason} and {switch}; choose one")
             if role in ("group", "id") and earlier.role in KINDS:
                 given[name] = Verdict(role, switch)
@@ -40,11 +41,18 @@ def is_all(options: TableOptions, columns: Sequence[str]) -> bool:
 
 def check_agrees(options: TableOptions, schema: Schema) -> None:
     """Refuse options that would have the columns read otherwise than a model read them."""
-    numeric = {schema.attributes[place].name for place in schema.numeric}
+
+    def other_than(*kinds: str) -> set[str]:
+        return {attribute.name for attribute in schema.attributes if attribute.kind not in kinds}
+
+    if options.ngrams not in (None, schema.rules.ngrams):
+        raise UserError(f"the model was not trained with --ngrams {options.ngrams}; leave it out, or retrain")
+    categorical = schema.names if is_all(options, schema.columns) else options.categorical
     for switch, columns, contrary in [
         ("--target", [options.target] if options.target else [], set(schema.columns) - {schema.target}),
-        ("--categorical", schema.names if is_all(options, schema.columns) else options.categorical, numeric),
-        ("--numeric", options.numeric, set(schema.names) - numeric),
+        ("--categorical", categorical, other_than("categorical")),
+        ("--numeric", options.numeric, other_than("numeric", "date")),
+        ("--text", options.text, other_than("text")),
         ("--ignore", options.ignore, set(schema.names)),
     ]:
         for name in (names.find(column, schema.columns) for column in columns):

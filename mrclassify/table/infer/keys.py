@@ -31,9 +31,14 @@ def is_counter_name(name: str) -> bool:
     return bool(_COUNTER.fullmatch(names.words(name)))
 
 
-def is_text(evidence: ColumnEvidence) -> bool:
+def is_wordy(evidence: ColumnEvidence) -> bool:
     """Whether its cells average three words or more."""
     return evidence.count([SPACES]) >= 2 * evidence.count(forms.VALUES) > 0
+
+
+def is_text(evidence: ColumnEvidence) -> bool:
+    """Whether it is wordy, and over half its cells differ."""
+    return is_wordy(evidence) and 2 * round(distinct.estimate(evidence.registers)) > evidence.count(forms.VALUES)
 
 
 def may_count_rows(name: str, evidence: ColumnEvidence) -> bool:
@@ -70,5 +75,5 @@ def reason(name: str, evidence: ColumnEvidence, is_category: bool, alone: bool, 
     if named:
         return "it is named as a counter, and its values differ"
     if is_category:
-        return None if is_text(evidence) else "nearly all its values differ"
+        return None if is_wordy(evidence) else "nearly all its values differ"
     return None if alone else "it numbers the rows"

@@ -17,7 +17,7 @@ from mrclassify.table.cells.cells import CellRules, Cells
 from mrclassify.table.infer import distinct, gather, keys
 from mrclassify.table.infer.decide import may_count_rows
 from mrclassify.table.infer.evidence import EARLIER, EXACT, FEW, FRACTION, SPACES, STUCK, UNLABELLED, Evidence
-from mrclassify.table.kinds import Attribute, Date, Number
+from mrclassify.table.kinds import Attribute, Date, Number, Prose
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 
@@ -40,14 +40,15 @@ UNKNOWN_CELLS = [f"\N{HORIZONTAL ELLIPSIS}{n}" for n in range(FEW + 1)]  # they 
 def with_evidence(plan: ReadPlan) -> Schema:
     """Make a model's schema from a settled plan."""
     roles = ((name, plan.verdicts[name].role) for name in plan.schema.columns)
-    entries = {name: _entry(plan, name) for name, role in roles if role in (Number.kind, Date.kind, "key")}
+    entries = {name: _entry(plan, name) for name, role in roles if role in (Number.kind, Date.kind, Prose.kind, "key")}
     return replace(plan.schema, evidence=entries)
 
 
 def _entry(plan: ReadPlan, name: str) -> Entry:
     own, is_key = plan.evidence_on(name), plan.verdicts[name].role == "key"
-    if is_key and not may_count_rows(plan, name):
-        return {"words": own.count(forms.VALUES), "spaces": own.count([SPACES]), "sketch": distinct.dump(own.registers)}
+    if plan.verdicts[name].role == Prose.kind or (is_key and not may_count_rows(plan, name)):
+        sketch = distinct.dump(own.registers, coarse=is_key)
+        return {"words": own.count(forms.VALUES), "spaces": own.count([SPACES]), "sketch": sketch}
     entry: Entry = {key: own.count(wanted) for key, wanted in COUNTS.items()} | {"units": own.units}
     if own.is_marked or own.fractions:  # so leading zeros went uncounted in places
         entry["numbers"] += entry.pop("padded")
@@ -63,7 +64,7 @@ def _entry(plan: ReadPlan, name: str) -> Entry:
 def load(schema: Schema, vocabularies: Mapping[str, Counts], places: Mapping[str, int]) -> Evidence:
     """`places` are the columns' in the table that will update the model."""
     evidence = Evidence.none(len(places), EARLIER)
-    measures = [schema.attributes[place] for place in schema.numeric]
+    measures = [each for each in schema.attributes if isinstance(each, Number | Date)]
     entries = {each.name: _assumed(each) for each in measures} | schema.evidence
     for name, entry in entries.items():
         _load_entry(evidence, places[name], entry)

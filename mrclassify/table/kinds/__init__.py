@@ -4,5 +4,6 @@ from mrclassify.table.kinds.attribute import Attribute
 from mrclassify.table.kinds.category import Category
 from mrclassify.table.kinds.date import Date
 from mrclassify.table.kinds.number import Number
+from mrclassify.table.kinds.prose import Prose
 
-KINDS: dict[str, type[Attribute]] = {kind.kind: kind for kind in (Category, Number, Date)}
+KINDS: dict[str, type[Attribute]] = {kind.kind: kind for kind in (Category, Number, Date, Prose)}

@@ -25,6 +25,11 @@ class Attribute:
         """Work out a column's details, once its kind is decided."""
         raise NotImplementedError
 
+    @property
+    def features(self) -> tuple["Attribute", ...]:
+        """What the learners see of it, each with a place in a block."""
+        return (self,)
+
     def rescored(self, evidence: ColumnEvidence, rules: CellRules) -> Self:
         """Adapt to what rows to score show."""
         return self

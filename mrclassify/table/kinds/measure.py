@@ -21,6 +21,7 @@ from mrclassify.table.kinds.attribute import Attribute
 @dataclass(frozen=True)
 class Measure(Attribute):
     fitting: ClassVar[list[int]]  # of the cells that are evidence for this kind
+    scaled: ClassVar[bool] = True  # whether k-NN puts it on one scale with the other columns
 
     @property
     def described(self) -> str:
