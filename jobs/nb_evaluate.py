@@ -1,5 +1,6 @@
 """The nb-evaluate command: count each fold once, then judge each fold's rows by the other folds' model."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +9,13 @@ from mrjob.step import MRStep
 
 from mrclassify import options
 from mrclassify.bayes.model import Model
+from mrclassify.bayes.words import Words, joined_shards
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.jobs.deal import Deal
 from mrclassify.jobs.evaluating import EVALUATING, Evaluating
 from mrclassify.jobs.nb_predict import describe_unseen
-from mrclassify.jobs.nb_train import train
+from mrclassify.jobs.nb_train import by_attribute, train
 from mrclassify.mappers.nb_count import CLASSES, count
 from mrclassify.mappers.nb_judge import judge
 from mrclassify.reducers.nb_folds import tabulate_folds
@@ -32,6 +34,7 @@ class NBCountFolds(StageJob):
 
     schema: Schema
     numeric_model: str
+    min_count: int = 1
 
     def steps(self) -> list[MRStep]:
         return [MRStep(mapper=self.mapper, reducer=self.reducer)]
@@ -40,7 +43,7 @@ class NBCountFolds(StageJob):
         yield from count(blocks, self.schema, self.numeric_model)
 
     def reducer(self, attribute: str, counts_by_fold: Iterable[tuple[int, Any]]) -> Iterator[Record]:
-        yield from tabulate_folds(attribute, counts_by_fold, self.schema.names)
+        yield from tabulate_folds(attribute, counts_by_fold, self.schema.feature_names, self.min_count)
 
 
 @dataclass
@@ -60,6 +63,17 @@ class NBJudge(StageJob):
         yield from judge(blocks, self.models, self.alphas)
 
 
+def _models_of_folds(result: Result, names: tuple[str, ...]) -> dict[int | None, Model]:
+    tables = defaultdict(list)
+    for place, pairs in by_attribute(result):
+        parts = defaultdict(list)
+        for fold, table in pairs:
+            parts[fold].append(table)
+        for fold, own in parts.items():
+            tables[fold].append(joined_shards(names[place], own) if isinstance(own[0], Words) else own[0])
+    return {fold: Model(names, sizes.counts, tuple(tables[fold]), 1.0) for fold, sizes in result.values(CLASSES)}
+
+
 class NBEvaluate(Evaluating):
     """Measure how well Naive Bayes does, under one alpha or several, by cross-validation or on a test table.
 
@@ -68,7 +82,7 @@ class NBEvaluate(Evaluating):
 
     COMMAND = "nb-evaluate"
     ARGUMENTS = "TRAIN..."
-    OPTIONS = (options.ALPHAS, options.NUMERIC_MODEL, *EVALUATING)
+    OPTIONS = (options.ALPHAS, options.NUMERIC_MODEL, options.MIN_COUNT, *EVALUATING)
     STAGES = (Deal, NBCountFolds, NBJudge)
 
     def launch(self) -> dict[str, Any]:
@@ -78,22 +92,19 @@ class NBEvaluate(Evaluating):
         return self.report("alpha", self.options.alpha, result)
 
     def _test(self, table: ReadPlan, numeric_model: str) -> Result:
-        table, trained = train(self.runner, table, numeric_model, alpha=1.0)
+        table, trained = train(self.runner, table, numeric_model, 1.0, self.options.min_count or 1)
         self.classes = dict(zip(trained.model.labels, trained.model.classes.counts.tolist(), strict=True))
         _, result = self.read_test(table, lambda test: self._judge(test, {None: trained.model}))
         describe_unseen(self.runner, table.schema, trained.model, result)
         return result
 
     def _cross_validate(self, table: ReadPlan, numeric_model: str) -> Result:
-        table, dealt, result = self.deal(table, lambda dealt, schema: Stage(NBCountFolds(schema, numeric_model), dealt))
-        tables = dict(result)  # of each attribute in turn, for each fold
-        classes = tables.pop(CLASSES, {})
-        self.check_folds(len(classes))
-        names = tuple(table.schema.names)
-        models = {
-            fold: Model(names, sizes.counts, tuple(each[fold] for each in tables.values()), alpha=1.0)
-            for fold, sizes in classes.items()
-        }
+        def counting(dealt: Held, schema: Schema) -> Stage:
+            return Stage(NBCountFolds(schema, numeric_model, self.options.min_count or 1), dealt)
+
+        table, dealt, result = self.deal(table, counting)
+        models = _models_of_folds(result, tuple(table.schema.feature_names))
+        self.check_folds(len(models))
         return self._judge(dealt, models)
 
     def _judge(self, rows: ReadPlan | Held, models: dict[int | None, Model]) -> Result:

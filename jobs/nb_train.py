@@ -3,6 +3,8 @@
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 from mrjob.protocol import JSONProtocol
@@ -10,12 +12,13 @@ from mrjob.step import MRStep
 
 from mrclassify import model_file, options, process
 from mrclassify.bayes.model import Model
-from mrclassify.bayes.tables import Summary, table_of
+from mrclassify.bayes.tables import Conditional, Summary, table_of
 from mrclassify.bayes.tally import Tally
+from mrclassify.bayes.words import Words, joined_shards
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
-from mrclassify.mappers.nb_count import CLASSES, attribute_key, count
+from mrclassify.mappers.nb_count import CLASSES, attribute_key, attribute_of, count
 from mrclassify.model_file import Trained
 from mrclassify.reducers.nb_tables import table_cells, tabulate
 from mrclassify.report.reporter import ForwardingReporter
@@ -23,7 +26,7 @@ from mrclassify.runtime.command import Command
 from mrclassify.runtime.command_runner import CommandRunner
 from mrclassify.runtime.protocol import RecordProtocol
 from mrclassify.runtime.runner import Runner
-from mrclassify.runtime.stage import Stage, StageJob
+from mrclassify.runtime.stage import Result, Stage, StageJob
 from mrclassify.table.describe import update_warnings
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_training, probe_known
@@ -41,6 +44,7 @@ class NBCount(StageJob):
 
     schema: Schema
     numeric_model: str
+    min_count: int = 1
 
     def steps(self) -> list[MRStep]:
         return [MRStep(mapper=self.mapper, reducer=self.reducer)]
@@ -49,22 +53,40 @@ class NBCount(StageJob):
         yield from count(blocks, self.schema, self.numeric_model)
 
     def reducer(self, attribute: str, counts: Iterable[Summary]) -> Iterator[Record]:
-        yield from tabulate(attribute, counts, self.schema.names)
+        yield from tabulate(attribute, counts, self.schema.feature_names, self.min_count)
 
 
-def train(runner: Runner, table: ReadPlan, numeric_model: str, alpha: float) -> tuple[ReadPlan, Trained]:
+def train(
+    runner: Runner, table: ReadPlan, numeric_model: str, alpha: float, min_count: int
+) -> tuple[ReadPlan, Trained]:
     """Run the counting job, and gather its tables into a model."""
     table, result = runner.first_pass(
-        table, lambda table: runner.run(Stage(NBCount(table.schema, numeric_model), table))
+        table, lambda table: runner.run(Stage(NBCount(table.schema, numeric_model, min_count), table))
     )
-    schema, found = with_evidence(table), dict(result)
+    schema = with_evidence(table)
+    found = dict(_tables(result, schema.feature_names))
     # An attribute with no cells has no counts to send.
     blank = schema.empty_tally(numeric_model)
-    pairs = [found.get(attribute_key(place)) or (none, table_of(none)) for place, none in enumerate(blank.attributes)]
-    classes = found[CLASSES][0] if CLASSES in found else blank.classes
+    pairs = [found.get(place) or (none, table_of(none)) for place, none in enumerate(blank.attributes)]
+    classes = next(result.values(CLASSES), [blank.classes])[0]
     tally = Tally(classes, tuple(summary for summary, _ in pairs))
-    model = Model(tuple(schema.names), classes, tuple(conditional for _, conditional in pairs), alpha)
-    return table, Trained(schema, numeric_model, tally, model)
+    model = Model(tuple(schema.feature_names), classes, tuple(conditional for _, conditional in pairs), alpha)
+    return table, Trained(schema, numeric_model, tally, model, min_count)
+
+
+def _tables(result: Result, names: list[str]) -> Iterator[tuple[int, tuple[Summary, Conditional]]]:
+    for place, pairs in by_attribute(result):
+        summary, table = next(pairs)
+        if isinstance(table, Words):
+            table = joined_shards(names[place], chain([table], (piece for _, piece in pairs)))
+            summary = table.counts
+        yield place, (summary, table)
+
+
+def by_attribute(result: Result) -> Iterator[tuple[int, Iterator[Any]]]:
+    """Group what a counting job's reducers emitted by the place of its attribute."""
+    records = ((attribute_of(key), value) for key, value in result if key[0].isdigit())
+    return ((place, map(itemgetter(1), own)) for place, own in groupby(records, itemgetter(0)))
 
 
 class NBTrain(Command):
@@ -78,6 +100,7 @@ class NBTrain(Command):
     OPTIONS = (
         options.ALPHA,
         options.NUMERIC_MODEL,
+        options.MIN_COUNT,
         options.option("--update", metavar="MODEL", help="add these rows to an earlier model's"),
         options.TABLE,
     )
@@ -97,12 +120,18 @@ class NBTrain(Command):
 
     def _trained(self) -> Trained:
         table = plan_training(self.files.sources(self.options.args), self.table_options)
-        return self._counted(table, self.options.numeric_model or "bins", 1.0)[1]
+        return self._counted(table, self.options.numeric_model or "bins", 1.0, self.options.min_count or 1)[1]
 
-    def _counted(self, table: ReadPlan, numeric_model: str, usual_alpha: float) -> tuple[ReadPlan, Trained]:
+    def _counted(
+        self, table: ReadPlan, numeric_model: str, usual_alpha: float, min_count: int = 1
+    ) -> tuple[ReadPlan, Trained]:
         check_ids(self.table_options, table)
         return train(
-            self.runner, table, numeric_model, usual_alpha if self.options.alpha is None else self.options.alpha
+            self.runner,
+            table,
+            numeric_model,
+            usual_alpha if self.options.alpha is None else self.options.alpha,
+            min_count,
         )
 
     def _updated(self) -> Trained:
@@ -110,6 +139,7 @@ class NBTrain(Command):
         old, given = model_file.load(*self.files.read_model(self.options.update)), self.table_options
         if self.options.numeric_model not in (None, old.numeric_model):
             raise UserError(f"the old model has --numeric-model {old.numeric_model}, which an update must keep")
+        old.check_updatable()
         probes = probe_known(self.files.sources(self.options.args), old.schema, given, labelled=True)
         table, new = self._counted(
             plan_update(probes, old.schema, old.tally, given), old.numeric_model, old.model.alpha
@@ -119,7 +149,9 @@ class NBTrain(Command):
         check_same_table(table, known, labels)
         for warning in update_warnings(known, labels):
             self.runner.reporter.warn(warning)
-        return Trained.of(new.schema, old.numeric_model, [earlier, new.tally], new.model.alpha)
+        return Trained.of(
+            new.schema, old.numeric_model, [earlier, new.tally], new.model.alpha, self.options.min_count or 1
+        )
 
     def make_runner(self) -> CommandRunner:
         """A runner whose output is (label, attribute index, category) with (count, probability)."""

@@ -3,7 +3,8 @@
     in:   sunny,hot,yes
     out:  00000<TAB>["yes",0,"sunny"]<TAB>2
 
-The leading field brings all of an attribute's counts to one reducer.
+The leading field brings all of an attribute's counts to one reducer. A vocabulary can be too large for one, so the
+counts of text and sparse rows go packed, under a key for each shard of it, such as `00002-17`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,18 +14,20 @@ from mrclassify.block import Block, batches
 from mrclassify.codec import Record
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.merging import Pile
+from mrclassify.summaries.terms import TermCounts
 from mrclassify.table.schema import Schema
 
 CLASSES = "classes"
 
 MOST_CELLS = 3 << 20  # beyond this, counts are sent on rather than held
+ENTRIES_PER_ROW = 10  # so many words fill a batch as much as one row does
 
 
 def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterator[Record]:
     """Count each attribute by label. When cross-validating, each value is a pair: the fold, and its summary."""
     piles: dict[int | None, Pile[Tally]] = {}
-    watches = {place: CategoryWatch(schema.attributes[place].name) for place in schema.categorical}
-    for batch in batches(blocks, _batch_rows(schema), len):
+    watches = {place: CategoryWatch(schema.feature_names[place]) for place in schema.categorical}
+    for batch in batches(blocks, _batch_rows(schema), _weight):
         fold = batch[0].fold
         # Histograms have many small cells, so more may wait to be merged, unless each fold has its own pile.
         piles.setdefault(fold, Pile(patience=4 if schema.numeric and fold is None else 1))
@@ -43,21 +46,34 @@ def attribute_key(place: int) -> str:
     return f"{place:05d}"
 
 
+def attribute_of(key: str) -> int:
+    return int(key.partition("-")[0])
+
+
+def _weight(block: Block) -> int:
+    return len(block) + sum(len(bag.codes) for bag in block.bags) // ENTRIES_PER_ROW
+
+
 def _batch_rows(schema: Schema) -> int:
     """Choose enough rows to cover each column's fixed cost, within 100 MB."""
-    wanted = max(10_000, 2_000_000 // len(schema.attributes) if schema.numeric else 0)
-    return min(wanted, (100 << 20) // (8 * len(schema.attributes)))
+    wanted = max(10_000, 2_000_000 // len(schema.features) if schema.numeric else 0)
+    return min(wanted, (100 << 20) // (8 * len(schema.features)))
 
 
 def _flush(piles: dict[int | None, Pile[Tally]]) -> Iterator[Record]:
     while piles:
         fold, pile = piles.popitem()
-        tally = pile.total()
-        keyed = [
-            (CLASSES, tally.classes),
-            *((attribute_key(place), part) for place, part in enumerate(tally.attributes)),
-        ]
-        yield from keyed if fold is None else ((key, (fold, summary)) for key, summary in keyed)
+        yield from ((key, part if fold is None else (fold, part)) for key, part in _keyed(pile.total()))
+
+
+def _keyed(tally: Tally) -> Iterator[Record]:
+    yield CLASSES, tally.classes
+    for place, summary in enumerate(tally.attributes):
+        if isinstance(summary, TermCounts):
+            for shard, part in summary.shards():
+                yield from ((f"{attribute_key(place)}-{shard:02d}", piece) for piece in part.records())
+        else:
+            yield attribute_key(place), summary
 
 
 if __name__ == "__main__":

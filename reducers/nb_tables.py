@@ -4,7 +4,7 @@
     out:  ["yes",0,"sunny"]<TAB>2<TAB>0.25
 
 As a filter it also prints `["yes"]<TAB>rows<TAB>prior` for each class and, for a Gaussian attribute,
-`["yes",3]<TAB>cells<TAB>mean<TAB>deviation`.
+`["yes",3]<TAB>cells<TAB>mean<TAB>deviation`. A word gets only its count, as its probability depends on every shard.
 """
 
 import json
@@ -15,18 +15,23 @@ from typing import Any
 import numpy as np
 
 from mrclassify.bayes.tables import Conditional, Gaussians, Summary, table_of
-from mrclassify.bayes.tally import check_categories
+from mrclassify.bayes.tally import check_categories, without_rare_words
+from mrclassify.bayes.words import Words
 from mrclassify.codec import Record
-from mrclassify.mappers.nb_count import CLASSES
+from mrclassify.mappers.nb_count import CLASSES, attribute_of
 from mrclassify.summaries.merging import merge_all
 
 
-def tabulate(key: str, parts: Iterable[Summary], names: Sequence[str] = ()) -> Iterator[Record]:
+def tabulate(key: str, parts: Iterable[Summary], names: Sequence[str] = (), min_count: int = 1) -> Iterator[Record]:
     """Merge an attribute's counts and build its table. The model keeps the merged counts for updates."""
-    summary = merge_all(parts)
+    summary = without_rare_words(merge_all(parts), min_count)
     if names and key != CLASSES:
-        check_categories(names[int(key)], summary)
-    yield key, (summary, table_of(summary))
+        check_categories(names[attribute_of(key)], summary)
+    table = table_of(summary)
+    if isinstance(table, Words):  # which holds its own counts
+        yield from ((key, (None, piece)) for piece in table.records())
+    else:
+        yield key, (summary, table)
 
 
 def table_cells(key: str, table: Conditional, alpha: float) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
@@ -46,15 +51,22 @@ def table_cells(key: str, table: Conditional, alpha: float) -> Iterator[tuple[tu
                 yield (label, int(key), name), (count, share)
 
 
+def _word_cells(key: str, table: Words) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
+    cells = table.counts
+    amounts = cells.counts if cells.fractions is None else cells.amounts
+    for label, place, count in zip(cells.labels.codes.tolist(), cells.places.tolist(), amounts.tolist(), strict=True):
+        yield (cells.labels.values[label], attribute_of(key), table.name(place)), (count,)
+
+
 def _readable(key: str, table: Conditional, alpha: float) -> Iterator[bytes]:
-    for cell, numbers in table_cells(key, table, alpha):
+    for cell, numbers in _word_cells(key, table) if isinstance(table, Words) else table_cells(key, table, alpha):
         yield "\t".join([json.dumps(cell, separators=(",", ":")), *map(str, numbers)]).encode() + b"\n"
 
 
 if __name__ == "__main__":
     from mrclassify.filters import filtering
-    from mrclassify.options import ALPHA
+    from mrclassify.options import ALPHA, MIN_COUNT
 
-    with filtering(__doc__, ALPHA) as task:
-        for key, (_, table) in task.reduced(tabulate):
+    with filtering(__doc__, ALPHA, MIN_COUNT) as task:
+        for key, (_, table) in task.reduced(tabulate, min_count=task.options.min_count or 1):
             task.stdout.writelines(_readable(key, table, 1.0 if task.options.alpha is None else task.options.alpha))

@@ -73,7 +73,8 @@ def test_each_fold_gets_tables(tables):
 
     lines = shell(f"{dealing} | {MAP}.nb_count --schema schema.json --dealt | sort | {REDUCE}.nb_folds")
 
-    assert [line.split("\t")[0] for line in lines] == [*(f"{place:05d}" for place in range(6)), "classes"]
+    keys = [*(f"{place:05d}" for place in range(6)), "classes"]
+    assert [line.split("\t")[0] for line in lines] == [key for key in keys for _ in range(10)]
 
 
 def test_searching_and_voting(cli, surveyed):

@@ -124,11 +124,11 @@ def test_loading_and_saving_changes_no_byte(cli, numeric_model):
     [
         (lambda text: text[: len(text) // 2], "damaged or cut short"),
         (lambda text: text.replace('"A": [1, 2]', '"A": [1, 7]'), "checksum"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "upgrade mrclassify"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "upgrade mrclassify"),
         (lambda text: text.replace('"alpha": 1.0', '"alpha": 2.0'), "checksum"),
         (lambda text: text.replace('"A"', '"AA"'), "checksum"),
         (lambda text: text.replace('"checksum"', '"checksun"'), "checksum"),
-        (lambda text: text.replace('"version": 2', '"version": 1'), "checksum"),
+        (lambda text: text.replace('"version": 3', '"version": 1'), "checksum"),
         (lambda text: "plan,y\ngold,A\n", "not a mrclassify model"),
         (lambda text: text.replace('"gold"', r'"\ud800"'), "damaged"),
         (lambda text: "", "not a mrclassify model"),

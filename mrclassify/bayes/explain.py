@@ -1,11 +1,13 @@
-"""The attributes that weighed most between a row's two likeliest classes."""
+"""The attributes and words that weighed most between a row's two likeliest classes."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.tables import Bins, Gaussians
+from mrclassify.bayes.word_likelihood import WordLikelihood
+from mrclassify.bayes.words import Words
 from mrclassify.block import Floats, Ints, Text
 
 SHOWN = 3
@@ -30,14 +32,9 @@ def explain(
 
     # The heaviest so far, heaviest first: weights in hundredths, and which (attribute, category) each is.
     weights, causes = np.zeros((2, SHOWN, len(rows)), np.int64)
-    for place, (likelihood, column) in enumerate(zip(model.likelihoods, cells, strict=True)):
-        logs = np.broadcast_to(likelihood.logs(column), scores.shape)
-        with np.errstate(invalid="ignore"):
-            weight = np.nan_to_num(
-                100 * (logs[rows, winners] - logs[rows, rivals]), posinf=RULED_OUT, neginf=-RULED_OUT
-            )
-        weight = np.rint(weight.clip(-RULED_OUT, RULED_OUT)).astype(np.int64)
-        categories = 0 if isinstance(model.tables[place], Gaussians) else column.astype(np.int64)
+    for place, odds, categories in _candidates(model, cells, winners, rivals):
+        weight = np.rint(np.nan_to_num(100 * odds, posinf=RULED_OUT, neginf=-RULED_OUT).clip(-RULED_OUT, RULED_OUT))
+        weight = weight.astype(np.int64)
         cause, moved = np.full(len(rows), place << 32) + categories, np.zeros(len(rows), bool)
         for slot in range(SHOWN):
             moved |= np.abs(weight) > np.abs(weights[slot])
@@ -48,6 +45,9 @@ def explain(
         name, table = model.names[cause >> 32], model.tables[cause >> 32]
         if isinstance(table, Gaussians):
             return name
+        if isinstance(table, Words):
+            term = table.name(cause & 0xFFFFFFFF)
+            return f"{name}[{term}]" if table.counts.extent else f"{name} has {term}"
         names = table.date_names if isinstance(table, Bins) and cause >> 32 in dates else table.names
         return f"{name}{' in ' if isinstance(table, Bins) else '='}{names[cause & 0xFFFFFFFF]}"
 
@@ -60,6 +60,21 @@ def explain(
             _format_each(weights[slot], shown, _weight_name),
         ]
     return words
+
+
+def _candidates(
+    model: Model, cells: Sequence[np.ndarray], winners: Ints, rivals: Ints
+) -> Iterator[tuple[int, Floats, Ints | int]]:
+    """Yield an attribute's place, its log odds for each row's winner, and the category or word that gave them."""
+    rows = np.arange(len(winners))
+    for place, (likelihood, column) in enumerate(zip(model.likelihoods, cells, strict=True)):
+        if isinstance(likelihood, WordLikelihood):
+            yield from ((place, *each) for each in likelihood.heaviest(column, winners, rivals, SHOWN))
+            continue
+        logs = np.broadcast_to(likelihood.logs(column), (len(rows), len(model.labels)))
+        with np.errstate(invalid="ignore"):
+            odds = logs[rows, winners] - logs[rows, rivals]
+        yield place, odds, 0 if isinstance(model.tables[place], Gaussians) else column.astype(np.int64)
 
 
 def _weight_name(hundredths: int) -> str:

@@ -6,28 +6,32 @@ import numpy as np
 
 from mrclassify import limits
 from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians
+from mrclassify.bayes.word_likelihood import WordLikelihood
+from mrclassify.bayes.words import Words
 from mrclassify.block import Floats, Ints, numbered
 from mrclassify.errors import UserError
 from mrclassify.summaries.runs import spans
 
 
 class Likelihood(Protocol):
-    numeric: bool
+    source: str  # the field of a block that holds its column
 
-    def read(self, column: Any) -> np.ndarray:
+    def read(self, column: Any) -> Any:
         """Convert a block's column to the cells that the other methods take."""
 
-    def logs(self, cells: np.ndarray) -> Floats:
+    def logs(self, cells: Any) -> Floats:
         """(rows, classes): log P(cell | class), up to a constant; 0 for a cell that is missing or unseen."""
 
 
 def likelihood_of(name: str, table: Conditional, labels: list[str], alpha: float, max_cells: int) -> Likelihood:
+    if isinstance(table, Words):
+        return WordLikelihood(table, labels, alpha)
     return _Curves(name, table, labels) if isinstance(table, Gaussians) else _Lookup(table, labels, alpha, max_cells)
 
 
 class _Lookup:
     def __init__(self, table: Categories, labels: list[str], alpha: float, max_cells: int) -> None:
-        self.numeric, self.read = isinstance(table, Bins), table.codes
+        self.source, self.read = "numbers" if isinstance(table, Bins) else "categories", table.codes
         self._width = width = len(table.names)
         added, divisors = table.smoothing(labels, alpha)
         order = np.argsort(table.counts.categories.codes, kind="stable")
@@ -57,7 +61,7 @@ class _Lookup:
 
 
 class _Curves:
-    numeric = True
+    source = "numbers"
 
     def __init__(self, name: str, table: Gaussians, labels: list[str]) -> None:
         self._name, self._curves = name, table.curves(labels)

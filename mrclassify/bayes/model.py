@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -48,8 +48,13 @@ class Model:
 
     def read(self, block: Block) -> list[np.ndarray]:
         """Convert each attribute's cells (rows,) for its likelihood. They do not depend on alpha."""
-        kinds = iter(block.categories), iter(columns_of(block.numbers))
-        return [likelihood.read(next(kinds[likelihood.numeric])) for likelihood in self.likelihoods]
+        numbers = columns_of(block.numbers)
+        columns: dict[str, Iterator[Any]] = {
+            "categories": iter(block.categories),
+            "numbers": iter(numbers),
+            "bags": iter(block.bags),
+        }
+        return [likelihood.read(next(columns[likelihood.source])) for likelihood in self.likelihoods]
 
     @cached_property
     def vocabularies(self) -> dict[int, dict[str, int]]:

@@ -24,7 +24,7 @@ SPARSE = 8  # a label that has fewer than one category in so many lists only tho
 
 
 class Packed(str):
-    """An array in base64. It is long and needs no escaping, so a writer can copy it as it is."""
+    """An array in base64, or a list of words. It is long and needs no escaping, so a writer can copy it as it is."""
 
 
 def counts_to_json(counts: Counts) -> Entry:
@@ -41,17 +41,17 @@ def bins_to_json(histogram: Histogram, bins: Bins) -> Entry:
     bits = histogram.values.view(np.int64) >> histogram.dropped
     stored = {
         "dropped_bits": histogram.dropped,
-        "kept_bits": _pack(bits.astype(np.int32) if histogram.dropped >= 32 else bits),
+        "kept_bits": pack(bits.astype(np.int32) if histogram.dropped >= 32 else bits),
         "entries": np.bincount(histogram.labels.codes).tolist(),
-        "places": _pack(histogram.places),
-        "counts": _pack(histogram.counts),
+        "places": pack(histogram.places),
+        "counts": pack(histogram.counts),
     }
     entry = {"cuts": bins.cuts.tolist(), "counts": _rows_to_json(bins.counts), "histogram": stored}
     if bins.dropped:
         entry["drop_bits_to_score"] = True
     if (sample := histogram.sample) is not None:
         entries = np.bincount(sample.labels.codes).tolist()
-        entry["sample"] = {"entries": entries, "values": _pack(sample.values), "counts": _pack(sample.counts)}
+        entry["sample"] = {"entries": entries, "values": pack(sample.values), "counts": pack(sample.counts)}
     return entry
 
 
@@ -60,11 +60,11 @@ def bins_from_json(entry: Entry) -> tuple[Histogram, Bins]:
     dropped, format_1 = stored["dropped_bits"], "values" in stored
     check(type(dropped) is int and 0 <= dropped < 64, "its dropped bits")
     if format_1:
-        values, owners = _unpack(stored["values"]), Text(labels, integers(_unpack(stored["labels"])))
+        values, owners = unpack(stored["values"]), Text(labels, integers(unpack(stored["labels"])))
     else:
-        values = (_unpack(stored["kept_bits"]).astype(np.int64) << dropped).view(np.float64)
+        values = (unpack(stored["kept_bits"]).astype(np.int64) << dropped).view(np.float64)
         owners = _owners(labels, stored["entries"])
-    places, counts = integers(_unpack(stored["places"])), integers(_unpack(stored["counts"]))
+    places, counts = integers(unpack(stored["places"])), integers(unpack(stored["counts"]))
     check(len(owners.codes) == len(places) == len(counts) and (places < len(values)).all(), "its histograms")
     sample = _sample_from_json(entry["sample"], labels) if "sample" in entry else None
     histogram = Histogram(owners, _rising(values), places, counts, dropped, sample)
@@ -129,7 +129,7 @@ def _rows_from_json(rows: Entry, names: list[str]) -> Counts:
 
 
 def _sample_from_json(stored: Entry, labels: list[str]) -> Sample:
-    owners, values, counts = _owners(labels, stored["entries"]), _unpack(stored["values"]), _unpack(stored["counts"])
+    owners, values, counts = _owners(labels, stored["entries"]), unpack(stored["values"]), unpack(stored["counts"])
     check(len(owners.codes) == len(values) == len(counts) and np.isfinite(values).all(), "its samples")
     return Sample(owners, values, integers(counts))
 
@@ -139,15 +139,15 @@ def _owners(labels: list[str], entries: list[int]) -> Text:
     return Text(labels, np.repeat(Text.of(labels).narrowed().codes, integers(entries)))
 
 
-def _pack(array: np.ndarray) -> Packed:
+def pack(array: np.ndarray) -> Packed:
     """Encode in base64. A wide table has millions of these numbers, and JSON would take longer than training."""
     kind = array.dtype.newbyteorder("<")
     return Packed(f"{kind.name} {base64.b64encode(array.astype(kind).tobytes()).decode()}")
 
 
-def _unpack(text: str) -> np.ndarray:
+def unpack(text: str) -> np.ndarray:
     kind, _, data = text.partition(" ")
-    check(kind in ("float64", "int8", "int16", "int32", "int64"), "its histograms")
+    check(kind in ("float64", "int8", "int16", "int32", "int64"), "its arrays")
     return np.frombuffer(base64.b64decode(data), np.dtype(kind).newbyteorder("<"))
 
 

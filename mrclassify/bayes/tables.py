@@ -11,16 +11,18 @@ from numpy.typing import NDArray
 
 from mrclassify.bayes.crowding import Ranges
 from mrclassify.bayes.cuts import find_cuts
+from mrclassify.bayes.words import Words
 from mrclassify.block import MISSING, Floats, Ints, Text, numbered
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram, truncated
 from mrclassify.summaries.moments import ClassMoments
+from mrclassify.summaries.terms import TermCounts
 
 MANY_CATEGORIES = 100
 CELLS_AT_ONCE = 1 << 16
 VARIANCE_FLOOR = 1e-9  # as a share of the whole column's variance
 
-Summary = Counts | Histogram | ClassMoments
+Summary = Counts | Histogram | ClassMoments | TermCounts
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ class Gaussians:
         return np.where(own.counts, own.means, column.means), np.hypot(deviations, spread * VARIANCE_FLOOR**0.5)
 
 
-Conditional = Categories | Gaussians
+Conditional = Categories | Gaussians | Words
 
 
 def table_of(summary: Summary) -> Conditional:
@@ -135,6 +137,8 @@ def table_of(summary: Summary) -> Conditional:
             return Bins.of(ranges, find_cuts(ranges))
         case ClassMoments():
             return Gaussians(summary)
+        case TermCounts():
+            return Words.of(summary)
 
 
 def format_dates(seconds: Floats) -> list[str]:

@@ -9,11 +9,13 @@ import numpy as np
 from mrclassify import limits
 from mrclassify.bayes.crowding import crowded_cells
 from mrclassify.bayes.tables import Summary
+from mrclassify.bayes.words import check_words
 from mrclassify.errors import UserError
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram
 from mrclassify.summaries.merging import merge_all
 from mrclassify.summaries.runs import changes
+from mrclassify.summaries.terms import TermCounts
 
 NUMERIC_MODELS = ("bins", "gaussian")
 
@@ -63,13 +65,19 @@ class CategoryWatch:
 def check_categories(name: str, summary: Summary) -> None:
     if isinstance(summary, Counts):
         _check_count(name, len(summary.categories.values))
+    elif isinstance(summary, TermCounts):
+        check_words(name, len(summary.terms), bool(summary.extent))
+
+
+def without_rare_words(summary: Summary, min_count: int) -> Summary:
+    return summary.common(min_count) if isinstance(summary, TermCounts) else summary
 
 
 def _check_count(name: str, categories: int) -> None:
     if categories > limits.CATEGORIES:
         raise UserError(
             f'"{name}" has more than {limits.CATEGORIES:,} categories, which is the limit; '
-            f"if it only identifies rows, leave it out with --ignore {name}"
+            f"if it only identifies rows, leave it out with --ignore {name}, and if it is text, give --text {name}"
         )
 
 

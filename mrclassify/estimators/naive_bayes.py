@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -31,7 +31,7 @@ ROWS_AT_ONCE = 1 << 18
 
 
 class NaiveBayes(Classifier):
-    """Naive Bayes on categories, numbers and gaps, with the answers and the model files of `mrclassify nb-train`.
+    """Naive Bayes on categories, numbers, text and gaps, with the answers and the model files of `mrclassify nb-train`.
 
     Parameters
     ----------
@@ -39,8 +39,12 @@ class NaiveBayes(Classifier):
         What is added to each count; 0 is no smoothing.
     numeric_model : {"bins", "gaussian"}
         Whether a numeric column is cut into bins by entropy, or has a normal curve for each class.
-    categorical, numeric : "all", a list of column names or positions from 0, or a boolean mask
+    categorical, numeric, text : "all", a list of column names or positions from 0, or a boolean mask
         These overrule the guess at each column's kind.
+    ngrams : {1, 2}
+        2 counts pairs of words in text too.
+    min_count : int
+        Words that fewer training rows hold are dropped. Above 1, `partial_fit` cannot add text.
 
     Examples
     --------
@@ -50,12 +54,23 @@ class NaiveBayes(Classifier):
     """
 
     def __init__(
-        self, alpha: float = 1.0, numeric_model: str = "bins", *, categorical: Choice = None, numeric: Choice = None
+        self,
+        alpha: float = 1.0,
+        numeric_model: str = "bins",
+        *,
+        categorical: Choice = None,
+        numeric: Choice = None,
+        text: Choice = None,
+        ngrams: int = 1,
+        min_count: int = 1,
     ) -> None:
         self.alpha = alpha
         self.numeric_model = numeric_model
         self.categorical = categorical
         self.numeric = numeric
+        self.text = text
+        self.ngrams = ngrams
+        self.min_count = min_count
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_parameters()
@@ -114,6 +129,7 @@ class NaiveBayes(Classifier):
         with open(path, "rb") as file:
             trained = model_file.load(decompressed(file, os.fspath(path)), os.fspath(path))
         estimator, schema = cls(trained.model.alpha, trained.numeric_model), trained.schema
+        estimator.set_params(ngrams=schema.rules.ngrams, min_count=trained.min_count)
         estimator._trained = trained
         estimator._name_features(inputs_of(schema) if schema.named else None)
         return estimator._adopt(schema, Classes.named(trained.model.labels))
@@ -122,11 +138,14 @@ class NaiveBayes(Classifier):
         check_choice("numeric_model", self.numeric_model, NUMERIC_MODELS)
         if not isinstance(self.alpha, Real) or not 0 <= self.alpha < math.inf:
             raise UserError(f"alpha must be a number, 0 or more, not {self.alpha!r}")
+        if not isinstance(self.min_count, Integral) or self.min_count < 1:
+            raise UserError(f"min_count must be a whole number, 1 or more, not {self.min_count!r}")
 
     def _update(self, X: Any, y: Any) -> None:
         self._check_parameters()
         if self.numeric_model != self._trained.numeric_model:
             raise UserError(f"this model was fitted with numeric_model={self._trained.numeric_model!r}; fit it afresh")
+        self._trained.check_updatable()
         frame, labels = self._labelled(X, y)
         old, tally = self._schema, self._trained.tally
         options = options_for(inputs_of(old), old.target, self.categorical, self.numeric)
@@ -139,7 +158,9 @@ class NaiveBayes(Classifier):
 
     def _learn(self, schema: Schema, block: Block, earlier: list[Tally]) -> None:
         tallies = (schema.tally(_widened(piece), self.numeric_model) for piece in block.pieces(ROWS_AT_ONCE))
-        self._trained = Trained.of(schema, self.numeric_model, [*earlier, *tallies], float(self.alpha))
+        self._trained = Trained.of(
+            schema, self.numeric_model, [*earlier, *tallies], float(self.alpha), int(self.min_count)
+        )
 
     def _scored(self, X: Any) -> Iterator[tuple[Ints, Floats]]:
         """The winners (rows,) and the scores (rows, labels), a piece at a time."""

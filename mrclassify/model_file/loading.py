@@ -52,7 +52,7 @@ def _parse(data: dict[str, Any]) -> Trained:
     classes = Counts(Text(labels, np.arange(len(labels))), Text([""], np.zeros(len(labels), np.int64)), sizes)
 
     summaries, tables = [], []
-    for attribute, entry in zip(schema.attributes, data["attributes"], strict=True):
+    for attribute, entry in zip(schema.features, data["attributes"], strict=True):
         summary, table = attribute.load_counts(entry, numeric_model)
         agree = entry["name"] == attribute.name and entry["missing"] == missing_cells(table, data["classes"])
         check(agree, f'the counts of "{attribute.name}"')
@@ -60,4 +60,5 @@ def _parse(data: dict[str, Any]) -> Trained:
         tables.append(table)
     tally = Tally(classes, tuple(summaries))
     schema = with_spellings(schema, tally) if data["version"] == 1 else schema
-    return Trained(schema, numeric_model, tally, Model(tuple(schema.names), classes, tuple(tables), alpha))
+    model = Model(tuple(schema.feature_names), classes, tuple(tables), alpha)
+    return Trained(schema, numeric_model, tally, model, int(data.get("min_count", 1)))

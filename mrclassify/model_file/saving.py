@@ -5,11 +5,12 @@ from typing import Any, BinaryIO
 
 from mrclassify.bayes import stored
 from mrclassify.bayes.tables import Conditional
+from mrclassify.bayes.words import Words
 from mrclassify.model_file.checksum import checksum, file_checksum
 from mrclassify.model_file.trained import Trained
 
 FORMAT = "mrclassify naive bayes"
-VERSION = 2
+VERSION = 3
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode  # json.dumps builds one for each call
 
@@ -22,14 +23,13 @@ def save(trained: Trained, file: BinaryIO) -> None:
         "version": VERSION,
         "alpha": float(model.alpha),
         "numeric_model": trained.numeric_model,
+        "min_count": trained.min_count,
         "schema": trained.schema.to_json(),
         "classes": sizes,
     }
     file.write(f'{_format(head, "").removesuffix("}").rstrip()},\n "attributes": ['.encode())
     checksums: list[int] = []
-    for attribute, summary, table in zip(
-        trained.schema.attributes, trained.tally.attributes, model.tables, strict=True
-    ):
+    for attribute, summary, table in zip(trained.schema.features, trained.tally.attributes, model.tables, strict=True):
         entry = {
             "name": attribute.name,
             **attribute.dump_counts(summary, table),
@@ -42,6 +42,8 @@ def save(trained: Trained, file: BinaryIO) -> None:
 
 def missing_cells(table: Conditional, sizes: dict[str, int]) -> dict[str, int]:
     """Count each label's rows that have no value in this attribute. sizes: the rows of each label."""
+    if isinstance(table, Words):  # an empty bag is no gap
+        return {}
     missing = dict(sizes)
     for label, filled in table.filled.items():
         missing[label] -= filled

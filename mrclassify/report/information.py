@@ -7,6 +7,8 @@ import numpy as np
 from mrclassify.bayes.likelihood import likelihood_of
 from mrclassify.bayes.model import Model, shares_of
 from mrclassify.bayes.tables import Categories, Gaussians
+from mrclassify.bayes.words import Words
+from mrclassify.report.words import word_information
 
 QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 48) for step in range(48)])
 MOST_CURVES = 16  # values are drawn from so many classes' curves, however many there are
@@ -15,7 +17,10 @@ MOST_CURVES = 16  # values are drawn from so many classes' curves, however many 
 def information(model: Model, place: int) -> float:
     """A missing cell tells nothing, so an attribute with gaps earns only its share."""
     table = model.tables[place]
-    total = _of_curves(table, model) if isinstance(table, Gaussians) else _of_counts(table)
+    if isinstance(table, Words):
+        total = word_information(table, model)
+    else:
+        total = _of_curves(table, model) if isinstance(table, Gaussians) else _of_counts(table)
     return max(float(total / model.classes.counts.sum()), 0.0)
 
 

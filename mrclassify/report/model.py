@@ -7,16 +7,19 @@ import numpy as np
 
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians, format_dates
+from mrclassify.bayes.words import Words
 from mrclassify.model_file import Trained
 from mrclassify.report.information import information
 from mrclassify.report.layout import PAGE_WIDTH, number, page, percent, reading_order, short, table, width
 from mrclassify.report.model_csv import model_csv
+from mrclassify.report.words import telling_words
 from mrclassify.wording import counted
 
 __all__ = ["model_csv", "model_text"]
 
 MOST_CLASSES = 30  # in the list of priors
 CLASSES_ACROSS = 10
+MOST_LISTS = 200  # of classes' telling words
 MOST_ATTRIBUTES = 40
 MOST_CATEGORIES = 20
 LABEL_WIDTH = 24
@@ -52,6 +55,8 @@ def _headline(trained: Trained) -> str:
 
 
 def _kind(conditional: Conditional) -> str:
+    if isinstance(conditional, Words):
+        return "sparse" if conditional.counts.extent else "text"
     return {Categories: "categorical", Bins: "numeric in bins", Gaussians: "Gaussian"}[type(conditional)]
 
 
@@ -86,7 +91,7 @@ def _legend(model: Model, across: Sequence[int]) -> str:
         lines.append("A percentage is P(category | class), after smoothing.")
     if any(isinstance(conditional, Bins) for conditional in model.tables):
         lines.append("The bin a..b holds the values above a, up to and including b.")
-    if len(across) < len(model.labels):
+    if len(across) < len(model.labels) and not all(isinstance(conditional, Words) for conditional in model.tables):
         lines.append(f"Only the {len(across)} largest of {len(model.labels):,} classes are shown; --csv has them all.")
     return "\n".join(lines)
 
@@ -97,6 +102,8 @@ def _attribute(trained: Trained, place: int, bits: float, across: Sequence[int])
     title = f"{short(model.names[place], 60)}: {bits:.3f} bits"
     if isinstance(conditional, Gaussians):
         return title + _curves(conditional, model, across, dated)
+    if isinstance(conditional, Words):
+        return title + telling_words(conditional, model, _largest_classes(model, MOST_LISTS))
     return title + _categories(conditional, model, across, dated)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.tables import Bins, Categories, Gaussians
+from mrclassify.bayes.words import Words
 from mrclassify.model_file import Trained
 from mrclassify.report.cells import csv_cells
 
@@ -25,7 +26,7 @@ def model_csv(trained: Trained) -> Iterator[bytes]:
             yield from (lines.encode() for lines in _category_lines(table, model, starts))
 
 
-def _category_lines(table: Categories, model: Model, starts: NDArray[np.object_]) -> Iterator[str]:
+def _category_lines(table: Categories | Words, model: Model, starts: NDArray[np.object_]) -> Iterator[str]:
     names = np.array(table.names if isinstance(table, Bins) else csv_cells(table.names), object)
     for classes, counts, probabilities in table.rows(model.labels, model.alpha, np.arange(len(starts))):
         parts = (

@@ -1,0 +1,182 @@
+"""How often each word, or each position of sparse rows, occurs with each label."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from mrclassify.bag import Bag, Extent, Terms, find_terms, take_strings, united, widest
+from mrclassify.block import Floats, Ints, Text, numbered
+from mrclassify.summaries.counts import narrow, rename_text
+from mrclassify.summaries.hashing import mixed
+from mrclassify.summaries.runs import changes, chunks, spans, stable_order, starts_of
+
+FRACTION_BITS = 32  # sparse rows may hold fractions, which are added in fixed point so that their order cannot matter
+SHARD_BITS = 5
+RECORD_CELLS = 1 << 17  # about 3 MB
+
+
+@dataclass(frozen=True)
+class TermCounts:
+    """One cell for each (term, label) that occurs, in that order. A word counts once in a row."""
+
+    terms: Terms  # (terms,), each with some cell
+    words: pa.Array | None  # (terms,): how they are spelt, where the bags said
+    extent: Extent | None  # None for text
+    sizes: Ints  # (terms,): how many cells each has
+    labels: Text  # (cells,), with sorted values
+    counts: Ints  # (cells,)
+    fractions: Ints | None = None  # (cells,): what each count has beyond its whole part; None if all are whole
+
+    @classmethod
+    def of(cls, labels: Text, bag: Bag) -> Self:
+        """Count the rows that hold each word, or add up each position's values, which must not be negative."""
+        labels = labels.sorted()
+        keys = np.multiply(bag.codes, len(labels.values), dtype=np.int64)
+        keys += np.repeat(labels.narrowed().codes, bag.sizes)
+        if bag.values is None:
+            return cls._of_cells(bag.terms, bag.words, bag.extent, labels.values, keys)
+        fractions, whole = np.modf(bag.values)
+        amounts = whole.astype(np.int64), np.rint(np.ldexp(fractions, FRACTION_BITS)).astype(np.int64)
+        return cls._of_cells(bag.terms, bag.words, bag.extent, labels.values, keys, *amounts)
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        extent, parts = widest(part.extent for part in parts), [part for part in parts if len(part)]
+        if not parts:
+            nothing = np.empty(0, np.int8)
+            return cls(np.empty(0, np.uint64), None, extent, nothing, Text([], nothing), nothing)
+        if len(parts) == 1:
+            return replace(parts[0], extent=extent)
+        terms, places, words = united(parts)
+        labels = sorted({label for part in parts for label in part.labels.values})
+        keys = np.multiply(np.concatenate(places), len(labels), dtype=np.int64)
+        keys = np.repeat(keys, np.concatenate([part.sizes for part in parts]))
+        keys += np.concatenate([part.labels.recode(numbered(labels)) for part in parts])
+        counts, fractions = np.concatenate([part.counts for part in parts], dtype=np.int64), None
+        if any(part.fractions is not None for part in parts):
+            fractions = np.concatenate([part._fractions for part in parts])
+        return cls._of_cells(terms, words, extent, labels, keys, counts, fractions)
+
+    @classmethod
+    def _of_cells(
+        cls,
+        terms: Terms,
+        words: pa.Array | None,
+        extent: Extent | None,
+        labels: list[str],
+        keys: Ints,
+        counts: Ints | None = None,
+        fractions: Ints | None = None,
+    ) -> Self:
+        """Add up cells in any order. A key is the term's place x labels + the label's. By default each counts 1."""
+        keys, counts, fractions = _totals(keys, len(terms) * len(labels), counts, fractions)
+        if fractions is not None:
+            counts, fractions = counts + (fractions >> FRACTION_BITS), fractions & ((1 << FRACTION_BITS) - 1)
+        if not (filled := counts != 0 if fractions is None else (counts | fractions) != 0).all():
+            keys, counts, fractions = keys[filled], counts[filled], None if fractions is None else fractions[filled]
+        places = keys // max(len(labels), 1)
+        sizes = np.bincount(places, minlength=len(terms))
+        if not sizes.all():
+            used = np.flatnonzero(sizes)
+            terms, words, sizes = terms[used], None if words is None else take_strings(words, used), sizes[used]
+        owners = Text(labels, keys - places * len(labels)).narrowed()
+        fractions = fractions if fractions is not None and fractions.any() else None
+        return cls(terms, words, extent, narrow(sizes), owners, narrow(counts), fractions)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """(terms,): where each one's cells begin."""
+        return starts_of(self.sizes)
+
+    @property
+    def places(self) -> Ints:
+        """(cells,): each one's place in `terms`."""
+        return np.repeat(np.arange(len(self.terms)), self.sizes)
+
+    @property
+    def amounts(self) -> Floats:
+        """(cells,): the counts, with their fractions."""
+        whole = self.counts.astype(np.float64)
+        return whole if self.fractions is None else whole + self.fractions / (1 << FRACTION_BITS)
+
+    @property
+    def _fractions(self) -> Ints:
+        return np.zeros(len(self), np.int64) if self.fractions is None else self.fractions
+
+    def take(self, places: Ints) -> Self:
+        """Keep the terms at these places."""
+        sizes = self.sizes.take(places)
+        cells = spans(self.starts.take(places), sizes)
+        return type(self)(
+            self.terms.take(places),
+            None if self.words is None else take_strings(self.words, places),
+            self.extent,
+            sizes,
+            Text(self.labels.values, self.labels.codes.take(cells)),
+            self.counts.take(cells),
+            None if self.fractions is None else self.fractions.take(cells),
+        )
+
+    def among(self, terms: Terms) -> Self:
+        places = find_terms(self.terms, terms)
+        return self.take(places[places >= 0])
+
+    def without(self, part: Self) -> Self:
+        """Take away counts that were merged into these."""
+        return self.merge([self, replace(part, counts=-part.counts, fractions=-part._fractions)])
+
+    def common(self, min_count: int) -> Self:
+        """Keep the words that at least so many rows hold. Positions all stay."""
+        if min_count <= 1 or self.extent or not len(self):
+            return self
+        return self.take(np.flatnonzero(np.add.reduceat(self.counts, self.starts, dtype=np.int64) >= min_count))
+
+    def shards(self) -> Iterator[tuple[int, Self]]:
+        """Divide the terms evenly among a fixed number of shards. Even an empty one has a say in a fold's totals."""
+        hashes = mixed(self.terms.copy()) if self.extent else self.terms
+        shards = (hashes >> np.uint64(64 - SHARD_BITS)).astype(np.uint8)
+        parts = np.split(
+            np.argsort(shards, kind="stable"), np.cumsum(np.bincount(shards, minlength=1 << SHARD_BITS))[:-1]
+        )
+        return enumerate(map(self.take, parts))
+
+    def records(self) -> Iterator[Self]:
+        """Cut into at least one piece, each small enough to shuffle."""
+        if len(self) <= RECORD_CELLS:
+            return iter([self])
+        pieces = chunks(len(self.terms), -(-len(self) // len(self.terms)), RECORD_CELLS)
+        return (self.take(np.arange(piece.start, piece.stop)) for piece in pieces)
+
+    def relabelled(self, mapping: Mapping[str, str]) -> Self:
+        labels = rename_text(self.labels, mapping).sorted()
+        keys, counts = self.places * len(labels.values) + labels.codes, self.counts.astype(np.int64)
+        return self._of_cells(self.terms, self.words, self.extent, labels.values, keys, counts, self.fractions)
+
+
+def _totals(keys: Ints, span: int, counts: Ints | None, fractions: Ints | None) -> tuple[Ints, Ints, Ints | None]:
+    """Total by key, in integers throughout. Keys lie in range(span)."""
+    if counts is None:
+        keys = np.sort(keys.astype(np.int32) if span < 1 << 31 else keys)
+        firsts = np.flatnonzero(changes(keys))
+        return keys.take(firsts), np.diff(firsts, append=len(keys)), None
+    if span <= 4 * len(keys):
+        is_used = np.zeros(span, bool)
+        is_used[keys] = True
+        distinct, places = np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1).take(keys)
+    else:
+        order = stable_order(keys)
+        begins, places = changes(ordered := keys.take(order)), np.empty(len(keys), np.intp)
+        distinct, places[order] = np.compress(begins, ordered), np.cumsum(begins) - 1
+
+    def added(amounts: Ints) -> Ints:
+        np.add.at(totals := np.zeros(len(distinct), np.int64), places, amounts)
+        return totals
+
+    return distinct, added(counts), None if fractions is None else added(fractions)
