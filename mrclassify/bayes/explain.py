@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 import numpy as np
 
 from mrclassify.bayes.model import Model
+from mrclassify.bayes.pairs import Side
 from mrclassify.bayes.tables import Bins, Gaussians
 from mrclassify.bayes.word_likelihood import WordLikelihood
 from mrclassify.bayes.words import Words
@@ -41,7 +42,13 @@ def explain(
             weights[slot], weight = np.where(moved, weight, weights[slot]), np.where(moved, weights[slot], weight)
             causes[slot], cause = np.where(moved, cause, causes[slot]), np.where(moved, causes[slot], cause)
 
+    def level_name(side: Side, level: int) -> str:
+        return f"{model.names[side.place]}{'=' if side.categories else ' in '}{side.names(side.place in dates)[level]}"
+
     def cause_name(cause: int) -> str:
+        if cause >> 32 >= len(model.tables):
+            pair = model.pairs[(cause >> 32) - len(model.tables)]
+            return " & ".join(map(level_name, (pair.first, pair.second), pair.levels_of(cause & 0xFFFFFFFF)))
         name, table = model.names[cause >> 32], model.tables[cause >> 32]
         if isinstance(table, Gaussians):
             return name
@@ -65,16 +72,18 @@ def explain(
 def _candidates(
     model: Model, cells: Sequence[np.ndarray], winners: Ints, rivals: Ints
 ) -> Iterator[tuple[int, Floats, Ints | int]]:
-    """Yield an attribute's place, its log odds for each row's winner, and the category or word that gave them."""
+    """Yield a term's place, its log odds for each row's winner, and the category, word or cell that gave them."""
     rows = np.arange(len(winners))
-    for place, (likelihood, column) in enumerate(zip(model.likelihoods, cells, strict=True)):
-        if isinstance(likelihood, WordLikelihood):
-            yield from ((place, *each) for each in likelihood.heaviest(column, winners, rivals, SHOWN))
+    for place, weight, source in model.terms:
+        column = cells[place]
+        if isinstance(source, WordLikelihood):
+            yield from ((place, weight * odds, word) for odds, word in source.heaviest(column, winners, rivals, SHOWN))
             continue
-        logs = np.broadcast_to(likelihood.logs(column), (len(rows), len(model.labels)))
+        logs = np.broadcast_to(source.logs(column), (len(rows), len(model.labels)))
         with np.errstate(invalid="ignore"):
             odds = logs[rows, winners] - logs[rows, rivals]
-        yield place, odds, 0 if isinstance(model.tables[place], Gaussians) else column.astype(np.int64)
+        is_curve = place < len(model.tables) and isinstance(model.tables[place], Gaussians)
+        yield place, weight * odds, 0 if is_curve else column.astype(np.int64)
 
 
 def _weight_name(hundredths: int) -> str:

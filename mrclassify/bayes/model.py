@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from mrclassify.bayes.likelihood import Likelihood, likelihood_of
+from mrclassify.bayes.pairs import Pair, Tuning, pair_cells
 from mrclassify.bayes.tables import Categories, Conditional, table_of
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Floats, Ints
@@ -26,6 +27,7 @@ class Model:
     classes: Counts  # in canonical form
     tables: tuple[Conditional, ...]
     alpha: float
+    tuning: Tuning | None = None
 
     @classmethod
     def of(cls, names: Sequence[str], tally: Tally, alpha: float) -> Self:
@@ -46,15 +48,32 @@ class Model:
         pairs = zip(self.names, self.tables, strict=True)
         return [likelihood_of(name, table, self.labels, self.alpha, max_cells) for name, table in pairs]
 
-    def read(self, block: Block) -> list[np.ndarray]:
-        """Convert each attribute's cells (rows,) for its likelihood. They do not depend on alpha."""
+    @property
+    def pairs(self) -> tuple[Pair, ...]:
+        return self.tuning.pairs if self.tuning else ()
+
+    @cached_property
+    def terms(self) -> list[tuple[int, float, Likelihood | Pair]]:
+        """The attributes and then the pairs that add to a score, each with its place among the cells and its weight."""
+        weights = self.tuning.weights.tolist() if self.tuning else [1.0] * len(self.tables)
+        sources: list[Likelihood | Pair] = [*self.likelihoods, *self.pairs]
+        return [(place, weights[place], source) for place, source in enumerate(sources) if weights[place]]
+
+    def columns(self, block: Block) -> list[Any]:
+        """List a block's columns in the order of the attributes."""
         numbers = columns_of(block.numbers)
         columns: dict[str, Iterator[Any]] = {
             "categories": iter(block.categories),
             "numbers": iter(numbers),
             "bags": iter(block.bags),
         }
-        return [likelihood.read(next(columns[likelihood.source])) for likelihood in self.likelihoods]
+        return [next(columns[likelihood.source]) for likelihood in self.likelihoods]
+
+    def read(self, block: Block) -> list[np.ndarray]:
+        """Convert the cells (rows,) of each attribute, and then of each pair. They do not depend on alpha."""
+        columns = self.columns(block)
+        cells = [likelihood.read(column) for likelihood, column in zip(self.likelihoods, columns, strict=True)]
+        return cells + pair_cells(self.pairs, columns)
 
     @cached_property
     def vocabularies(self) -> dict[int, dict[str, int]]:
@@ -74,11 +93,12 @@ class Model:
         classes = len(self.labels)
         # Arithmetic across a few classes is far quicker when each class's scores lie together.
         scores = np.empty((rows, classes), order="F" if classes <= FEW_CLASSES else "C")
-        priors = np.log(self.priors)
+        priors = np.log(self.priors) + (self.tuning.biases if self.tuning else 0)
         for chunk in chunks(rows, 1, max(CACHED_CELLS // classes, 64)):
             total = np.tile(priors, (chunk.stop - chunk.start, 1))
-            for likelihood, column in zip(self.likelihoods, cells, strict=True):
-                total += likelihood.logs(column[chunk])
+            for place, weight, source in self.terms:
+                logs = source.logs(cells[place][chunk])
+                total += logs if weight == 1 else weight * logs
             scores[chunk] = total
         best = scores.max(axis=1, keepdims=True)
         if (ruled_out := np.isneginf(best[:, 0])).any():

@@ -87,22 +87,25 @@ class Bins(Categories):
 
     @cached_property
     def date_names(self) -> list[str]:
-        edges = ["", *format_dates(self.cuts), ""]
-        return list(map("{}..{}".format, edges, edges[1:]))
+        return bin_names(self.cuts, dated=True)
 
     def codes(self, column: NDArray[np.number]) -> Ints:  # type: ignore[override]
-        """Find each value's bin. A value on a cut goes below it."""
-        values = truncated(np.asarray(column, np.float64), self.dropped)
-        if len(self.cuts) > 100:
-            codes = np.searchsorted(self.cuts, values)
-        else:  # comparing with every cut is quicker than a search, whose branches cannot be predicted
-            codes = (values > self.cuts[:, None]).view(np.int8).sum(axis=0, dtype=np.int8)
-        codes[np.isnan(column)] = MISSING
-        return codes
+        return bin_codes(self.cuts, column, self.dropped)
 
 
-def bin_names(cuts: Floats) -> list[str]:
-    edges = ["", *(repr(cut).removesuffix(".0") for cut in cuts.tolist()), ""]
+def bin_codes(cuts: Floats, column: NDArray[np.number], dropped: int = 0) -> Ints:
+    """Find each value's bin. A value on a cut goes below it."""
+    values = truncated(np.asarray(column, np.float64), dropped)
+    if len(cuts) > 100:
+        codes = np.searchsorted(cuts, values)
+    else:  # comparing with every cut is quicker than a search, whose branches cannot be predicted
+        codes = (values > cuts[:, None]).view(np.int8).sum(axis=0, dtype=np.int8)
+    codes[np.isnan(column)] = MISSING
+    return codes
+
+
+def bin_names(cuts: Floats, dated: bool = False) -> list[str]:
+    edges = ["", *(format_dates(cuts) if dated else (repr(cut).removesuffix(".0") for cut in cuts.tolist())), ""]
     return list(map("{}..{}".format, edges, edges[1:]))
 
 

@@ -15,6 +15,7 @@ from mrclassify.errors import UserError
 from mrclassify.model_file.checksum import checksum, file_checksum
 from mrclassify.model_file.saving import FORMAT, VERSION, missing_cells
 from mrclassify.model_file.trained import Trained
+from mrclassify.model_file.tuning import tuning_from_json
 from mrclassify.summaries.counts import Counts
 from mrclassify.table.schema import Schema
 from mrclassify.table.updating import with_spellings
@@ -60,5 +61,6 @@ def _parse(data: dict[str, Any]) -> Trained:
         tables.append(table)
     tally = Tally(classes, tuple(summaries))
     schema = with_spellings(schema, tally) if data["version"] == 1 else schema
-    model = Model(tuple(schema.feature_names), classes, tuple(tables), alpha)
+    tuning = tuning_from_json(data["tuning"], schema, len(labels)) if "tuning" in data else None
+    model = Model(tuple(schema.feature_names), classes, tuple(tables), alpha, tuning)
     return Trained(schema, numeric_model, tally, model, int(data.get("min_count", 1)))

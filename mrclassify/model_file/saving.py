@@ -8,6 +8,7 @@ from mrclassify.bayes.tables import Conditional
 from mrclassify.bayes.words import Words
 from mrclassify.model_file.checksum import checksum, file_checksum
 from mrclassify.model_file.trained import Trained
+from mrclassify.model_file.tuning import tuning_to_json
 
 FORMAT = "mrclassify naive bayes"
 VERSION = 3
@@ -27,6 +28,8 @@ def save(trained: Trained, file: BinaryIO) -> None:
         "schema": trained.schema.to_json(),
         "classes": sizes,
     }
+    if model.tuning:
+        head["tuning"] = tuning_to_json(model.tuning, len(model.tables))
     file.write(f'{_format(head, "").removesuffix("}").rstrip()},\n "attributes": ['.encode())
     checksums: list[int] = []
     for attribute, summary, table in zip(trained.schema.features, trained.tally.attributes, model.tables, strict=True):

@@ -31,6 +31,11 @@ class Trained:
         return cls(schema, numeric_model, tally, Model.of(names, tally, alpha), min_count)
 
     def check_updatable(self) -> None:
+        if self.model.tuning:
+            raise UserError(
+                "the model was tuned, and cannot be updated, as tuning afresh needs the old rows; "
+                "train on all the rows at once, or update a model that was not tuned"
+            )
         if self.min_count > 1 and any(isinstance(each, Prose) for each in self.schema.attributes):
             raise UserError(
                 f"the model was trained with --min-count {self.min_count}, so it has lost the rare words that new rows "

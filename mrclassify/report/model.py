@@ -12,6 +12,7 @@ from mrclassify.model_file import Trained
 from mrclassify.report.information import information
 from mrclassify.report.layout import PAGE_WIDTH, number, page, percent, reading_order, short, table, width
 from mrclassify.report.model_csv import model_csv
+from mrclassify.report.tuning import tuning_text
 from mrclassify.report.words import telling_words
 from mrclassify.wording import counted
 
@@ -36,6 +37,7 @@ def model_text(trained: Trained) -> str:
     return page(
         _headline(trained),
         _priors(model),
+        tuning_text(trained, _largest_classes(model, MOST_CLASSES)),
         _legend(model, across) if telling else "",
         *(_attribute(trained, place, bits[place], across) for place in telling[:MOST_ATTRIBUTES]),
         f"Left out: {counted(rest, 'less telling attribute')}; --csv has them all." if rest > 0 else "",
@@ -100,6 +102,8 @@ def _attribute(trained: Trained, place: int, bits: float, across: Sequence[int])
     model, dated = trained.model, place in trained.schema.dates
     conditional = model.tables[place]
     title = f"{short(model.names[place], 60)}: {bits:.3f} bits"
+    if model.tuning:
+        title += f", weight {model.tuning.weights[place]:g}"
     if isinstance(conditional, Gaussians):
         return title + _curves(conditional, model, across, dated)
     if isinstance(conditional, Words):

@@ -1,53 +1,73 @@
 """Every conditional probability table of a model, as CSV."""
 
 from collections.abc import Callable, Iterator
+from itertools import product, repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.bayes.model import Model
+from mrclassify.bayes.model import Model, shares_of
+from mrclassify.bayes.pairs import Tuning
 from mrclassify.bayes.tables import Bins, Categories, Gaussians
 from mrclassify.bayes.words import Words
 from mrclassify.model_file import Trained
 from mrclassify.report.cells import csv_cells
+from mrclassify.report.tuning import pair_name
 
 
 def model_csv(trained: Trained) -> Iterator[bytes]:
-    """A line for each attribute, label and category, nested in that order."""
+    """A line for each attribute, label and category, nested in that order. A tuned model adds a column and lines."""
     model = trained.model
     labels = np.array(csv_cells(model.labels), object)
-    yield b"label,attribute,category,count,probability\n"
-    for name, table in zip(csv_cells(model.names), model.tables, strict=True):
-        starts = labels + f",{name},"
+    yield f"label,attribute,category,count,probability{',weight' * bool(model.tuning)}\n".encode()
+    for place, (name, table) in enumerate(zip(csv_cells(model.names), model.tables, strict=True)):
+        starts, end = labels + f",{name},", f",{model.tuning.weights[place]:g}\n" if model.tuning else "\n"
         if isinstance(table, Gaussians):
-            yield _curve_lines(table, model, starts).encode()
+            yield _curve_lines(table, model, starts, end).encode()
         else:
-            yield from (lines.encode() for lines in _category_lines(table, model, starts))
+            yield from (lines.encode() for lines in _category_lines(table, model, starts, end))
+    if model.tuning:
+        yield from (lines.encode() for lines in _tuning_lines(model, model.tuning, labels))
 
 
-def _category_lines(table: Categories | Words, model: Model, starts: NDArray[np.object_]) -> Iterator[str]:
+def _tuning_lines(model: Model, tuning: Tuning, labels: NDArray[np.object_]) -> Iterator[str]:
+    """A pair's lines have its lifts in place of probabilities. Then each class has its prior, times its bias."""
+    for pair, weight in zip(tuning.pairs, tuning.weights[len(model.tables) :], strict=True):
+        name, *cells = csv_cells(
+            [pair_name(model, pair), *map(" & ".join, product(pair.first.names(), pair.second.names()))]
+        )
+        lifts = np.exp(pair.log_lifts()).reshape(len(labels), pair.first.levels + 1, -1)[:, 1:, 1:]
+        figures = zip(product(labels, cells), pair.counts.ravel().tolist(), lifts.ravel().tolist(), strict=True)
+        yield "".join(
+            f"{label},{name},{cell},{n},{_probability(lift)},{weight:g}\n" for (label, cell), n, lift in figures
+        )
+    priors = map(_probability, shares_of((np.log(model.priors) + tuning.biases)[None])[0])
+    yield "".join(map("{},,,{},{},1\n".format, labels, model.classes.counts, priors))
+
+
+def _category_lines(table: Categories | Words, model: Model, starts: NDArray[np.object_], end: str) -> Iterator[str]:
     names = np.array(table.names if isinstance(table, Bins) else csv_cells(table.names), object)
     for classes, counts, probabilities in table.rows(model.labels, model.alpha, np.arange(len(starts))):
         parts = (
             starts[classes, None],
             names,
             _format_each(counts, ",{},".format),
-            _format_each(probabilities, _probability),
+            _format_each(probabilities, lambda share: _probability(share) + end),
         )
         yield "".join(np.stack(np.broadcast_arrays(*parts), axis=-1).ravel().tolist())
 
 
-def _curve_lines(table: Gaussians, model: Model, starts: NDArray[np.object_]) -> str:
+def _curve_lines(table: Gaussians, model: Model, starts: NDArray[np.object_], end: str) -> str:
     """A curve has no categories and no probabilities, so its line describes it and leaves the last cell empty."""
     counts, curves = table.moments.over(model.labels).counts, table.curves(model.labels)
     shapes = map("mean={} deviation={}".format, *curves) if curves else ["constant"] * len(starts)
-    return "".join(map("{}{},{},\n".format, starts, shapes, counts))
+    return "".join(map("{}{},{},{}".format, starts, shapes, counts, repeat(end)))
 
 
 def _probability(share: float) -> str:
-    fixed = f"{share:.6f}\n"
-    return fixed if float(fixed) or not share else f"{share:.2e}\n"
+    fixed = f"{share:.6f}"
+    return fixed if float(fixed) or not share else f"{share:.2e}"
 
 
 def _format_each(numbers: np.ndarray, format_one: Callable[[Any], str]) -> NDArray[np.object_]:

@@ -1,0 +1,100 @@
+"""What two attributes say together, beyond what each says alone. Only a tuned model has pairs.
+
+    lift(a, b | class) = (count of a with b + 1/2) / (the count that independence expects + 1/2)
+
+Multiplying P(a | class) x P(b | class) by the lift gives P(a, b | class). Where counts are few, it stays near 1.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from mrclassify.bayes.tables import bin_codes, bin_names
+from mrclassify.block import Floats, Ints, numbered
+
+ADDED = 0.5
+MOST_LEVELS = 64
+
+
+@dataclass(frozen=True)
+class Side:
+    """One attribute of a pair, reduced to a few levels: its commonest categories, or the bins between some cuts."""
+
+    place: int  # among the model's attributes
+    categories: tuple[str, ...] = ()
+    cuts: tuple[float, ...] = ()
+
+    @property
+    def levels(self) -> int:
+        return len(self.categories) or len(self.cuts) + 1
+
+    def names(self, dated: bool = False) -> list[str]:
+        return list(self.categories) or bin_names(np.array(self.cuts), dated)
+
+    def codes(self, column: Any) -> Ints:
+        """(rows,): each cell's level, plus 1. A cell that is missing or in no level gets 0."""
+        codes = column.recode(numbered(self.categories)) if self.categories else bin_codes(np.array(self.cuts), column)
+        return codes.astype(np.int16) + 1
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: Side
+    second: Side
+    counts: Ints  # (classes, the first's levels, the second's levels)
+
+    @classmethod
+    def blank(cls, first: Side, second: Side, classes: int) -> Self:
+        return cls(first, second, np.zeros((classes, first.levels, second.levels), np.int64))
+
+    def plus(self, cells: Ints, labels: Ints, amounts: np.ndarray | None = None) -> Self:
+        """Count more rows. The arguments are (rows,), and labels are places among the classes."""
+        shape = np.add(self.counts.shape, (0, 1, 1))
+        keys = np.multiply(labels, shape[1] * shape[2], dtype=np.intp)
+        keys += cells
+        found = np.bincount(keys, amounts, shape.prod()).reshape(shape)[:, 1:, 1:]
+        return replace(self, counts=self.counts + found.astype(np.int64, copy=False))
+
+    def cells(self, first_codes: Ints, second_codes: Ints) -> Ints:
+        return first_codes * (self.second.levels + 1) + second_codes
+
+    def levels_of(self, cell: int) -> tuple[int, int]:
+        first, second = divmod(cell, self.second.levels + 1)
+        return first - 1, second - 1
+
+    def logs(self, cells: Ints) -> Floats:
+        """(rows, classes): the logarithms of the lifts."""
+        return self._logs.take(cells, axis=0)
+
+    @cached_property
+    def _logs(self) -> Floats:
+        return np.ascontiguousarray(self.log_lifts().T)
+
+    def log_lifts(self, less: int = 0) -> Floats:
+        """(classes, cells). less: how many of each cell's own rows to leave out of its counts."""
+        firsts, seconds, totals = (
+            np.maximum(self.counts.sum(axes, keepdims=True) - less, 0.0) for axes in (2, 1, (1, 2))
+        )
+        expected = firsts * seconds / np.maximum(totals, 1)
+        logs = np.zeros(np.add(self.counts.shape, (0, 1, 1)))
+        logs[:, 1:, 1:] = np.log((np.maximum(self.counts - less, 0) + ADDED) / (expected + ADDED))
+        return logs.reshape(len(logs), -1)
+
+
+def pair_cells(pairs: Sequence[Pair], columns: Sequence[Any]) -> list[Ints]:
+    """Find each pair's cells (rows,). columns: a block's, in the order of the model's attributes."""
+    codes = {side: side.codes(columns[side.place]) for side in {s for p in pairs for s in (p.first, p.second)}}
+    return [pair.cells(codes[pair.first], codes[pair.second]) for pair in pairs]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What tuning adds to a model: log prior + bias + the sum of weight x log likelihood and weight x log lift."""
+
+    biases: Floats  # (classes,)
+    weights: Floats  # (attributes + pairs,), none of them negative
+    pairs: tuple[Pair, ...]
+    rows: int  # in the sample that it was fitted to
