@@ -2,42 +2,67 @@
 
 import json
 from collections.abc import Callable, Sequence
-from math import ceil
+from dataclasses import replace
+from math import ceil, isnan
 from typing import Any, Literal
 
 from mrclassify import options
+from mrclassify.decision import Decision
 from mrclassify.errors import LowAccuracyError, UserError
-from mrclassify.evaluation.confusions import CONFUSIONS
+from mrclassify.evaluation.copies import Fingerprints
+from mrclassify.evaluation.judged import JUDGED
+from mrclassify.evaluation.measures import MEASURES
 from mrclassify.evaluation.scores import Evaluation
 from mrclassify.jobs.deal import Deal, DealGroups
+from mrclassify.mappers.audit import Audit, audit
 from mrclassify.options import option
 from mrclassify.report.evaluation import evaluation_text
+from mrclassify.report.flattery import flattery
 from mrclassify.report.plot import check_plot, plot
 from mrclassify.runtime.command import Command
 from mrclassify.runtime.local.splits import weight
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.summaries.merging import merge_all
+from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_scoring, plan_training
+from mrclassify.table.positive import decision_for
+from mrclassify.table.ranges import far_outside
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
+from mrclassify.wording import quoted
 
 BUCKET_BYTES = 32 << 20  # of text; a reducer holds one bucket's rows
 LABELS_SHOWN = 5
+MOST_LOSS = 100
 
 
-def _accuracy(text: str) -> str:
+def _bound(text: str) -> str:
     """Kept as typed, to be quoted."""
-    options.number(text, most=1)
+    options.number(text, most=MOST_LOSS)
     return text
+
+
+def _measure(text: str) -> str:
+    """A measure's key in the JSON names it too."""
+    return text.lower().replace("_", "-")
 
 
 EVALUATING = (
     option("--test", action="extend", nargs="+", metavar="ROWS", help="judge on this labelled table"),
     options.FOLDS,
     option("--group", metavar="COL", help="keep rows that share this column's value in one fold"),
+    *options.DECIDING,
+    option(
+        "--by",
+        type=_measure,
+        choices=MEASURES,
+        default="accuracy",
+        metavar="MEASURE",
+        help=f"what picks the best setting: {', '.join(MEASURES)} (default: accuracy)",
+    ),
     option("--json", action="store_true", help="print the results as JSON"),
     option("--plot", metavar="FILE", help="draw the results as .png, .svg or .pdf"),
-    option("--fail-under", type=_accuracy, metavar="ACCURACY", help="exit with 1 if the best accuracy is lower"),
+    option("--fail-under", type=_bound, metavar="VALUE", help="exit with 1 if the best result by --by is worse"),
     options.TABLE,
 )
 
@@ -45,7 +70,12 @@ EVALUATING = (
 class Evaluating(Command):
     FORMATS = ("text", "json", "jsonl")
 
-    classes: dict[str, int]  # the training table's, once it has been read
+    # The training table's, once it has been read.
+    schema: Schema
+    classes: dict[str, int]
+    audit: Audit
+    decision: Decision
+
     method: str
 
     @property
@@ -58,6 +88,8 @@ class Evaluating(Command):
         given["--group" if self.options.group else "--folds"] = self.options.group or self.options.folds
         if len(clash := [switch for switch, value in given.items() if value]) > 1:
             raise UserError(f"{clash[0]} and {clash[1]} cannot be used together")
+        if float(bound := self.options.fail_under or 0) > 1 and not MEASURES[self.options.by].is_loss:
+            raise UserError(f"--fail-under {bound} is not a number from 0 to 1; for 90%, give 0.9")
         if self.options.plot:
             check_plot(self.options.plot)
             self.files.reserve(self.options.plot)
@@ -67,6 +99,11 @@ class Evaluating(Command):
         if not tests:
             check_ids(self.table_options, table)
         return table
+
+    def learn_of(self, table: ReadPlan, result: Result) -> None:
+        """Take in the first pass over the training table, which an `audit` watched."""
+        self.schema, self.classes, self.audit = table.schema, result.census.labels, result.watched
+        self.decision = decision_for(self.classes, self.options.positive, self.options.threshold, judging=True)
 
     def read_test(self, training: ReadPlan, read: Callable[[ReadPlan], Result]) -> tuple[ReadPlan, Result]:
         table = plan_scoring(self.files.sources(self.options.test), training.schema, self.table_options, labelled=True)
@@ -80,6 +117,8 @@ class Evaluating(Command):
             self.runner.reporter.warn(
                 f"training never saw these test labels, so their rows count as wrong: {shown}{more}"
             )
+        for warning in far_outside(with_evidence(training), table):
+            self.runner.reporter.warn(warning)
         self.method = "a test table"
         return table, result
 
@@ -95,10 +134,10 @@ class Evaluating(Command):
             buckets = max(ceil(sum(map(weight, table.files)) / BUCKET_BYTES), 1)
             job = (DealGroups if self.options.group else Deal)(self.folds, buckets)
             dealt.append(self.runner.hold(Stage(job, table)))
-            return self.runner.run(then(dealt[-1], table.schema))
+            return self.runner.run(replace(then(dealt[-1], table.schema), watch=audit))
 
         table, result = self.runner.first_pass(table, read)
-        self.classes = result.census.labels
+        self.learn_of(table, result)
         return table, dealt[-1], result
 
     def check_folds(self, filled: int) -> None:
@@ -109,8 +148,14 @@ class Evaluating(Command):
 
     def report(self, parameter: Literal["k", "alpha"], settings: Sequence[float], result: Result) -> dict[str, Any]:
         majority = min(self.classes, key=lambda label: (-self.classes[label], label))
-        confusions = merge_all(result.values(CONFUSIONS)).settings
-        evaluation = Evaluation(parameter, settings, confusions, majority, self.method)
+        judged, by = merge_all(result.values(JUDGED)), MEASURES[self.options.by]
+        copies = judged.copies
+        if isinstance(copies, Fingerprints):
+            copies = copies.copies(self.audit.fingerprints)
+        evaluation = Evaluation(parameter, settings, judged, majority, self.method, by, copies)
+        if isnan(evaluation.results[0].figure(by)):
+            wanted = "a class that training has" if evaluation.positive is None else quoted(evaluation.positive)
+            raise UserError(f"--by {by.option} needs test rows both with and without {wanted}; try --by accuracy")
         if path := self.options.plot:
             picture = plot(evaluation, path)
             with self.runner.storage(path).writing(path) as file:
@@ -118,9 +163,12 @@ class Evaluating(Command):
         figures = json.loads(json.dumps(evaluation.to_json()))  # as plain lists and numbers
         text = evaluation_text(evaluation) if self.files.format.name == "text" else json.dumps(figures) + "\n"
         self.files.write(text.encode())
-        threshold, accuracy = self.options.fail_under, evaluation.best.accuracy
-        if threshold and accuracy < float(threshold):
-            error = LowAccuracyError(f"the best accuracy, {accuracy:.6g}, is below --fail-under {threshold}")
+        for warning in flattery(evaluation, self.schema, self.audit.sample, sum(self.classes.values())):
+            self.runner.reporter.warn(warning)
+        bound, best = self.options.fail_under, evaluation.best.figure(by)
+        if bound and (best > float(bound) if by.is_loss else best < float(bound)):
+            side = "above" if by.is_loss else "below"
+            error = LowAccuracyError(f"the best {by.name}, {best:.6g}, is {side} --fail-under {bound}")
             error.report = figures
             raise error
         return figures

@@ -9,6 +9,8 @@ from mrclassify.errors import UserError
 from mrclassify.jobs.knn_stages import KNNJoin, KNNJoinOneShard, KNNShip, KNNSurvey, Vote
 from mrclassify.knn.grid import JoinGrid
 from mrclassify.knn.plan import Plan
+from mrclassify.mappers.audit import Audit, audit
+from mrclassify.report.flattery import SQUEEZED, wild_values
 from mrclassify.runtime.command import Command
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.summaries.merging import merge_by_fold
@@ -48,8 +50,20 @@ class Surveyed:
         return Survey.merge(list(self.folds.values()))
 
 
-def surveying(rows: ReadPlan | Held, moments: bool = True) -> Stage:
-    return Stage(KNNSurvey(moments), rows, read_again=isinstance(rows, ReadPlan))
+def surveying(rows: ReadPlan | Held, moments: bool = True, audited: bool = False) -> Stage:
+    return Stage(KNNSurvey(moments), rows, read_again=isinstance(rows, ReadPlan), watch=audit if audited else None)
+
+
+def fragile_scale(command: Command) -> str | None:
+    """The scaling in use, if a few wild values could set it."""
+    scaling = command.options.scale or ("none" if command.options.metric == "cosine" else "zscore")
+    return scaling if scaling in SQUEEZED else None
+
+
+def check_scales(command: Command, schema: Schema, rows: Surveyed, audited: Audit | None) -> None:
+    if audited is not None and (scaling := fragile_scale(command)):
+        for warning in wild_values(schema, audited.sample, rows.whole, scaling):
+            command.runner.reporter.warn(warning)
 
 
 def make_plan(command: Command, schema: Schema, rows: Surveyed, k: int, queries: Surveyed, named: bool = False) -> Plan:

@@ -6,11 +6,20 @@ from functools import partial
 import pyarrow as pa
 
 from mrclassify import options
-from mrclassify.jobs.knn_planning import SEARCHING, Surveyed, make_plan, searching, surveying
+from mrclassify.jobs.knn_planning import (
+    SEARCHING,
+    Surveyed,
+    check_scales,
+    fragile_scale,
+    make_plan,
+    searching,
+    surveying,
+)
 from mrclassify.jobs.knn_stages import KNNJoin, KNNSurvey
 from mrclassify.jobs.predicting import PREDICTING, Predicting
 from mrclassify.knn.plan import check_k
 from mrclassify.reducers.knn_vote import predict
+from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_training
 
 
@@ -26,17 +35,20 @@ class KNNPredict(Predicting):
     STAGES = (KNNSurvey, KNNSurvey, KNNJoin)
 
     def launch(self) -> pa.Table | None:
-        run, k = self.runner.run, self.options.k
+        run, k, audited = self.runner.run, self.options.k, fragile_scale(self) is not None
         self.files.sources(self.require("queries", "--queries ROWS"))
         training = plan_training(self.files.sources(self.options.args), self.table_options)
-        training, result = self.runner.first_pass(training, lambda table: run(surveying(table)))
+        training, result = self.runner.first_pass(training, lambda table: run(surveying(table, audited=audited)))
         rows = Surveyed.of(training, result)
         check_k(k, rows.whole.rows)
+        decision = self.decide(rows.whole.classes)
+        check_scales(self, training.schema, rows, result.watched)
 
         asked = self.plan_queries(self.options.queries, training.schema)
         check_ids(self.table_options, training, asked)
         asked, result = self.runner.first_pass(asked, lambda table: run(surveying(table, moments=False)))
         queries = Surveyed.of(asked, result)
+        self.check_ranges(with_evidence(training), asked)
 
         plan = make_plan(
             self, training.schema, rows, k, queries, named=self.options.explain and bool(training.id_names)
@@ -48,7 +60,7 @@ class KNNPredict(Predicting):
         if not queries.folds:
             return self.deliver(writer, [])
         voting = {"weights": self.options.weights, "metric": plan.metric, "explained": self.options.explain}
-        vote = partial(predict, labels=plan.labels, **voting)
+        vote = partial(predict, labels=plan.labels, decision=decision, **voting)
         stage = replace(searching(self, rows, queries, plan, vote), writer=writer)
         if self.files.into_folder:
             self.runner.publish(stage, self.options.output)

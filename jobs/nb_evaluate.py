@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from mrjob.step import MRStep
@@ -12,10 +13,12 @@ from mrclassify.bayes.model import Model
 from mrclassify.bayes.words import Words, joined_shards
 from mrclassify.block import Block
 from mrclassify.codec import Record
+from mrclassify.decision import Decision
 from mrclassify.jobs.deal import Deal
 from mrclassify.jobs.evaluating import EVALUATING, Evaluating
 from mrclassify.jobs.nb_predict import describe_unseen
-from mrclassify.jobs.nb_train import by_attribute, train
+from mrclassify.jobs.nb_train import NBCount, by_attribute, gathered
+from mrclassify.mappers.audit import audit
 from mrclassify.mappers.nb_count import CLASSES, count
 from mrclassify.mappers.nb_judge import judge
 from mrclassify.reducers.nb_folds import tabulate_folds
@@ -48,19 +51,20 @@ class NBCountFolds(StageJob):
 
 @dataclass
 class NBJudge(StageJob):
-    """Score labelled rows under each alpha, and emit confusion counts."""
+    """Score labelled rows under each alpha, and emit confusion counts and score histograms."""
 
     TITLE = "judging"
     OUTPUT_PROTOCOL = RecordProtocol
 
     models: dict[int | None, Model]  # for each fold, or under None for a test table
     alphas: list[float]
+    decision: Decision
 
     def steps(self) -> list[MRStep]:
         return [MRStep(mapper=self.mapper)]
 
     def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
-        yield from judge(blocks, self.models, self.alphas)
+        yield from judge(blocks, self.models, self.alphas, self.decision)
 
 
 def _models_of_folds(result: Result, names: tuple[str, ...]) -> dict[int | None, Model]:
@@ -92,8 +96,14 @@ class NBEvaluate(Evaluating):
         return self.report("alpha", self.options.alpha, result)
 
     def _test(self, table: ReadPlan, numeric_model: str) -> Result:
-        table, trained = train(self.runner, table, numeric_model, 1.0, self.options.min_count or 1)
-        self.classes = dict(zip(trained.model.labels, trained.model.classes.counts.tolist(), strict=True))
+        min_count, watch = self.options.min_count or 1, partial(audit, fingerprinted=True)
+
+        def counting(table: ReadPlan) -> Result:
+            return self.runner.run(Stage(NBCount(table.schema, numeric_model, min_count), table, watch=watch))
+
+        table, result = self.runner.first_pass(table, counting)
+        self.learn_of(table, result)
+        trained = gathered(table, result, numeric_model, 1.0, min_count)
         _, result = self.read_test(table, lambda test: self._judge(test, {None: trained.model}))
         describe_unseen(self.runner, table.schema, trained.model, result)
         return result
@@ -108,7 +118,7 @@ class NBEvaluate(Evaluating):
         return self._judge(dealt, models)
 
     def _judge(self, rows: ReadPlan | Held, models: dict[int | None, Model]) -> Result:
-        return self.runner.run(Stage(NBJudge(models, self.options.alpha), rows))
+        return self.runner.run(Stage(NBJudge(models, self.options.alpha, self.decision), rows))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from mrclassify import model_file, options
 from mrclassify.bayes.model import Model
 from mrclassify.block import Block
 from mrclassify.codec import Record
+from mrclassify.decision import Decision
 from mrclassify.jobs.predicting import PREDICTING, Predicting
 from mrclassify.mappers.nb_score import check, score
 from mrclassify.runtime.protocol import RecordProtocol
@@ -32,12 +33,13 @@ class NBScore(StageJob):
     model: Model
     explain: bool
     dates: tuple[int, ...]  # the attributes that an explanation shows as dates
+    decision: Decision
 
     def steps(self) -> list[MRStep]:
         return [MRStep(mapper=self.mapper)]
 
     def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
-        yield from score(blocks, self.model, self.explain, self.dates)
+        yield from score(blocks, self.model, self.explain, self.dates, self.decision)
 
 
 @dataclass
@@ -76,13 +78,13 @@ class NBPredict(Predicting):
     def launch(self) -> pa.Table | None:
         self.files.sources([self.require("model", "--model MODEL")])
         trained = model_file.load(*self.files.read_model(self.options.model))
-        model = trained.model
+        model, decision = trained.model, self.decide(trained.model.classes)
         check_agrees(self.table_options, trained.schema)
         table = self.plan_queries(self.options.args, trained.schema)
         check_ids(self.table_options, table)
 
         def scoring(table: ReadPlan) -> Stage:
-            job = NBScore(model, self.options.explain, table.schema.dates)
+            job = NBScore(model, self.options.explain, table.schema.dates, decision)
             return Stage(job, table, writer=self.writer(model.labels, table))
 
         def checking(table: ReadPlan) -> Stage:
@@ -91,6 +93,7 @@ class NBPredict(Predicting):
         first = checking if self.files.into_folder else scoring
         table, result = self.runner.first_pass(table, lambda table: self.runner.run(first(table)))
         describe_unseen(self.runner, trained.schema, model, result)
+        self.check_ranges(trained.schema, table)
         if self.files.into_folder:
             self.runner.publish(scoring(table), self.options.output)
             return None

@@ -63,6 +63,11 @@ def train(
     table, result = runner.first_pass(
         table, lambda table: runner.run(Stage(NBCount(table.schema, numeric_model, min_count), table))
     )
+    return table, gathered(table, result, numeric_model, alpha, min_count)
+
+
+def gathered(table: ReadPlan, result: Result, numeric_model: str, alpha: float, min_count: int) -> Trained:
+    """Make a model of the counting job's output."""
     schema = with_evidence(table)
     found = dict(_tables(result, schema.feature_names))
     # An attribute with no cells has no counts to send.
@@ -71,7 +76,7 @@ def train(
     classes = next(result.values(CLASSES), [blank.classes])[0]
     tally = Tally(classes, tuple(summary for summary, _ in pairs))
     model = Model(tuple(schema.feature_names), classes, tuple(conditional for _, conditional in pairs), alpha)
-    return table, Trained(schema, numeric_model, tally, model, min_count)
+    return Trained(schema, numeric_model, tally, model, min_count)
 
 
 def _tables(result: Result, names: list[str]) -> Iterator[tuple[int, tuple[Summary, Conditional]]]:

@@ -1,41 +1,69 @@
-"""Score labelled rows under each alpha, and count which label was taken for which.
+"""Score labelled rows under each alpha, and compare the scores with the labels.
 
 in:   sunny,hot,yes
-out:  confusions<TAB>the counts for each alpha, packed
+out:  confusions<TAB>the counts and score histograms for each alpha, packed
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+import numpy as np
+
+from mrclassify.bayes.deciding import decide
 from mrclassify.bayes.model import Model
-from mrclassify.block import Block
+from mrclassify.block import Block, Floats, Ints, look_up, numbered
 from mrclassify.codec import Record
-from mrclassify.evaluation.confusions import CONFUSIONS, Confusions
+from mrclassify.decision import LIKELIEST, Decision
+from mrclassify.evaluation.copies import Fingerprints
+from mrclassify.evaluation.folds import attribute_hashes
+from mrclassify.evaluation.judge import Judge
+from mrclassify.evaluation.judged import JUDGED, Judged
 from mrclassify.summaries.merging import Pile
 from mrclassify.summaries.unseen import UNSEEN, Unseen
 
 
-def judge(blocks: Iterable[Block], models: Mapping[int | None, Model], alphas: Sequence[float]) -> Iterator[Record]:
+def judge(
+    blocks: Iterable[Block], models: Mapping[int | None, Model], alphas: Sequence[float], decision: Decision = LIKELIEST
+) -> Iterator[Record]:
     """models: the one for each fold's rows; None stands for no folds."""
-    pile: Pile[Confusions] = Pile()
+    labels = sorted({label for model in models.values() for label in model.labels})
+    pile: Pile[Judged] = Pile()
+    prints: Pile[Fingerprints] = Pile()
     unseen = Unseen.merge([])
     for fold, run in groupby(blocks, lambda block: block.fold):
         smoothed = [replace(models[fold], alpha=alpha) for alpha in alphas]
         first = smoothed[0]
+        known = look_up(first.labels, numbered(labels), -1)
         for rows in (piece for block in run for piece in first.pieces(block)):
             cells = first.read(rows)
             unseen = Unseen.merge([unseen, first.unseen(rows, cells)])
-            winners = (model.winners(model.scores(cells, len(rows))) for model in smoothed)
-            pile.add(Confusions.of(rows.known_labels, first.labels, winners))
+            referee, outcomes, correct = Judge(rows.known_labels, labels, decision.positive), [], []
+            for model in smoothed:
+                winners, scores = _among_all(model, model.scores(cells, len(rows)), decision, known, len(labels))
+                outcomes.append(referee.of_scores(winners, scores))
+                correct.append(winners == referee.places)
+            pile.add(Judged(labels, decision, tuple(outcomes)))
+            prints.add(Fingerprints.of(attribute_hashes(rows), fold, correct, prints.merged))
     if pile:
-        yield CONFUSIONS, pile.total()
+        yield JUDGED, replace(pile.total(), copies=prints.total())
         yield UNSEEN, unseen
+
+
+def _among_all(model: Model, scores: Floats, decision: Decision, known: Ints, classes: int) -> tuple[Ints, Floats]:
+    """Give winners and scores among all the classes, of which a fold's model may know only some."""
+    if len(known) == classes:
+        return decide(model, scores, decision), scores
+    own = replace(decision, positive=next(iter(np.flatnonzero(known == decision.positive).tolist()), None))
+    widened = np.full((len(scores), classes), -np.inf)
+    widened[:, known] = scores
+    return known[decide(model, scores, own)], widened
 
 
 if __name__ == "__main__":
     from mrclassify.filters import SCHEMA, filtering
-    from mrclassify.options import ALPHAS, MODEL
+    from mrclassify.options import ALPHAS, DECIDING, MODEL
 
-    with filtering(__doc__, SCHEMA, MODEL, ALPHAS) as task:
-        task.write(judge(task.blocks(), {None: task.model}, task.options.alpha))
+    with filtering(__doc__, SCHEMA, MODEL, ALPHAS, *DECIDING) as task:
+        decision = task.decision(task.model.classes, judging=True)
+        task.write(judge(task.blocks(), {None: task.model}, task.options.alpha, decision))

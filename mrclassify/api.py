@@ -22,6 +22,8 @@ NumericModel = Literal["bins", "gaussian"]
 Scale = Literal["zscore", "minmax", "none"]
 Metric = Literal["euclidean", "manhattan", "cosine"]
 Weights = Literal["uniform", "distance"]
+Label = str | float | bool
+Measure = Literal["accuracy", "balanced_accuracy", "macro_f1", "auc", "average_precision", "log_loss"]
 Route = Literal["ship", "join"]
 
 
@@ -50,6 +52,8 @@ def nb_predict(
     model: NaiveBayesModel | FilePath,
     proba: bool = False,
     explain: bool = False,
+    positive: Label | None = None,
+    threshold: float | None = None,
     output: FilePath | None = None,
     output_format: str | None = None,
     **keywords: Unpack[Keywords],
@@ -68,6 +72,9 @@ def nb_evaluate(
     test: Paths | None = None,
     folds: int | None = None,
     group: Column | None = None,
+    positive: Label | None = None,
+    threshold: float | None = None,
+    by: Measure = "accuracy",
     fail_under: float | None = None,
     plot: FilePath | None = None,
     output: FilePath | None = None,
@@ -88,6 +95,8 @@ def knn_predict(
     weights: Weights = "uniform",
     proba: bool = False,
     explain: bool = False,
+    positive: Label | None = None,
+    threshold: float | None = None,
     route: Route | None = None,
     shard_rows: int | None = None,
     output: FilePath | None = None,
@@ -110,6 +119,9 @@ def knn_evaluate(
     folds: int | None = None,
     group: Column | None = None,
     leave_one_out: bool = False,
+    positive: Label | None = None,
+    threshold: float | None = None,
+    by: Measure = "accuracy",
     fail_under: float | None = None,
     plot: FilePath | None = None,
     route: Route | None = None,

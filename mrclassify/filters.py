@@ -19,6 +19,7 @@ from mrclassify import codec, model_file, options
 from mrclassify.bayes.model import Model
 from mrclassify.block import Block
 from mrclassify.codec import Record
+from mrclassify.decision import Decision
 from mrclassify.errors import UserError
 from mrclassify.knn.plan import Plan, check_k
 from mrclassify.options import Option, option
@@ -28,12 +29,15 @@ from mrclassify.report.writers import CsvWriter, Formatted
 from mrclassify.runtime.task import read_whole
 from mrclassify.storage.inputs import Inputs
 from mrclassify.storage.source import decompressed
+from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.merging import merge_by_fold
+from mrclassify.summaries.survey import Survey
 from mrclassify.summaries.unseen import UNSEEN
 from mrclassify.table.infer.settle import settle
 from mrclassify.table.inspect import plan_from_inspection
 from mrclassify.table.options import TableOptions
 from mrclassify.table.planning import plan_scoring, without_doubts
+from mrclassify.table.positive import decision_for
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.reader import TableReader
 
@@ -90,6 +94,9 @@ class Filter:
     def writer(self, labels: list[str]) -> CsvWriter:
         return CsvWriter(OutputFormat("csv"), labels, proba=self.options.proba, explain=self.options.explain)
 
+    def decision(self, classes: Counts, judging: bool = False) -> Decision:
+        return decision_for(classes.by_label, self.options.positive, self.options.threshold, judging)
+
     @cached_property
     def table(self) -> ReadPlan:
         return self._table(labelled=True)
@@ -113,11 +120,20 @@ class Filter:
         return trained.model
 
     @cached_property
-    def plan(self) -> Plan:
+    def surveys(self) -> dict[int | None, Survey]:
         with open(self._required("survey"), "rb") as lines:
             surveys = merge_by_fold(pair for key, pair in codec.from_lines(lines) if key == "survey")
         if not surveys:
             raise UserError(f"{self.options.survey} is not what mappers/knn_survey.py writes")
+        return surveys
+
+    @property
+    def surveyed_classes(self) -> Counts:
+        return Counts.merge([survey.classes for survey in self.surveys.values()])
+
+    @cached_property
+    def plan(self) -> Plan:
+        surveys = self.surveys
         check_k(self.options.k, sum(survey.rows for survey in surveys.values()))
         return Plan.of(surveys, self.options.k, self.options.scale, self.options.metric, self.options.explain)
 

@@ -74,6 +74,13 @@ WEIGHTS = option("--weights", choices=WEIGHTINGS, default="uniform", help="each 
 PROBA = option("--proba", action="store_true", help="add each class's probability")
 EXPLAIN = option("--explain", action="store_true", help="add the reasons for each prediction")
 
+DECIDING = (
+    option("--positive", metavar="LABEL", help="the class of interest (default: the rarer of two)"),
+    option(
+        "--threshold", type=partial(number, most=1), metavar="P", help="predict that class from this probability up"
+    ),
+)
+
 FOLDS = option(
     "--folds", type=partial(whole, least=2, most=limits.FOLDS), metavar="N", help="cross-validate (default: 10)"
 )

@@ -1,18 +1,24 @@
-"""Merge labelled queries' neighbours, vote with each k, and count which label was taken for which.
+"""Merge labelled queries' neighbours, vote with each k, and compare the votes with the labels.
 
 in:   000000000000000<TAB>some queries' neighbours in one shard, packed
-out:  confusions<TAB>the counts for each k, packed
+out:  confusions<TAB>the counts and score histograms for each k, packed
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 from mrclassify.block import Block, numbered
 from mrclassify.codec import Record
-from mrclassify.evaluation.confusions import CONFUSIONS, Confusions
+from mrclassify.decision import LIKELIEST, Decision
+from mrclassify.evaluation.copies import Copies
+from mrclassify.evaluation.judge import Judge
+from mrclassify.evaluation.judged import JUDGED, Judged
 from mrclassify.knn.found import Found
 from mrclassify.knn.plan import Plan
-from mrclassify.knn.vote import sweep
-from mrclassify.summaries.merging import merge_all
+from mrclassify.knn.vote import polls
+from mrclassify.summaries.merging import merge_all, merged_under
+from mrclassify.summaries.runs import starts_of
 
 
 def judge(
@@ -22,6 +28,7 @@ def judge(
     ks: Sequence[int],
     weights: str,
     leave_one_out: bool = False,
+    decision: Decision = LIKELIEST,
     queries: Block | None = None,
 ) -> Iterator[Record]:
     found = merge_all(parts)
@@ -29,14 +36,23 @@ def judge(
     if leave_one_out:
         assert found.blank is not None
         neighbours = neighbours.without_own_row(actual.recode(numbered(plan.labels)), found.blank)
-    yield CONFUSIONS, Confusions.of(actual, plan.labels, sweep(neighbours, ks, weights, plan.metric))
+    fresh, rising = neighbours.distances[starts_of(neighbours.sizes)] > 0, sorted(set(ks))
+    asked = np.searchsorted(rising, ks).tolist()
+    for rows, each_k in polls(neighbours, rising, weights, plan.metric, decision):
+        referee, outcomes, correct = Judge(actual.take(rows), plan.labels, decision.positive), [], []
+        for poll in each_k:
+            outcomes.append(referee.of_votes(*poll))
+            correct.append(poll.winners == referee.places)
+        copies = Copies.of(fresh[rows], [correct[place] for place in asked])
+        yield JUDGED, Judged(plan.labels, decision, tuple(outcomes[place] for place in asked), copies)
 
 
 if __name__ == "__main__":
     from mrclassify.filters import SEARCH, filtering
-    from mrclassify.options import LEAVE_ONE_OUT, WEIGHTS
+    from mrclassify.options import DECIDING, LEAVE_ONE_OUT, WEIGHTS
 
-    with filtering(__doc__, WEIGHTS, LEAVE_ONE_OUT, *SEARCH) as task:
+    with filtering(__doc__, WEIGHTS, LEAVE_ONE_OUT, *DECIDING, *SEARCH) as task:
         own = task.options.leave_one_out  # the search's k then counts the row itself
-        ks = range(1, task.plan.k + 1 - own)
-        task.write(task.reduced(judge, plan=task.plan, ks=ks, weights=task.options.weights, leave_one_out=own))
+        settings = {"weights": task.options.weights, "decision": task.decision(task.surveyed_classes, judging=True)}
+        judged = task.reduced(judge, plan=task.plan, ks=range(1, task.plan.k + 1 - own), leave_one_out=own, **settings)
+        task.write(merged_under(JUDGED, judged))

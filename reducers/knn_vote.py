@@ -10,6 +10,7 @@ import numpy as np
 
 from mrclassify.block import Block, Text
 from mrclassify.codec import Record
+from mrclassify.decision import LIKELIEST, Decision
 from mrclassify.knn.explain import explain
 from mrclassify.knn.found import Found
 from mrclassify.knn.vote import vote
@@ -24,21 +25,23 @@ def predict(
     weights: str,
     metric: str,
     explained: bool = False,
+    decision: Decision = LIKELIEST,
     queries: Block | None = None,
 ) -> Iterator[Record]:
     found = merge_all(parts)
     neighbours, rows = found.neighbours, found.rows(key, queries)
-    winners, shares = vote(neighbours, neighbours.k, len(labels), weights, metric)
+    winners, shares = vote(neighbours, neighbours.k, len(labels), weights, metric, decision)
     reasons = [Text(explain(neighbours, labels, metric), np.arange(len(rows)))] if explained else []
-    yield key, Predictions.of(rows, winners, shares, reasons)
+    yield key, Predictions.of(rows, winners, shares, reasons, decision.positive)
 
 
 if __name__ == "__main__":
     from mrclassify.filters import QUERIES, SCHEMA, SEARCH, filtering
-    from mrclassify.options import PROBA, WEIGHTS
+    from mrclassify.options import DECIDING, PROBA, WEIGHTS
 
-    with filtering(__doc__, SCHEMA, *QUERIES, WEIGHTS, PROBA, *SEARCH) as task:
+    with filtering(__doc__, SCHEMA, *QUERIES, WEIGHTS, PROBA, *DECIDING, *SEARCH) as task:
         settings = {"labels": task.plan.labels, "weights": task.options.weights, "explained": task.options.explain}
+        settings["decision"] = task.decision(task.surveyed_classes)
         shipped = task.queries() if task.options.queries else None
         predictions = task.reduced(predict, **settings, metric=task.plan.metric, queries=shipped)
         task.write(task.writer(task.plan.labels).formatted(predictions))

@@ -65,6 +65,7 @@ def test_a_model_is_trained_used_saved_and_updated(cli):
         ("inspect", {"ignore": "island,sex", "missing": [-999, 2007]}, "--ignore island,sex --missing -999,2007"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*exact copy in training")
 def test_a_function_returns_what_its_command_prints_as_json(cli, function, keywords, options):
     returned = getattr(mrclassify, function)(PENGUINS, target="species", output="out.json", **keywords)
 

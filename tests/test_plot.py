@@ -33,8 +33,9 @@ def test_a_plot_has_the_same_bytes_whatever_the_time_and_the_users_style(name, s
 def test_labels_stay_text_and_a_lone_alpha_of_zero_is_drawn():
     texts = texts_in(plot(evaluation_of(AWKWARD, {0.0: AWKWARD}, "alpha"), "p.svg"))
 
-    assert {"$\\frac{$", "<b>&", "日本語", r"\x1b[31m", "_hidden", "100.0% with alpha = 0"} <= set(texts)
-    assert 'baseline: 20.0%, always "$\\frac{$"' in texts
+    assert {"$\\frac{$", "<b>&", "日本語", r"\x1b[31m", "_hidden", "Confusions with alpha = 0"} <= set(texts)
+    assert "Accuracy 100.0% (56.6% to 100.0%); baseline 20.0%" in texts
+    assert "Accuracy by alpha" not in texts
 
 
 def test_of_many_classes_the_most_confused_are_drawn():

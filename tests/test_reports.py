@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 from sklearn.metrics import mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix, expected_mutual_information
 from sklearn.naive_bayes import CategoricalNB
 
 from mrclassify.block import Block, Text
@@ -56,11 +57,19 @@ def test_an_evaluation_reads_the_same_whatever_the_terminal(monkeypatch):
         "Setting   k = 3, the best of 2",
         "Method    10-fold cross-validation",
         "",
+        "Other measures",
+        "  measure            value",
+        "  " + "─" * 74,
+        "  balanced accuracy  87.5%  the mean of the classes' recall",
+        '  AUC                0.875  for "yes"; guessing gives 0.5',
+        '  average precision  0.850  for "yes"; guessing gives the share of the class',
+        "  log loss           3.604  lower is better",
+        "",
         "Accuracy by k",
-        "  k  correct  accuracy    95% interval  macro F1",
-        "  ───────────────────────────────────────────────────────",
-        "  1        6     60.0%  31.3% to 83.2%     37.5%",
-        "  3        9     90.0%  59.6% to 98.2%     89.0%  <- best",
+        "  k  correct  accuracy    95% interval  balanced  macro F1    AUC  avg precision  log loss",
+        "  " + "─" * 97,
+        "  1        6     60.0%  31.3% to 83.2%     50.0%     37.5%  0.500          0.400    14.417",
+        "  3        9     90.0%  59.6% to 98.2%     87.5%     89.0%  0.875          0.850     3.604  <- best",
         "",
         "Classes",
         "  class          rows  precision  recall     F1",
@@ -74,6 +83,11 @@ def test_an_evaluation_reads_the_same_whatever_the_terminal(monkeypatch):
         "  ────────────",
         "  no    6    .",
         "  yes   1    3",
+        "",
+        'Thresholds: predicting "yes" from each probability, as --threshold does',
+        "  threshold  rows  precision  recall",
+        "  ──────────────────────────────────",
+        *(f"{threshold:11}     3     100.0%   75.0%" for threshold in (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 0.99)),
     ]
 
 
@@ -84,7 +98,7 @@ def test_many_classes_give_the_worst_and_their_confusions(classes):
 
     text = evaluation_text(evaluation_of(actual, {1: predicted}))
 
-    assert_fits(text, 40)
+    assert_fits(text, 45)
     assert f"15 worst of {classes:,} classes" in text
     assert {"species 77 3 - 0.0% 0.0%", "species 77 species 8 3 100.0%"} <= set(words(text))
 
@@ -103,7 +117,7 @@ def test_long_and_wide_labels_are_numbered_and_keep_their_columns():
 def test_a_long_sweep_is_thinned_but_keeps_the_best():
     text = evaluation_text(evaluation_of("ab", {k: "ab" if k == 334 else "aa" for k in range(1, 501)}))
 
-    assert_fits(text, 80)
+    assert_fits(text, 100)
     assert [line.split()[0] for line in text.splitlines() if line.endswith("<- best")] == ["334"]
 
 
@@ -135,25 +149,33 @@ def test_a_model_shows_its_most_telling_attribute_first():
     lines = words(model_text(trained))
 
     assert [line for line in lines if line.endswith("bits")] == [
-        "size: 0.918 bits",
-        "plan: 0.459 bits",
+        "size: 0.733 bits",
+        "plan: 0.275 bits",
         "noise: 0.000 bits",
     ]
     assert {"A 4 66.7%", "gold 3 66.7% 25.0%", "..1.5 4 83.3% 25.0%"} <= set(lines)
 
 
-def test_information_is_mutual_information_scaled_by_the_filled_share():
+@pytest.mark.parametrize(("rows", "categories"), [(30, 2), (150, 4), (150, 90), (3000, 5), (3000, 900)])
+def test_information_is_mutual_information_beyond_chance_scaled_by_the_filled_share(rows, categories):
     chance = np.random.default_rng(2)
-    labels, cells = chance.choice(list("abc"), 200).tolist(), chance.choice(list("wxyz"), 150).tolist()
+    labels = chance.choice(3, rows + 50, p=(0.7, 0.25, 0.05))
+    cells = np.where(chance.random(rows) < 0.5, labels[:rows], chance.integers(categories, size=rows))
+    by_chance = expected_mutual_information(contingency_matrix(labels[:rows], cells, sparse=True), rows)
 
-    bits = information(trained_on(labels, x=cells + ["?"] * 50).model, 0)
+    bits = information(trained_on(list(map(str, labels)), x=[*map(str, cells), *"?" * 50]).model, 0)
 
-    assert bits == pytest.approx(0.75 * mutual_info_score(labels[:150], cells) / np.log(2))
+    nats = mutual_info_score(labels[:rows], cells) - by_chance
+    assert bits == pytest.approx(rows / (rows + 50) * nats / np.log(2), abs=1e-4)
+
+
+def test_a_key_tells_nothing():
+    assert information(trained_on("ab" * 50, key=list(map(str, range(100)))).model, 0) == pytest.approx(0, abs=1e-12)
 
 
 def test_gaussian_information_is_the_binary_channels():
     # Means of -1 and 1 under noise of deviation 1: a signal-to-noise ratio of 0 dB, which carries 0.486 bits.
-    trained = trained_on("aabb", numeric_model="gaussian", x=np.array([-2, 0, 0, 2]))
+    trained = trained_on("aabb" * 500, numeric_model="gaussian", x=np.tile([-2, 0, 0, 2], 500))
 
     assert information(trained.model, 0) == pytest.approx(0.486, abs=0.01)
     assert "a -1.00 1.00" in words(model_text(trained))
@@ -172,13 +194,13 @@ def test_dates_are_shown_as_dates(numeric_model, shown):
 def test_a_huge_model_says_what_it_leaves_out(numeric_model):
     rows = range(3000)
     columns = {f"x{place}": np.arange(3000) % (place + 1) for place in range(50)}
-    shops = [f"{'long ' * 30}{row}" for row in rows]
+    shops = [f"{'long ' * 30}{row % 100} {row // 200}" for row in rows]
     labels = [f"class {row % 100}" for row in rows]
 
     text = model_text(trained_on(labels, numeric_model=numeric_model, shop=shops, blank="?" * 3000, **columns))
 
     assert_fits(text, 1000)
-    assert "20 commonest of 3,000 categories" in text
+    assert "20 commonest of 1,500 categories" in text
     assert "largest of 100 classes" in text
     assert "12 less telling attributes" in text
 

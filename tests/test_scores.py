@@ -1,19 +1,27 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from mrclassify.block import Text
+from mrclassify.block import Text, numbered
+from mrclassify.evaluation.judge import Judge
+from mrclassify.evaluation.judged import Judged
 from mrclassify.evaluation.scores import Evaluation, wilson_interval
-from mrclassify.summaries.counts import Counts
+from mrclassify.table.positive import decision_for
 
 
 def evaluation_of(actual, predictions, parameter="k", majority=None):
-    """predictions: for each setting, a label for each row."""
-    confusions = [Counts.merge([Counts.of(Text.of(actual), Text.of(found))]) for found in predictions.values()]
-    return Evaluation(parameter, list(predictions), confusions, majority or actual[0], "10-fold cross-validation")
+    """predictions: for each setting, a label for each row, which gets all of that row's votes."""
+    labels, rows = sorted({*actual}.union(*predictions.values())), np.arange(len(actual))
+    decision = decision_for(dict.fromkeys(labels, 0) | Counter(actual), None, None, judging=True)
+    judge = Judge(Text.of(actual), labels, decision.positive)
+    each = (Text.of(found).recode(numbered(labels)) for found in predictions.values())
+    outcomes = tuple(judge.of_votes(winners, rows, winners, np.ones(len(rows))) for winners in each)
+    judged = Judged.merge([Judged(labels, decision, outcomes)])
+    return Evaluation(parameter, list(predictions), judged, majority or actual[0], "10-fold cross-validation")
 
 
 @pytest.mark.parametrize(("correct", "rows"), [(0, 1), (0, 20), (1, 29), (81, 263), (178, 178), (4 * 10**9, 5 * 10**9)])

@@ -12,7 +12,6 @@ import pytest
 from mrclassify import codec
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Text
-from mrclassify.evaluation.confusions import Confusions
 from mrclassify.knn.found import Found
 from mrclassify.summaries import merging
 from mrclassify.summaries.counts import Counts
@@ -110,7 +109,6 @@ def some_neighbours(block):
         lambda block: ClassMoments.of_columns(block.labels, block.numbers)[0],
         lambda block: tally_of(block, "bins"),
         lambda block: Unseen.of(0, Counts.of_categories(block.categories[0]), {"s1"}),
-        lambda block: Confusions.of(block.labels, block.labels.values, [block.labels.codes]),
         lambda block: Found(some_neighbours(block), block.without_attributes()),
         some_neighbours,
         Survey.of,

@@ -1,14 +1,16 @@
 """What both estimators do alike: taking in X and y, and scikit-learn's conventions."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
+from mrclassify.decision import Decision
 from mrclassify.errors import UserError
 from mrclassify.estimators.classes import Classes, Labels
 from mrclassify.estimators.reading import Choice, Rows, as_frame, inputs_of, options_for, plain_rows, probe_known, read
@@ -19,6 +21,7 @@ from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.kinds import Number
 from mrclassify.table.options import TableOptions
 from mrclassify.table.planning import outline_known, outline_training, sampled
+from mrclassify.table.positive import decision_for
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 from mrclassify.wording import counted
@@ -27,6 +30,8 @@ from mrclassify.wording import counted
 class Classifier(ClassifierMixin, BaseEstimator):
     categorical: Choice
     numeric: Choice
+    pos_label: Any
+    threshold: float | None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -45,6 +50,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
         return self._schema
+
+    def _decision(self, sizes: Mapping[str, int]) -> Decision:
+        """sizes: each label's training rows. Read at each prediction, so a new threshold needs no new fit."""
+        threshold, positive = self.threshold, self.pos_label
+        if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+            raise UserError(f"threshold must be a number from 0 to 1, or None, not {threshold!r}")
+        return decision_for(
+            sizes, None if positive is None else str(positive), threshold, names=("pos_label", "threshold")
+        )
 
     def _labelled(self, X: Any, y: Any) -> tuple[Frame, Labels]:
         if y is None:

@@ -19,7 +19,8 @@ from mrclassify.knn.distance import lengths
 from mrclassify.knn.search import METRICS
 from mrclassify.knn.searcher import Searcher
 from mrclassify.knn.space import SCALES, Space
-from mrclassify.knn.vote import WEIGHTS, sweep, vote
+from mrclassify.knn.vote import WEIGHTS, polls, vote
+from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.neighbours import Neighbours
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.arrays import strings
@@ -44,6 +45,8 @@ class KNeighbors(Classifier):
         Two different categories add 1. Cosine takes numeric columns only.
     categorical, numeric : "all", a list of column names or positions from 0, or a boolean mask
         These overrule the guess at each column's kind.
+    pos_label, threshold : a label and a float, or None
+        With a threshold, `predict` gives pos_label (by default the rarer of two) from that share of the vote up.
     n_jobs : int or None
         Threads for the search; -1 is one for each core.
 
@@ -63,6 +66,8 @@ class KNeighbors(Classifier):
         *,
         categorical: Choice = None,
         numeric: Choice = None,
+        pos_label: Any = None,
+        threshold: float | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -71,6 +76,8 @@ class KNeighbors(Classifier):
         self.metric = metric
         self.categorical = categorical
         self.numeric = numeric
+        self.pos_label = pos_label
+        self.threshold = threshold
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -84,6 +91,8 @@ class KNeighbors(Classifier):
         if self.metric == "cosine" and rows.block.categories:
             name = schema.names[schema.categorical[0]]
             raise UserError(f'cosine takes numeric columns only, and "{name}" is not; drop it, or name it in numeric=')
+        self._decision(sizes := Counts.merge([Counts.of_labels(rows.block.known_labels)]).by_label)
+        self._sizes = sizes
         scaling = None if self.scale == "auto" else self.scale
         self._memory = _Memory(rows, sorted(classes.by_name), scaling, self.metric, effective_n_jobs(self.n_jobs))
         self.n_samples_fit_ = len(rows.block)
@@ -94,7 +103,8 @@ class KNeighbors(Classifier):
     def predict(self, X: Any) -> np.ndarray:
         k = self.n_neighbors
         found = self._neighbours(X, k)
-        winners = [sweep(part, [k], self.weights, self._memory.metric)[0] for part in found]
+        voting = [k], self.weights, self._memory.metric, self._decision(self._sizes)
+        winners = [poll.winners for part in found for _, (poll,) in polls(part, *voting)]
         return self._classes.chosen(self._memory.labels, np.concatenate(winners))
 
     def predict_proba(self, X: Any) -> Floats:

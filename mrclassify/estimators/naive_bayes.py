@@ -10,9 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from mrclassify import model_file
+from mrclassify.bayes.deciding import decide
 from mrclassify.bayes.model import shares_of
 from mrclassify.bayes.tally import NUMERIC_MODELS, Tally
 from mrclassify.block import Block, Floats, Ints
+from mrclassify.decision import LIKELIEST, Decision
 from mrclassify.errors import UserError
 from mrclassify.estimators.base import Classifier, check_choice
 from mrclassify.estimators.classes import Classes, Labels
@@ -45,6 +47,8 @@ class NaiveBayes(Classifier):
         2 counts pairs of words in text too.
     min_count : int
         Words that fewer training rows hold are dropped. Above 1, `partial_fit` cannot add text.
+    pos_label, threshold : a label and a float, or None
+        With a threshold, `predict` gives pos_label (by default the rarer of two) from that probability up.
 
     Examples
     --------
@@ -63,6 +67,8 @@ class NaiveBayes(Classifier):
         text: Choice = None,
         ngrams: int = 1,
         min_count: int = 1,
+        pos_label: Any = None,
+        threshold: float | None = None,
     ) -> None:
         self.alpha = alpha
         self.numeric_model = numeric_model
@@ -71,15 +77,22 @@ class NaiveBayes(Classifier):
         self.text = text
         self.ngrams = ngrams
         self.min_count = min_count
+        self.pos_label = pos_label
+        self.threshold = threshold
 
     def fit(self, X: Any, y: Any) -> Self:
+        self._begin(X, y)
+        self._decision(self._trained.model.classes.by_label)  # partial_fit may yet bring pos_label, but fit must
+        return self
+
+    def _begin(self, X: Any, y: Any) -> None:
         self._check_parameters()
         frame, labels = self._labelled(X, y)
         schema, rows = self._training_rows(frame, labels)
         classes = labels.classes(schema)
         self._learn(schema, rows.block, [])
         self._name_features(frame.names)
-        return self._adopt(schema, classes)
+        self._adopt(schema, classes)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learn more rows, which may bring new classes and categories. The result is that of one `fit` on all.
@@ -89,14 +102,16 @@ class NaiveBayes(Classifier):
         if self.__sklearn_is_fitted__():
             self._update(X, y)
         else:
-            self.fit(X, y)
+            self._begin(X, y)
         if classes is None:
             return self
         return self._adopt(self._schema, Labels.of(classes).classes(self._schema) | self._classes)
 
     def predict(self, X: Any) -> np.ndarray:
-        winners = np.concatenate([winners for winners, _ in self._scored(X)])
-        return self._classes.chosen(self._trained.model.labels, winners)
+        self._fitted_schema()
+        model = self._trained.model
+        winners = [winners for winners, _ in self._scored(X, self._decision(model.classes.by_label))]
+        return self._classes.chosen(model.labels, np.concatenate(winners))
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes)."""
@@ -162,12 +177,12 @@ class NaiveBayes(Classifier):
             schema, self.numeric_model, [*earlier, *tallies], float(self.alpha), int(self.min_count)
         )
 
-    def _scored(self, X: Any) -> Iterator[tuple[Ints, Floats]]:
+    def _scored(self, X: Any, decision: Decision = LIKELIEST) -> Iterator[tuple[Ints, Floats]]:
         """The winners (rows,) and the scores (rows, labels), a piece at a time."""
         block, model = self._rows_to_score(X).block, self._trained.model
         for piece in model.pieces(block):
             scores = model.scores(model.read(_widened(piece)), len(piece))
-            yield model.winners(scores), scores
+            yield decide(model, scores, decision), scores
 
     def _arranged(self, winners: Ints, figures: Floats, absent: float) -> Floats:
         return self._classes.arranged(self._trained.model.labels, winners, figures, absent)

@@ -11,8 +11,12 @@ from mrclassify.summaries.runs import changes, chunks
 
 def row_hashes(block: Block) -> Hashes:
     """Hash each row's attributes and label. The result is (rows,)."""
+    return attribute_hashes(block) + text_hashes(block.known_labels)
+
+
+def attribute_hashes(block: Block) -> Hashes:
     hashes = np.zeros(len(block), np.uint64)
-    for place, column in enumerate((block.known_labels, *block.categories)):
+    for place, column in enumerate(block.categories, 1):
         hashes += text_hashes(column, place)
     for place, bag in enumerate(block.bags, 1):
         entries = mixed(bag.terms + np.uint64(place)).take(bag.codes)

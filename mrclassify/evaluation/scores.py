@@ -1,4 +1,4 @@
-"""The figures that judge a classifier, all derived from how often each label got each prediction."""
+"""The figures that judge a classifier, all derived from what its judges kept."""
 
 import math
 from collections.abc import Sequence
@@ -8,8 +8,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from mrclassify.block import Floats, Ints, numbered
-from mrclassify.summaries.counts import Counts
+from mrclassify.block import Floats, Ints, look_up, numbered
+from mrclassify.evaluation.copies import Copies
+from mrclassify.evaluation.judged import LOSS_UNIT, Judged, Outcome
+from mrclassify.evaluation.measures import ACCURACY, MEASURES, Measure
+from mrclassify.evaluation.ranking import Curves, shares
 
 Z_95 = 1.959963984540054  # 95% of a normal distribution lies within so many deviations
 
@@ -36,14 +39,16 @@ class Scorecard:
     actual: Ints  # (cells,): places in labels
     predicted: Ints  # (cells,)
     counts: Ints  # (cells,)
+    outcome: Outcome
+    ranked: list[str]  # the classes in the outcome's ranking
 
     @classmethod
-    def of(cls, setting: int | float, confusion: Counts) -> Self:
+    def of(cls, setting: int | float, outcome: Outcome, ranked: list[str]) -> Self:
+        confusion = outcome.confusion
         labels = sorted({*confusion.labels.values, *confusion.categories.values})
         places = numbered(labels)
-        return cls(
-            setting, labels, confusion.labels.recode(places), confusion.categories.recode(places), confusion.counts
-        )
+        actual, predicted = confusion.labels.recode(places), confusion.categories.recode(places)
+        return cls(setting, labels, actual, predicted, confusion.counts, outcome, ranked)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -82,20 +87,49 @@ class Scorecard:
     @cached_property
     def precision(self) -> Floats:
         """(classes,): NaN for a label that was never predicted."""
-        return _shares(self.hits, self.predictions)
+        return shares(self.hits, self.predictions)
 
     @cached_property
     def recall(self) -> Floats:
         """(classes,): NaN for a label that no judged row has."""
-        return _shares(self.hits, self.sizes)
+        return shares(self.hits, self.sizes)
 
     @cached_property
     def f1(self) -> Floats:
-        return _shares(2 * self.hits, self.sizes + self.predictions)
+        return shares(2 * self.hits, self.sizes + self.predictions)
 
     @property
     def macro_f1(self) -> float:
         return math.fsum(self.f1) / len(self.labels)
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return _mean(self.recall)
+
+    @property
+    def log_loss(self) -> float:
+        return self.outcome.loss / LOSS_UNIT / self.rows
+
+    @property
+    def auc(self) -> float:
+        return self._areas[0]
+
+    @property
+    def average_precision(self) -> float:
+        return self._areas[1]
+
+    @cached_property
+    def _areas(self) -> tuple[float, float]:
+        curves = self.curves()
+        return _mean(curves.auc), _mean(curves.average_precision)
+
+    def curves(self) -> Curves:
+        sizes = np.append(self.sizes, 0)[look_up(self.ranked, numbered(self.labels), -1)]
+        return self.outcome.ranking.curves(sizes, self.rows)
+
+    def figure(self, measure: Measure) -> float:
+        """NaN where the judged rows leave it undefined."""
+        return getattr(self, measure.key)
 
     def matrix(self, classes: Sequence[int]) -> Ints:
         """(classes, classes): the counts among these classes, actual down and predicted across."""
@@ -119,13 +153,22 @@ class Scorecard:
             "correct": self.correct,
             "accuracy": self.accuracy,
             "interval": list(self.interval),
-            "macro_f1": self.macro_f1,
+            **{measure.key: _or_null(self.figure(measure)) for measure in MEASURES.values()},
             "classes": {
                 label: {"rows": rows, "precision": _or_null(precision), "recall": _or_null(recall), "f1": f1}
                 for label, rows, precision, recall, f1 in figures
             },
             "confusion": confusion,
+            **({"thresholds": self._thresholds()} if self.outcome.chances else {}),
         }
+
+    def _thresholds(self) -> list[dict[str, Any]]:
+        assert self.outcome.chances
+        lines = zip(*(part.tolist() for part in self.outcome.chances.at_thresholds()), strict=True)
+        return [
+            {"threshold": threshold, "rows": rows, "precision": _or_null(precision), "recall": _or_null(recall)}
+            for threshold, rows, precision, recall in lines
+        ]
 
 
 @dataclass(frozen=True)
@@ -134,18 +177,27 @@ class Evaluation:
 
     parameter: Literal["k", "alpha"]
     settings: Sequence[int | float]
-    confusions: Sequence[Counts]  # one per setting, in canonical form: labels are actual and categories predicted
+    judged: Judged  # in canonical form
     majority: str  # the training table's commonest label
     method: str  # such as "10-fold cross-validation"
+    by: Measure = ACCURACY
+    copies: Copies | None = None
+
+    @property
+    def positive(self) -> str | None:
+        place = self.judged.decision.positive
+        return None if place is None else self.judged.labels[place]
 
     @cached_property
     def results(self) -> list[Scorecard]:
-        return [Scorecard.of(*pair) for pair in zip(self.settings, self.confusions, strict=True)]
+        pairs = zip(self.settings, self.judged.outcomes, strict=True)
+        return [Scorecard.of(setting, outcome, self.judged.ranked) for setting, outcome in pairs]
 
     @cached_property
     def best(self) -> Scorecard:
-        """The most accurate result. A tie goes to the smallest setting, so the settings' order does not matter."""
-        return min(self.results, key=lambda result: (-result.correct, result.setting))
+        """The best by the chosen measure. A tie goes to the smallest setting, so their order does not matter."""
+        sign = 1 if self.by.is_loss else -1
+        return min(self.results, key=lambda result: (sign * round(result.figure(self.by), 12), result.setting))
 
     @property
     def baseline(self) -> float:
@@ -153,19 +205,36 @@ class Evaluation:
         sizes = dict(zip(self.best.labels, self.best.sizes.tolist(), strict=True))
         return sizes.get(self.majority, 0) / self.best.rows
 
+    @property
+    def fresh(self) -> tuple[int, int]:
+        """Of the rows examined that have no copy in training: how many the best setting got right, out of how many."""
+        assert self.copies is not None
+        return int(self.copies.correct[self.settings.index(self.best.setting)]), self.copies.fresh
+
     def to_json(self) -> dict[str, Any]:
         results = [{self.parameter: result.setting, **result.to_json()} for result in self.results]
         return {
             "method": self.method,
             "rows": self.best.rows,
+            "by": self.by.key,
+            "positive": self.positive,
+            "threshold": self.judged.decision.threshold,
             "baseline": {"label": self.majority, "accuracy": self.baseline},
+            "copies": None if self.copies is None else self._copies_json(self.copies),
             "results": results,
             "best": results[self.settings.index(self.best.setting)],
         }
 
+    def _copies_json(self, copies: Copies) -> dict[str, Any]:
+        correct, fresh = self.fresh
+        without = correct / fresh if fresh else None
+        return {"examined": copies.rows, "copied": copies.rows - fresh, "accuracy_without": without}
 
-def _shares(parts: Ints, wholes: Ints) -> Floats:
-    return np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0)
+
+def _mean(figures: Floats) -> float:
+    """The mean over the classes for which a figure is defined."""
+    defined = figures[~np.isnan(figures)]
+    return math.fsum(defined) / len(defined) if len(defined) else math.nan
 
 
 def _or_null(share: float) -> float | None:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints
+from mrclassify.decision import LIKELIEST, Decision
 from mrclassify.knn.distance import lengths
 from mrclassify.summaries.neighbours import TIE_BITS, Neighbours
 from mrclassify.summaries.runs import changes, chunks, stable_order, starts_of
@@ -19,24 +22,32 @@ _CACHED_ENTRIES = 1 << 17
 _TOLERANCE = {"uniform": 2.0**-40, "distance": 2.0 ** (2 - TIE_BITS)}
 
 
-def vote(neighbours: Neighbours, k: int, classes: int, weights: str, metric: str) -> tuple[Ints, Floats]:
+class Poll(NamedTuple):
+    """The vote of some queries, with one k."""
+
+    winners: Ints  # (queries,), -1 for a query without neighbours
+    owners: Ints  # (candidates,): the query of each
+    labels: Ints  # (candidates,)
+    votes: Floats  # (candidates,), perhaps 0
+
+
+def vote(
+    neighbours: Neighbours, k: int, classes: int, weights: str, metric: str, decision: Decision = LIKELIEST
+) -> tuple[Ints, Floats]:
     """Count the votes. winners: (queries,), -1 for a query without neighbours. shares: (queries, classes)."""
     winners, shares = np.empty(len(neighbours), np.intp), np.zeros((len(neighbours), classes))
-    for queries, ballot in _ballots(neighbours, weights, metric):
-        (totals,) = ballot.totals([k])
-        winners[queries] = ballot.winners(totals)
-        shares[queries][ballot.owners, ballot.labels] = totals / np.bincount(ballot.owners, totals)[ballot.owners]
+    for queries, (poll,) in polls(neighbours, [k], weights, metric, decision):
+        winners[queries] = poll.winners
+        shares[queries][poll.owners, poll.labels] = poll.votes / np.bincount(poll.owners, poll.votes)[poll.owners]
     return winners, shares
 
 
-def sweep(neighbours: Neighbours, ks: Sequence[int], weights: str, metric: str) -> Ints:
-    """Find the winners (ks, queries) that `vote` would for each k."""
-    rising = sorted(set(ks))
-    winners = np.empty((len(rising), len(neighbours)), np.intp)
+def polls(
+    neighbours: Neighbours, rising_ks: Sequence[int], weights: str, metric: str, decision: Decision = LIKELIEST
+) -> Iterator[tuple[slice, Iterator[Poll]]]:
+    """Hold the vote for each chunk of queries, with each k in turn."""
     for queries, ballot in _ballots(neighbours, weights, metric):
-        for place, totals in enumerate(ballot.totals(rising)):
-            winners[place, queries] = ballot.winners(totals)
-    return winners[np.searchsorted(rising, ks)]
+        yield queries, map(partial(ballot.poll, decision), ballot.totals(rising_ks))
 
 
 def _ballots(neighbours: Neighbours, weights: str, metric: str) -> Iterator[tuple[slice, _Ballot]]:
@@ -77,8 +88,19 @@ class _Ballot:
             counted = k
             yield totals
 
-    def winners(self, totals: Floats) -> Ints:
+    def poll(self, decision: Decision, totals: Floats) -> Poll:
+        def share(label: int) -> Floats:
+            own, whole = (
+                np.bincount(self.owners, votes, self._queries) for votes in (totals * (self.labels == label), totals)
+            )
+            return own / whole
+
+        return Poll(decision.winners(partial(self._leaders, totals), share), self.owners, self.labels, totals)
+
+    def _leaders(self, totals: Floats, passed_over: int | None) -> Ints:
         """Choose each query's label. A tie goes to the first entry, as they are in order of distance and label."""
+        if passed_over is not None:
+            totals = totals * (self.labels != passed_over)
         most = np.zeros(self._queries)
         np.maximum.at(most, self.owners, totals)
         leaders = np.flatnonzero(totals >= (most * (1 - self._tolerance))[self.owners])

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from mrclassify.evaluation.measures import ACCURACY, MEASURES, Measure
 from mrclassify.evaluation.scores import Evaluation, Scorecard
 from mrclassify.report.layout import fits, number, page, percent, reading_order, short, table
 from mrclassify.wording import counted
@@ -11,11 +12,20 @@ from mrclassify.wording import counted
 MOST_SETTINGS = 50
 MOST_CLASSES = 30  # beyond so many, only the worst are listed
 WORST = 15
+FEW_COPIES = 0.01  # a smaller share of the rows is not mentioned
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
     best = evaluation.best
-    return page(_headline(evaluation), _sweep(evaluation), _classes(best), _matrix(best) or _mistakes(best))
+    sections = _headline(evaluation), _measures(evaluation), _sweep(evaluation), _classes(best)
+    return page(*sections, _matrix(best) or _mistakes(best), _thresholds(evaluation))
+
+
+def figure_text(result: Scorecard, measure: Measure) -> str:
+    figure = result.figure(measure)
+    if measure.is_percent:
+        return percent(figure, _places(result) if measure is ACCURACY else 1)
+    return "-" if math.isnan(figure) else f"{figure:.{_places(result) + 2}f}"
 
 
 def _headline(evaluation: Evaluation) -> str:
@@ -23,12 +33,61 @@ def _headline(evaluation: Evaluation) -> str:
     figures = [percent(share, places) for share in (best.accuracy, evaluation.baseline)]
     accuracy, baseline = (figure.rjust(max(map(len, figures))) for figure in figures)
     choice = f"{evaluation.parameter} = {number(best.setting)}" + (f", the best of {tried:,}" if tried > 1 else "")
+    choice += f" by {evaluation.by.name}" if tried > 1 and evaluation.by is not ACCURACY else ""
+    if (threshold := evaluation.judged.decision.threshold) is not None:
+        choice += f'; "{short(evaluation.positive or "")}" is predicted from probability {number(threshold)}'
     return (
         f"Accuracy  {accuracy}  95% interval {_interval(best)}; {best.correct:,} of {counted(best.rows, 'row')}\n"
         f'Baseline  {baseline}  always answering "{short(evaluation.majority)}", the commonest training label\n'
+        f"{_copies(evaluation)}"
         f"Setting   {choice}\n"
         f"Method    {evaluation.method}"
     )
+
+
+def _copies(evaluation: Evaluation) -> str:
+    copies = evaluation.copies
+    if copies is None or copies.fresh >= copies.rows * (1 - FEW_COPIES):
+        return ""
+    return f"Copies    {describe_copies(evaluation)}\n"
+
+
+def describe_copies(evaluation: Evaluation) -> str:
+    assert evaluation.copies is not None
+    (correct, fresh), examined = evaluation.fresh, evaluation.copies.rows
+    about = "about " * (examined < evaluation.best.rows)
+    text = f"{about}{percent(1 - fresh / examined)} of the rows judged have an exact copy in training"
+    return (
+        f"{text}; accuracy without them is {about}{percent(correct / fresh, _places(evaluation.best))}"
+        if fresh
+        else text
+    )
+
+
+def _measures(evaluation: Evaluation) -> str:
+    ranked = "mean over the classes" if evaluation.positive is None else f'for "{short(evaluation.positive)}"'
+    notes = {
+        "balanced-accuracy": "the mean of the classes' recall",
+        "auc": f"{ranked}; guessing gives 0.5",
+        "average-precision": f"{ranked}; guessing gives the share of the class",
+        "log-loss": "lower is better",
+    }
+    rows = [(MEASURES[key].name, figure_text(evaluation.best, MEASURES[key]), note) for key, note in notes.items()]
+    return f"Other measures\n{table(('measure', 'value', ''), rows, left=(0, 2))}"
+
+
+def _thresholds(evaluation: Evaluation) -> str:
+    chances = evaluation.best.outcome.chances
+    if chances is None:
+        return ""
+    rows = [
+        (number(threshold), f"{count:,}", percent(precision), percent(recall))
+        for threshold, count, precision, recall in zip(
+            *(part.tolist() for part in chances.at_thresholds()), strict=True
+        )
+    ]
+    title = f'Thresholds: predicting "{short(evaluation.positive or "")}" from each probability, as --threshold does'
+    return f"{title}\n{table(('threshold', 'rows', 'precision', 'recall'), rows, left=())}"
 
 
 def _places(result: Scorecard) -> int:
@@ -44,6 +103,7 @@ def _sweep(evaluation: Evaluation) -> str:
     results, best = evaluation.results, evaluation.best
     if len(results) == 1:
         return ""
+    others = [measure for measure in MEASURES.values() if measure is not ACCURACY]
     step = -(-len(results) // MOST_SETTINGS)
     rows = [
         (
@@ -51,14 +111,14 @@ def _sweep(evaluation: Evaluation) -> str:
             f"{result.correct:,}",
             percent(result.accuracy, _places(result)),
             _interval(result),
-            percent(result.macro_f1),
+            *(figure_text(result, measure) for measure in others),
             "<- best" if result is best else "",
         )
         for place, result in enumerate(results)
         if place % step == 0 or result is best
     ]
     cut = f": {len(rows)} of the {len(results):,} tried; --json has them all" if step > 1 else ""
-    header = evaluation.parameter, "correct", "accuracy", "95% interval", "macro F1", ""
+    header = evaluation.parameter, "correct", "accuracy", "95% interval", *(measure.heading for measure in others), ""
     return f"Accuracy by {evaluation.parameter}{cut}\n{table(header, rows, left=())}"
 
 

@@ -1,4 +1,4 @@
-"""An evaluation as a picture: accuracy against the setting, beside the confusion matrix."""
+"""An evaluation as a picture: a measure against the setting, the confusion matrix, and the positive class's curves."""
 
 from __future__ import annotations
 
@@ -13,8 +13,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mrclassify.errors import UserError
+from mrclassify.evaluation.measures import ACCURACY
 from mrclassify.evaluation.scores import Evaluation, Scorecard
+from mrclassify.report.evaluation import figure_text
 from mrclassify.report.layout import number, percent, reading_order, short
+from mrclassify.report.plot_curves import BLUE, GREY, LABEL_WIDTH, ORANGE, draw_precision_recall, draw_reliability
 from mrclassify.wording import counted
 
 if TYPE_CHECKING:
@@ -24,7 +27,6 @@ if TYPE_CHECKING:
 # The formats, each with the metadata that would differ from run to run.
 FORMATS: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 FONT = "DejaVu Sans"
-BLUE, ORANGE, GREY = "#1f66ad", "#d9730d", "#666666"
 STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -43,7 +45,7 @@ STYLE = {
 MOST_CLASSES = 30  # beyond so many, only the most confused are drawn
 MOST_MARKERS = 30
 MOST_TICKS = 12
-LABEL_WIDTH = 20
+PANEL = 4.8  # inches
 
 
 def check_plot(path: str | PurePath) -> None:
@@ -56,12 +58,30 @@ def check_plot(path: str | PurePath) -> None:
 
 def plot(evaluation: Evaluation, path: str | PurePath) -> bytes:
     """The picture, in the format that the path's suffix names."""
-    side = 4.6 + 0.14 * min(len(evaluation.best.labels), MOST_CLASSES)
-    with canvas(5.6 + side, side, "".join([evaluation.majority, *evaluation.best.labels])) as figure:
-        halves = figure.add_gridspec(1, 2, width_ratios=(5.6, side))
-        _draw_sweep(figure.add_subfigure(halves[0]).subplots(), evaluation)
-        _draw_matrix(figure.add_subfigure(halves[1]).subplots(), evaluation)
+    side = 4.2 + 0.15 * min(len(evaluation.best.labels), MOST_CLASSES)
+    top = [(_draw_sweep, 5.6)] * (len(set(evaluation.settings)) > 1) + [(_draw_matrix, side + 0.6)]
+    curves = [(draw_precision_recall, PANEL), (draw_reliability, PANEL)] * (evaluation.positive is not None)
+    if len(top) == 1 and len(evaluation.best.labels) <= MOST_TICKS:
+        top, curves = top + curves, []
+    rows, heights = ([top, curves], [side, PANEL]) if curves else ([top], [side])
+    width = max(sum(inches for _, inches in row) for row in rows)
+    with canvas(
+        width, sum(heights) + 0.6, "".join([evaluation.majority, *evaluation.judged.labels, *evaluation.best.labels])
+    ) as figure:
+        figure.suptitle(_title(evaluation), x=0.1 / width, ha="left", size=11)
+        strips = figure.add_gridspec(len(rows), height_ratios=heights)
+        for place, row in enumerate(rows):
+            widths = [inches for _, inches in row]
+            cells = figure.add_subfigure(strips[place]).subfigures(1, len(row), squeeze=False, width_ratios=widths)
+            for (draw, _), cell in zip(row, cells.flat, strict=True):
+                draw(cell.subplots(), evaluation)
         return rendered(figure, path)
+
+
+def _title(evaluation: Evaluation) -> str:
+    best, baseline = evaluation.best, percent(evaluation.baseline)
+    accuracy = f"Accuracy {percent(best.accuracy)} ({' to '.join(map(percent, best.interval))}); baseline {baseline}"
+    return f"{accuracy}\n{counted(best.rows, 'row')}, judged by {short(evaluation.method, 36)}"
 
 
 @contextmanager
@@ -105,41 +125,51 @@ def draw_accuracy(
     axes: Axes, places: Sequence[float], accuracy: Sequence[float], intervals: Sequence[Sequence[float]], **line: Any
 ) -> None:
     """A curve in its band of intervals, on an axis of percentages."""
-    low, high = np.transpose(intervals)
-    (curve,) = axes.plot(places, accuracy, marker="o" if len(places) <= MOST_MARKERS else "", markersize=4, **line)
-    if len(places) > 1:
-        axes.fill_between(places, low, high, color=curve.get_color(), alpha=0.14, linewidth=0)
-    else:
-        axes.vlines(places, low, high, color=curve.get_color(), alpha=0.25, linewidth=12)
-    axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
+    colour = _draw_line(axes, places, accuracy, True, **line)
+    axes.fill_between(places, *np.transpose(intervals), color=colour, alpha=0.14, linewidth=0)
     axes.set_ylabel("accuracy, with its 95% interval")
+
+
+def _draw_line(axes: Axes, places: Sequence[float], figures: Sequence[float], in_percent: bool, **line: Any) -> Any:
+    """Returns its colour."""
+    (curve,) = axes.plot(places, figures, marker="o" if len(places) <= MOST_MARKERS else "", markersize=4, **line)
+    if in_percent:
+        axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
     axes.grid(axis="y")
     axes.set_axisbelow(True)
+    return curve.get_color()
 
 
 def _draw_sweep(axes: Axes, evaluation: Evaluation) -> None:
-    best, parameter = evaluation.best, evaluation.parameter
+    best, parameter, by = evaluation.best, evaluation.parameter, evaluation.by
     by_setting = {result.setting: result for result in evaluation.results}
     settings = sorted(by_setting)
     results = [by_setting[setting] for setting in settings]
     places = _lay_out(axes, settings)
-    intervals = [result.interval for result in results]
-    draw_accuracy(axes, places, [result.accuracy for result in results], intervals, color=BLUE)
-    choice = f"{'best: ' * (len(settings) > 1)}{percent(best.accuracy)} with {parameter} = {number(best.setting)}"
-    axes.plot(places[settings.index(best.setting)], best.accuracy, "o", color=ORANGE, markersize=8, label=choice)
+    figures = [result.figure(by) for result in results]
+    if by is ACCURACY:
+        intervals = [result.interval for result in results]
+        draw_accuracy(axes, places, figures, intervals, color=BLUE)
+        _draw_baseline(axes, evaluation, np.min(intervals), np.max(intervals))
+    else:
+        _draw_line(axes, places, figures, by.is_percent, color=BLUE)
+        axes.set_ylabel(by.name + ", lower is better" * by.is_loss)
+    choice = f"best: {figure_text(best, by)} with {parameter} = {number(best.setting)}"
+    axes.plot(places[settings.index(best.setting)], best.figure(by), "o", color=ORANGE, markersize=8, label=choice)
+    axes.set(xlabel=parameter, title=f"{by.name[0].upper()}{by.name[1:]} by {parameter}")
+    axes.figure.legend(loc="outside lower center")
 
-    # A baseline far below would flatten the curve, so then it is named but left off the scale.
-    low, high, baseline = np.min(intervals), np.max(intervals), evaluation.baseline
-    in_view = len(settings) == 1 or baseline > low - 2 * (high - low)
+
+def _draw_baseline(axes: Axes, evaluation: Evaluation, low: float, high: float) -> None:
+    """A baseline far below would flatten the curve, so then it is named but left off the scale."""
+    baseline = evaluation.baseline
+    in_view = baseline > low - 2 * (high - low)
     name = f'baseline: {percent(baseline)}, always "{short(evaluation.majority, LABEL_WIDTH)}"'
     axes.axhline(baseline, color=GREY, linestyle="--", linewidth=1, label=name + " (off the scale)" * (not in_view))
     if in_view:
         low, high = min(low, baseline), max(high, baseline)
     margin = 0.06 * (high - low)
     axes.set_ylim(max(low - margin, -margin / 4), min(high + margin, 1 + margin / 4))
-    axes.set_xlabel(parameter)
-    axes.set_title(f"Accuracy on {counted(best.rows, 'row')}: {short(evaluation.method, 40)}")
-    axes.figure.legend(loc="outside lower center")
 
 
 def _lay_out(axes: Axes, settings: Sequence[float]) -> Sequence[float]:

@@ -21,10 +21,18 @@ class Predictions:
     winners: Ints  # (rows,): places among the sorted labels
     shares: Floats  # (rows, classes)
     reasons: tuple[Text, ...] = ()  # columns that, side by side, explain each row
+    positive: int | None = None  # the class whose probability is given, if not the winner
 
     @classmethod
-    def of(cls, rows: Block, winners: Ints, shares: Floats, reasons: Sequence[Text] = ()) -> Self:
-        return cls(rows.ids, rows.empty, winners, shares, tuple(reasons))
+    def of(
+        cls, rows: Block, winners: Ints, shares: Floats, reasons: Sequence[Text] = (), positive: int | None = None
+    ) -> Self:
+        return cls(rows.ids, rows.empty, winners, shares, tuple(reasons), positive)
+
+    @property
+    def probabilities(self) -> Floats:
+        """(rows,)."""
+        return self.shares[np.arange(len(self)), self.winners if self.positive is None else self.positive]
 
     def __len__(self) -> int:
         return len(self.winners)

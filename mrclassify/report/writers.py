@@ -96,8 +96,8 @@ class Writer(ABC):
         return Formatted(*(self._format_rows(predictions.take(part)) if len(part) else b"" for part in parts))
 
     def _shares(self, predictions: Predictions) -> Floats:
-        """(rows, columns): the winner's probability, then with `proba` each class's."""
-        chosen = np.take_along_axis(predictions.shares, predictions.winners[:, None], axis=1)
+        """(rows, columns): the winner's or the positive class's probability, then with `proba` each class's."""
+        chosen = predictions.probabilities[:, None]
         return np.hstack([chosen, predictions.shares]) if self.proba else chosen
 
 

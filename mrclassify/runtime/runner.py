@@ -23,11 +23,12 @@ from mrclassify.report.writers import Writer
 from mrclassify.runtime.local.spool import Spool
 from mrclassify.runtime.settings import RunSettings
 from mrclassify.runtime.stage import Held, Result, Stage
-from mrclassify.runtime.task import CENSUS, FAULT, NOTES
+from mrclassify.runtime.task import CENSUS, FAULT, NOTES, WATCHED
 from mrclassify.storage.base import Storage
 from mrclassify.storage.faults import checking_sizes, naming_full_disk
 from mrclassify.storage.inputs import Inputs
 from mrclassify.storage.source import Source, is_remote
+from mrclassify.summaries.merging import merge_all
 from mrclassify.table.census import Census
 from mrclassify.table.infer.settle import settle
 from mrclassify.table.planning import without_doubts
@@ -139,12 +140,14 @@ class Runner(ABC):
 
 def result_of(spool: Spool) -> Result:
     """Take the notes out of a stage's output, and raise the first fault among them."""
-    notes = list(spool.where(NOTES.__contains__).records())
+    notes = list(spool.where((CENSUS, FAULT).__contains__).records())
     if faults := [fault for key, fault in notes if key == FAULT]:
         _, message = min(faults)
         raise UserError(message)
     census = Census.merge([census for key, census in notes if key == CENSUS])
-    return Result(census, spool.where(lambda key: key not in NOTES))
+    watched = spool.where(WATCHED.__eq__)
+    summary = merge_all(value for _, value in watched.records()) if watched.entries else None
+    return Result(census, spool.where(lambda key: key not in NOTES), summary)
 
 
 def relocated(table: ReadPlan, uris: Sequence[str]) -> ReadPlan:

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NoReturn
 
 from mrjob.job import MRJob
 
+from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
 from mrclassify.report.writers import Writer
@@ -67,6 +68,8 @@ class Stage:
     keys: int | None = None  # how many keys the first reducer will see, where they are few and each is much work
     read_again: bool = False  # a hint that a later stage reads the same table
     writer: Writer | None = None  # formats the predictions that the last step emits
+    watch: Callable[[Block, Any], Any] | None = None  # summarises each block, given the summary so far, if any
+    summed: str | None = None  # a key whose values each reducing task merges before it emits them
     # The runner sets one of these if the last tasks write the part files themselves.
     as_text: bool = False  # their standard output is the part
     parts_folder: str | None = None  # each writes a file under this folder, and emits its name
@@ -92,6 +95,7 @@ class Result:
 
     census: Census  # of `Stage.rows`
     spool: Spool
+    watched: Any = None  # the merged summary from `Stage.watch`
 
     def __iter__(self) -> Iterator[Record]:
         """The records in order of key."""

@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.runtime.stage import Stage
-from mrclassify.runtime.task import CENSUS, FAULT, NOTES
+from mrclassify.runtime.task import CENSUS, FAULT, NOTES, WATCHED
+from mrclassify.summaries.merging import Pile
 from mrclassify.table.census import Census
 
 
 def run_mapper(stage: Stage, records: Iterable[Record]) -> Iterator[Record]:
     censuses: list[Census] = []
     faults: list[Record] = []
+    watched: Pile[Any] = Pile()
 
     def blocks() -> Iterator[Block]:
         for key, value in records:
@@ -22,10 +25,14 @@ def run_mapper(stage: Stage, records: Iterable[Record]) -> Iterator[Record]:
             elif key == FAULT:
                 faults.append((key, value))
             else:
+                if stage.watch:
+                    watched.add(stage.watch(value, watched.merged))
                 yield value
 
     yield from _formatted(stage, 0, stage.job.steps()[0]["mapper"](None, blocks()))
     yield from faults
+    if watched:
+        yield WATCHED, watched.total()
     if censuses:
         yield CENSUS, Census.merge(censuses)
 

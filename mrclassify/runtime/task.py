@@ -1,7 +1,7 @@
 """How a task reads its share of a table into records, under every runner.
 
-Notes ride among the records, under keys of their own: the census of what was read, and on a cluster any
-fault in the input. So they reach the launcher without counters or logs.
+Notes ride among the records, under keys of their own: the census of what was read, a stage's `watch` on
+it, and on a cluster any fault in the input. So they reach the launcher without counters or logs.
 """
 
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,8 @@ from mrclassify.table.reader import TableReader
 BLOCK = "block"
 CENSUS = "!census"
 FAULT = "!fault"
-NOTES = (CENSUS, FAULT)
+WATCHED = "!watched"
+NOTES = (CENSUS, FAULT, WATCHED)
 
 
 def read_text(table: ReadPlan, number: int, stream: BinaryIO, start: int) -> Iterator[Record]:

@@ -78,6 +78,11 @@ class Counts:
         categories = Text.join([part.categories for part in parts]).sorted()
         return cls.of(labels, categories, np.concatenate([part.counts for part in parts]))
 
+    @property
+    def by_label(self) -> dict[str, int]:
+        totals = np.bincount(self.labels.codes, self.counts, len(self.labels.values)).astype(np.int64)
+        return dict(zip(self.labels.values, totals.tolist(), strict=True))
+
     def relabelled(self, mapping: Mapping[str, str]) -> Self:
         return self.merge([replace(self, labels=rename_text(self.labels, mapping))])
 

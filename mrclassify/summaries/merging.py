@@ -1,8 +1,8 @@
 """Merging a stream of summaries of any length in bounded memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Generic, Protocol, Self, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 PENDING_CELLS = 1 << 19
 CELLS_PER_PART = 100  # the fixed cost of a part
@@ -51,6 +51,18 @@ def merge_all(parts: Iterable[Part]) -> Part:
     for part in parts:
         pile.add(part)
     return pile.total()
+
+
+def merged_under(key: str | None, records: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Pass records on, but merge those with this key into one, which comes last."""
+    pile: Pile[Any] = Pile(patience=4)
+    for record in records:
+        if record[0] == key:
+            pile.add(record[1])
+        else:
+            yield record
+    if key and pile:
+        yield key, pile.total()
 
 
 def merge_by_fold(parts: Iterable[tuple[int | None, Part]]) -> dict[int | None, Part]:

@@ -3,7 +3,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from mrclassify.knn.search import METRICS, Index
-from mrclassify.knn.vote import WEIGHTS, sweep, vote
+from mrclassify.knn.vote import WEIGHTS, polls, vote
 from tests.knn.reference import ballot, points
 
 
@@ -16,6 +16,13 @@ def on_a_line(places, labels, k, weights="uniform"):
 
 def test_rows_as_far_as_the_kth_share_the_votes_left():
     assert on_a_line([1, -1, 1], [0, 1, 1], k=1) == (1, pytest.approx([1 / 3, 2 / 3]))
+
+
+def sweep(neighbours, ks, weights, metric):
+    """The winners (ks, queries) of one ballot for all the ks."""
+    rising = sorted(set(ks))
+    chunks = [[poll.winners for poll in each_k] for _, each_k in polls(neighbours, rising, weights, metric)]
+    return np.hstack(chunks)[np.searchsorted(rising, ks)]
 
 
 def test_a_tied_vote_goes_to_the_nearer_row_and_then_to_the_first_label():

@@ -22,6 +22,7 @@ from mrclassify.runtime import steps, task
 from mrclassify.runtime.cluster import manifest
 from mrclassify.runtime.stage import Stage
 from mrclassify.storage.inputs import storage_for
+from mrclassify.summaries.merging import merged_under
 
 REPORTS_PER_TIMEOUT = 20
 LAST = 1 << 62
@@ -56,7 +57,7 @@ def reduce_task(orders: Orders, step: int, stdin: BinaryIO, stdout: BinaryIO) ->
     # A reducer's fault sorts after those of the mappers, which may have caused it.
     with _finishing(stdin, stdout, lambda: (LAST, step), stage.as_text):
         records = steps.run_reducer(stage, step, stage.job.internal_protocol().read_all(stdin))
-        _emit(stage, records, stdout, last=step == len(stage.reducers) - 1)
+        _emit(stage, merged_under(stage.summed, records), stdout, last=step == len(stage.reducers) - 1)
 
 
 @dataclass

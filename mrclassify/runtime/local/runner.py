@@ -21,6 +21,7 @@ from mrclassify.runtime.local.workers import run_all
 from mrclassify.runtime.runner import Runner, relocated, result_of
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.storage.source import is_remote
+from mrclassify.summaries.merging import merged_under
 from mrclassify.table.formats.base import InputFile
 from mrclassify.table.read_plan import ReadPlan
 
@@ -98,7 +99,7 @@ class LocalRunner(Runner):
                         advance(next(sizes, 0))
                     advance(sum(sizes))
 
-            return Spool.write(reduced(), path)
+            return Spool.write(merged_under(stage.summed, reduced()), path)
 
         shares = filter(None, balanced([group.size for group in groups], workers))
         with self.reporter.progress(f"{stage.title}: reducing", spool.size) as show:

@@ -1,0 +1,129 @@
+"""Warnings about figures that flatter. Each names its cause and the way out."""
+
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+
+from mrclassify.block import Block
+from mrclassify.evaluation.measures import ACCURACY
+from mrclassify.evaluation.row_sample import RowSample
+from mrclassify.evaluation.scores import Evaluation, wilson_interval
+from mrclassify.evaluation.suspects import mistakes_by_category, mistakes_by_number, usual_range
+from mrclassify.report.evaluation import describe_copies
+from mrclassify.report.layout import number, percent
+from mrclassify.summaries.survey import Survey
+from mrclassify.table.describe import MOST_OF_A_KIND
+from mrclassify.table.schema import Schema
+from mrclassify.wording import listed, quoted
+
+LEAST_ROWS = 10  # on fewer, any of these may be chance
+GIVEAWAY = 0.02  # a column's mistakes, as a share of those from always giving the commonest label
+NOTABLE = 0.01  # as a difference in accuracy
+SQUEEZED = {"zscore": 1 / 4, "minmax": 1 / 100}  # a usual range, once scaled; a normal column's is about 4, and 0.5
+
+
+def flattery(evaluation: Evaluation, schema: Schema, sample: RowSample, rows: int) -> list[str]:
+    """sample, rows: a sample of the training rows, and how many there are in all."""
+    return [
+        *_giveaways(schema, sample),
+        *_copies(evaluation, sample.rows, rows),
+        *_never_predicted(evaluation),
+        *_below_baseline(evaluation),
+    ]
+
+
+def _giveaways(schema: Schema, sample: RowSample) -> Iterator[str]:
+    rows = sample.rows
+    labels = rows.known_labels.sorted().codes
+    weights = np.bincount(labels, sample.copies)
+    if len(schema.attributes) < 2 or weights.sum() - weights.max() < LEAST_ROWS:
+        return
+    pairs = zip(schema.categorical, rows.categories, strict=True)
+    mistakes = {place: mistakes_by_category(column.codes, labels) for place, column in pairs}
+    for column in np.flatnonzero(schema.scaled).tolist():  # a vector's positions are no columns of the table
+        mistakes[schema.numeric[column]] = mistakes_by_number(rows.numbers[:, column], labels)
+    allowed = GIVEAWAY * (len(labels) - np.bincount(labels).max())
+    if names := [schema.feature_names[place] for place in sorted(mistakes) if mistakes[place] <= allowed]:
+        shown = names[:MOST_OF_A_KIND]
+        subject, it = (f"each of {listed(names, len(shown))}", "them") if len(names) > 1 else (quoted(names[0]), "it")
+        yield (
+            f"{subject} alone gives the label away; if it is not known until the label is, "
+            f"leave {it} out with --ignore {shlex.quote(','.join(shown))}"
+        )
+
+
+def _copies(evaluation: Evaluation, sample: Block, training_rows: int) -> Iterator[str]:
+    copies = evaluation.copies
+    if copies is None or copies.rows - copies.fresh < LEAST_ROWS or _must_repeat(sample, training_rows):
+        return
+    correct, fresh = evaluation.fresh
+    low, high = wilson_interval(correct, fresh) if fresh else (0, 1)
+    least = evaluation.best.accuracy - NOTABLE
+    # Where most rows are copies, the few others must show that no harm was done.
+    if (low if 2 * fresh < copies.rows else high) < least:
+        yield (
+            f"{describe_copies(evaluation)}; unless new rows will repeat old ones as often, "
+            "remove the duplicates, or keep them in one fold with --group"
+        )
+
+
+def _must_repeat(sample: Block, rows: int) -> bool:
+    """Whether the columns have so few values that a table of this many rows has copies by chance."""
+    columns = [*(column.codes for column in sample.categories), *sample.numbers.T]
+    combinations = 1
+    for column in columns:
+        if (combinations := combinations * len(np.unique(column))) > 2 * rows:
+            return False
+    return not sample.bags
+
+
+def _never_predicted(evaluation: Evaluation) -> Iterator[str]:
+    best, known = evaluation.best, set(evaluation.judged.labels)
+    missed = np.flatnonzero((best.predictions == 0) & (best.sizes >= LEAST_ROWS))
+    largest_first = (best.labels[place] for place in missed[np.argsort(-best.sizes[missed], kind="stable")])
+    if not (names := [name for name in largest_first if name in known]):
+        return
+    way = f"lower the bar, as with --positive {shlex.quote(names[0])} --threshold 0.1"
+    if evaluation.judged.decision.threshold is not None:
+        way = "try another --threshold"
+    if evaluation.by is ACCURACY:
+        way = f"choose {evaluation.parameter} with --by balanced-accuracy, or {way}"
+    yield f"with {_setting(evaluation)}, no row is predicted as {listed(names, MOST_OF_A_KIND)}; {way}"
+
+
+def _below_baseline(evaluation: Evaluation) -> Iterator[str]:
+    best, baseline = evaluation.best, evaluation.baseline
+    # Whoever asks for another measure or a threshold gives up accuracy on purpose.
+    wanted = evaluation.by is ACCURACY and evaluation.judged.decision.threshold is None
+    if wanted and best.rows >= LEAST_ROWS and baseline > min(best.accuracy + NOTABLE, best.interval[1]):
+        yield (
+            f"with {_setting(evaluation)}, accuracy is {percent(best.accuracy, 2)}, below the baseline of "
+            f"{percent(baseline, 2)} from always answering {quoted(evaluation.majority)}; try --tune, or if the rarer "
+            "classes matter more, judge with --by balanced-accuracy"
+        )
+
+
+def _setting(evaluation: Evaluation) -> str:
+    return f"{evaluation.parameter} = {number(evaluation.best.setting)}"
+
+
+def wild_values(schema: Schema, sample: RowSample, survey: Survey, scaling: str) -> list[str]:
+    """Point out columns whose scale is set by a few values, so that k-NN hardly sees the rest."""
+    assert survey.moments is not None
+    found, widths = [], survey.moments.deviations if scaling == "zscore" else survey.high - survey.low
+    for column in np.flatnonzero(schema.scaled).tolist() if len(schema.features) > 1 else ():
+        low, high = usual_range(sample.rows.numbers[:, column])
+        if 0 < high - low < SQUEEZED[scaling] * widths[column]:
+            _, wildest = max(
+                (low - survey.low[column], survey.low[column]), (survey.high[column] - high, survey.high[column])
+            )
+            found.append((schema.feature_names[schema.numeric[column]], wildest, low, high))
+    if not found:
+        return []
+    name, wildest, low, high = found[0]
+    others = f" (so too in {listed([other[0] for other in found[1:]], MOST_OF_A_KIND)})" * (len(found) > 1)
+    return [
+        f"a few wild values, as far as {wildest:g}, set the scale of {quoted(name)}{others}, so its usual values, "
+        f"{low:g} to {high:g}, hardly count; use --scale robust, or if a code stands for no value, name it in --missing"
+    ]
