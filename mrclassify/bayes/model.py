@@ -94,7 +94,9 @@ class Model:
         # Arithmetic across a few classes is far quicker when each class's scores lie together.
         scores = np.empty((rows, classes), order="F" if classes <= FEW_CLASSES else "C")
         priors = np.log(self.priors) + (self.tuning.biases if self.tuning else 0)
-        for chunk in chunks(rows, 1, max(CACHED_CELLS // classes, 64)):
+        # Words are quickest all at once, as each is then looked up only once.
+        has_bags = any(likelihood.source == "bags" for likelihood in self.likelihoods)
+        for chunk in chunks(rows, 1, rows if has_bags else max(CACHED_CELLS // classes, 64)):
             total = np.tile(priors, (chunk.stop - chunk.start, 1))
             for place, weight, source in self.terms:
                 logs = source.logs(cells[place][chunk])

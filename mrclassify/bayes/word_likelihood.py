@@ -1,7 +1,7 @@
 """What a row's words, or its filled positions, say about each class."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,97 +10,86 @@ from mrclassify.bag import Bag, find_terms
 from mrclassify.bayes.words import Words
 from mrclassify.block import Floats, Ints, numbered
 from mrclassify.errors import UserError
-from mrclassify.summaries.runs import changes
+from mrclassify.summaries.runs import changes, chunks
 
 LARGEST_COUNT = 1e9  # sums over billions of rows stay within 64 bits
-DENSE_SHARE = 8  # a term that one class in so many has gets a row with every class, which is far quicker to add
+TABLE_CELLS = 1 << 22  # in the logarithms that are laid out for one block's terms
+NEVER = -1000.0  # stands in for log 0, so that a count can be added to it
+UNCOUNTED, UNSEEN = -1, -2  # a position that no training row filled, and a term that is skipped
+
+
+@dataclass(frozen=True)
+class Located:
+    """Some rows, and where a table has their terms."""
+
+    bag: Bag
+    places: Ints  # (terms of the bag,), or UNCOUNTED or UNSEEN
+
+    def __getitem__(self, rows: Ints | slice) -> "Located":
+        if isinstance(rows, slice) and range(len(self.bag))[rows] == range(len(self.bag)):
+            return self
+        bag = self.bag.take(rows)
+        return Located(bag, self.places[np.searchsorted(self.bag.terms, bag.terms)])
 
 
 class WordLikelihood:
-    """Its cells are a SciPy matrix (rows, terms + 2). The last columns are for uncounted positions and unseen terms."""
-
     source = "bags"
 
     def __init__(self, table: Words, labels: list[str], alpha: float) -> None:
-        self._counts, self._classes = table.counts, len(labels)
-        self._owners = table.counts.labels.recode(numbered(labels))
+        self._counts, owners = table.counts, table.counts.labels.recode(numbered(labels))
         added, divisors = table.smoothing(labels, alpha)
-        self._impossible = added == 0  # the classes that an uncounted term rules out
-        # (classes,): log P of an uncounted term; and (cells,): what a count adds to that.
-        self._floors = np.log(np.where(self._impossible, divisors, added)) - np.log(divisors)
-        self._gains = (
-            np.log(table.counts.amounts + added[self._owners]) - (self._floors + np.log(divisors))[self._owners]
-        )
+        with np.errstate(divide="ignore"):
+            self._floors = np.fmax(np.log(added) - np.log(divisors), NEVER)  # (classes,): log P of an uncounted term
+        gains = np.log(table.counts.amounts + added.take(owners)) - (np.log(divisors) + self._floors).take(owners)
+        # What each count adds to its floor, as (terms + 2, classes). The empty rows are for UNCOUNTED and UNSEEN.
+        self._gains = _matrix(gains, owners, np.append(table.counts.starts, [len(gains)] * 3), len(labels))
 
-    def read(self, bag: Bag) -> Any:
+    def read(self, bag: Bag) -> Located:
         check_counts(bag)
-        known = len(self._counts.terms)
         first, last = self._counts.extent or (1, 0)
         places = find_terms(self._counts.terms, bag.terms)
-        places = np.where(places < 0, known + ((bag.terms < first) | (bag.terms > last)), places).astype(np.int32)
-        values = np.ones(len(bag.codes)) if bag.values is None else bag.values
-        return _matrix(values, places.take(bag.codes), bag.starts, known + 2)
+        return Located(bag, np.where((places < 0) & ((bag.terms < first) | (bag.terms > last)), UNSEEN, places))
 
-    def logs(self, cells: Any) -> Floats:
-        logs = self._sums.over(cells)
-        if self._impossible.any():
-            filled = _matrix(np.ones(cells.nnz), cells.indices, cells.indptr, cells.shape[1])
-            logs[(self._uncounted.over(filled) > 0) & self._impossible] = -np.inf
-        return logs
+    def logs(self, cells: Located) -> Floats:
+        bag = cells.bag
+        rows = _matrix(
+            np.ones(len(bag.codes)) if bag.values is None else bag.values, bag.codes, bag.starts, len(bag.terms)
+        )
+        parts = [rows @ table for _, table in self._tables(cells.places)]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
 
-    @cached_property
-    def _sums(self) -> "_Sums":
-        return _Sums(self._counts.sizes, self._owners, self._gains, self._floors)
+    def _tables(self, places: Ints) -> Iterator[tuple[slice, Floats]]:
+        """Lay out log P(term | class) as (these terms, classes), a few classes at a time. A whole model may not fit."""
+        gains, unseen = self._gains[places], np.flatnonzero(places == UNSEEN)
+        for classes in chunks(len(self._floors), len(places), TABLE_CELLS):
+            floors = self._floors[classes]
+            table = (gains if len(floors) == len(self._floors) else gains[:, classes]).toarray()
+            table += floors
+            if floors.min() == NEVER:
+                table[table == NEVER] = -np.inf
+            table[unseen] = 0
+            yield classes, table
 
-    @cached_property
-    def _uncounted(self) -> "_Sums":
-        return _Sums(self._counts.sizes, self._owners, np.full(len(self._gains), -1.0), np.ones(self._classes))
-
-    def heaviest(self, cells: Any, winners: Ints, rivals: Ints, count: int) -> Iterator[tuple[Floats, Ints]]:
+    def heaviest(self, cells: Located, winners: Ints, rivals: Ints, count: int) -> Iterator[tuple[Floats, Ints]]:
         """Yield each row's weightiest terms in turn: their log odds for the winner (rows,), and their places."""
-        counted = np.flatnonzero(cells.indices < len(self._counts.terms))
-        rows, places = np.repeat(np.arange(len(winners)), np.diff(cells.indptr))[counted], cells.indices[counted]
+        counted = np.flatnonzero(cells.places[cells.bag.codes] >= 0)
+        rows, codes = cells.bag.owners[counted], cells.bag.codes[counted]
+        odds = np.zeros(len(rows))
         with np.errstate(invalid="ignore"):
-            odds = cells.data[counted] * (self._log(places, winners[rows]) - self._log(places, rivals[rows]))
+            for classes, table in self._tables(cells.places):
+                for sign, chosen in (1, winners[rows]), (-1, rivals[rows]):
+                    own = np.flatnonzero((chosen >= classes.start) & (chosen < classes.stop))
+                    odds[own] += sign * table[codes[own], chosen[own] - classes.start]
+        odds *= 1 if cells.bag.values is None else cells.bag.values[counted]
         sizes, firsts = np.fmax(np.abs(odds), 0).round(9), np.flatnonzero(changes(rows))
         for _ in range(count if len(rows) else 0):
             most = np.repeat(np.maximum.reduceat(sizes, firsts), np.diff(firsts, append=len(rows)))
             leaders = np.flatnonzero((sizes == most) & (sizes > 0))
             leaders = leaders[changes(rows[leaders])]
-            weights, terms = np.zeros(len(winners)), np.zeros(len(winners), np.int64)
-            weights[rows[leaders]], terms[rows[leaders]], sizes[leaders] = odds[leaders], places[leaders], 0
-            yield weights, terms
-
-    def _log(self, places: Ints, classes: Ints) -> Floats:
-        """log P(term | class) for some pairs."""
-        cells = find_terms(self._keys, places.astype(np.int64) * self._classes + classes)  # type: ignore[arg-type]
-        uncounted = np.where(self._impossible, -np.inf, self._floors)
-        return np.where(cells < 0, uncounted[classes], self._floors[classes] + self._gains[cells])
-
-    @cached_property
-    def _keys(self) -> Any:
-        return self._counts.places * self._classes + self._owners
-
-
-class _Sums:
-    """Adds up, over a row's terms, a floor for each class and a gain for each (term, class) that was counted."""
-
-    def __init__(self, sizes: Ints, owners: Ints, gains: Floats, floors: Floats) -> None:
-        is_dense = sizes >= -(-len(floors) // DENSE_SHARE)
-        count, dense_cells = int(is_dense.sum()), np.repeat(is_dense, sizes)
-        # Two more rows serve all the other terms, and the unseen ones.
-        self._rows = np.append(np.where(is_dense, np.cumsum(is_dense) - 1, count), [count, count + 1]).astype(np.int32)
-        self._dense = np.zeros((count + 2, len(floors)))
-        self._dense[np.repeat(np.arange(count), sizes[is_dense]), owners[dense_cells]] = gains[dense_cells]
-        self._dense[:-1] += floors
-        starts = np.cumsum(np.concatenate([[0], np.where(is_dense, 0, sizes), [0, 0]]))
-        self._sparse = _matrix(gains[~dense_cells], owners[~dense_cells], starts, len(floors))
-
-    def over(self, cells: Any) -> Floats:
-        if not self._sparse.nnz:
-            return cells @ self._dense
-        sums = _matrix(cells.data, self._rows.take(cells.indices), cells.indptr, len(self._dense)) @ self._dense
-        return sums + (cells @ self._sparse).toarray()
+            weights, places = np.zeros(len(winners)), np.zeros(len(winners), np.int64)
+            weights[rows[leaders]], places[rows[leaders]] = odds[leaders], cells.places[codes[leaders]]
+            sizes[leaders] = 0
+            yield weights, places
 
 
 def _matrix(values: Floats, columns: Ints, starts: Ints, width: int) -> Any:

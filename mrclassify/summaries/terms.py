@@ -161,22 +161,23 @@ class TermCounts:
 
 
 def _totals(keys: Ints, span: int, counts: Ints | None, fractions: Ints | None) -> tuple[Ints, Ints, Ints | None]:
-    """Total by key, in integers throughout. Keys lie in range(span)."""
+    """Total by key, in integers throughout. Keys lie in range(span), and may be overwritten."""
     if counts is None:
         keys = np.sort(keys.astype(np.int32) if span < 1 << 31 else keys)
         firsts = np.flatnonzero(changes(keys))
         return keys.take(firsts), np.diff(firsts, append=len(keys)), None
-    if span <= 4 * len(keys):
-        is_used = np.zeros(span, bool)
-        is_used[keys] = True
-        distinct, places = np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1).take(keys)
+    bits = int(counts.max(initial=0)).bit_length()
+    if fractions is None and span << bits < 1 << 63 and counts.min(initial=0) >= 0:
+        keys <<= bits  # to carry the counts through a plain sort, which is several times faster than an argsort
+        keys |= counts
+        keys.sort()
+        keys, counts = keys >> bits, keys & ((1 << bits) - 1)
     else:
         order = stable_order(keys)
-        begins, places = changes(ordered := keys.take(order)), np.empty(len(keys), np.intp)
-        distinct, places[order] = np.compress(begins, ordered), np.cumsum(begins) - 1
+        keys, counts, fractions = keys.take(order), counts.take(order), None if fractions is None else fractions[order]
+    lasts = np.flatnonzero(np.roll(changes(keys), -1))
 
     def added(amounts: Ints) -> Ints:
-        np.add.at(totals := np.zeros(len(distinct), np.int64), places, amounts)
-        return totals
+        return np.diff(np.cumsum(amounts).take(lasts), prepend=0)  # a running total may wrap round, harmlessly
 
-    return distinct, added(counts), None if fractions is None else added(fractions)
+    return keys.take(lasts), added(counts), None if fractions is None else added(fractions)

@@ -9,15 +9,18 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
-from mrclassify.table.arrays import cut, from_numpy, to_numpy, uncut
+from mrclassify.table.arrays import cut, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.cells import dates, forms, units
 
 MANY_SHAPES = 500  # more are mostly words, which Arrow weeds out faster than Python
+OPENING = 32  # bytes, within which any number or date has a digit
 
 
 class Shapes:
     def __init__(self, texts: pa.Array, date_format: str | None) -> None:
         data, self._offsets = uncut(texts)
+        if (is_prose := _is_prose(data, self._offsets)).any():
+            data, self._offsets = uncut(pc.if_else(from_numpy(is_prose), strings(["word"])[0], texts))
         self._characters, self._date_format = np.frombuffer(data + b"  ", np.uint8), date_format
         encoded = _shapes(data, self._characters, self._offsets).dictionary_encode()
         shapes = encoded.dictionary
@@ -45,6 +48,15 @@ class Shapes:
                 plain = forms.DURATION if "days" in match.groupdict() else forms.DATE
                 found[cells] = _date_forms(seconds[:, cells], plain if form == forms.WORD else forms.COMPACT, form)
         return found, seconds
+
+
+def _is_prose(data: bytes, offsets: Ints) -> NDArray[np.bool_]:
+    """Find long cells that open with no sign of a number or a date. Their shapes would be expensive to examine."""
+    is_long = np.diff(offsets) >= OPENING
+    openings = np.ndarray(max(len(data) - OPENING + 1, 0), f"V{OPENING}", data, strides=(1,))[offsets[:-1][is_long]]
+    is_digit = openings.view(np.uint8) - np.uint8(ord("0")) < 10
+    is_long[is_long] = ~is_digit.view(np.uint64).reshape(-1, OPENING // 8).any(axis=1)
+    return is_long
 
 
 def _shapes(data: bytes, characters: NDArray[np.uint8], offsets: Ints) -> pa.Array:

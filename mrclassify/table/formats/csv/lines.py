@@ -69,8 +69,11 @@ class CsvLines:
         """Tell a quoted NA or NULL from a bare one, which Arrow's results would not."""
         data = self.data
         # Searching for the tokens themselves would take half as long as parsing.
-        if any(((part[:-1] == ord('"')) & (part[1:] | 32 == ord("n"))).any() for part in self._windows()):
-            for token in (token for _, tokens in forms.BARE_TOKENS.values() for token in tokens):
+        found = [np.flatnonzero((part[:-2] == ord('"')) & (part[1:-1] | 32 == ord("n"))) for part in self._windows()]
+        starts = np.concatenate([own + turn * CACHED_BYTES for turn, own in enumerate(found)])
+        for token in (token for _, tokens in forms.BARE_TOKENS.values() for token in tokens):
+            ends = self.characters.take(starts[:, None] + [len(token), len(token) + 1], mode="clip")
+            if (ends == [ord(token[-1]), ord('"')]).all(axis=1).any():
                 data = data.replace(f'"{token}"'.encode(), f'"{token}{LITERAL}"'.encode())
         return data
 
