@@ -1,9 +1,10 @@
 """A batch to a block, and to the census of it. Every format meets the kinds here."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -11,17 +12,19 @@ from numpy.typing import NDArray
 
 from mrclassify import limits
 from mrclassify.bag import Bag
-from mrclassify.block import Block, Text
+from mrclassify.block import MISSING, Block, Text
+from mrclassify.errors import UserError
 from mrclassify.table.arrays import DISTINCT, Mask, from_numpy, narrowed, strings, to_numpy
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells, trimmed
 from mrclassify.table.cells.spelling import Spelling
-from mrclassify.table.census import BAD_ROWS_SHOWN, Census, Position
-from mrclassify.table.formats.batch import Batch, Need
+from mrclassify.table.census import BAD_ROWS_SHOWN, Census, Position, Remark
+from mrclassify.table.formats.batch import Batch, Need, UnreadableColumn
 from mrclassify.table.infer import gather
 from mrclassify.table.infer.evidence import UNLABELLED, Evidence
-from mrclassify.table.kinds import Category, Date, Prose
+from mrclassify.table.kinds import Attribute, Category, Date, Prose, Sparse, Vector
 from mrclassify.table.kinds.measure import Measure
+from mrclassify.table.lists import Lists
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.wording import quoted
 
@@ -34,6 +37,12 @@ class Conversion:
 
     def __init__(self, plan: ReadPlan, number: int, batch: Batch, position: Position) -> None:
         self.plan, self.number, self.file, self.batch, self.position = plan, number, plan.files[number], batch, position
+        for column in batch.lists:
+            if (
+                plan.needs.get(column) not in (None, Need.ID, Need.ANY, Need.LISTS)
+                and plan.columns[column] not in plan.schema.empty
+            ):
+                raise UnreadableColumn(column)
         texts = {column: array for column, array in batch.texts.items() if plan.needs.get(column, Need.ID) != Need.ID}
         distinct = [strings([]), *(array.dictionary for array in texts.values())]
         self.cells = Cells(pa.concat_arrays(distinct), plan.schema.rules, self.file.decimal, batch.literal)
@@ -41,7 +50,8 @@ class Conversion:
         self.columns = {
             column: (span, to_numpy(texts[column].indices)) for column, span in zip(texts, spans, strict=True)
         }
-        self.measures = cast(list[Measure], [plan.schema.features[place] for place in plan.schema.numeric])
+        self.measures = [each for each in plan.schema.attributes if isinstance(each, Measure)]
+        self.lists = {each: self._lists(each) for each in plan.schema.attributes if isinstance(each, Sparse | Vector)}
         missing = plan.schema.rules.missing_numbers
         self.parsed = np.where(np.isin(batch.numbers, missing), np.nan, batch.numbers) if missing else batch.numbers
 
@@ -53,30 +63,60 @@ class Conversion:
         evidence = self._evidence(None if kept.all() else kept)
         evidence.counts[:, UNLABELLED] = census.unlabelled
         numbers, unread = self._numbers(evidence)
+        faults = {attribute: attribute.faults(lists) for attribute, lists in self.lists.items()}
+        faulty = {attribute: np.any([*found.values()], axis=0) for attribute, found in faults.items()}
+        listed = {each.name: each.convert(lists, faulty[each]) for each, lists in self.lists.items()}
         block = Block(
-            numbers=numbers,
+            numbers=self._with_vectors(numbers, listed),
             categories=tuple(self._text(cast(Category, schema.features[place])) for place in schema.categorical),
-            bags=tuple(self._bag(cast(Prose, schema.features[place])) for place in schema.bags),
+            bags=tuple(self._bag(schema.features[place], listed) for place in schema.bags),
             labels=labels,
             groups=self._text(Category(plan.group, GROUPS)) if plan.group else None,
-            ids=tuple(self._as_typed(self.batch.texts[plan.places[name]]) for name in plan.id_names),
+            ids=tuple(self._as_typed(plan.places[name]) for name in plan.id_names),
             position=self.position,
         )
-        if unread:
-            census = Census.merge([census, self._faults(unread, kept)])
+        if unread or any(map(np.any, faulty.values())):
+            census = Census.merge([census, self._faults(unread, faults, kept)])
         if not plan.labelled:
             block = replace(block, empty=self._empty(block))
         block = block if kept.all() else block.take(np.flatnonzero(kept))
         return block, self._counted(block, kept, replace(census, evidence=evidence))
 
     def _text(self, attribute: Category) -> Text:
+        if self.plan.places[attribute.name] in self.batch.lists:  # a stand-in, until the plan is revised
+            return Text([], np.full(len(self.parsed), MISSING))
         return attribute.convert(self.cells, *self.columns[self.plan.places[attribute.name]])
 
-    def _bag(self, attribute: Prose) -> Bag:
+    def _bag(self, attribute: Attribute, listed: dict[str, Any]) -> Bag:
+        if not isinstance(attribute, Prose):
+            return listed[attribute.name]
         return attribute.convert(self.cells, *self.columns[self.plan.places[attribute.name]], self.plan.learnt_from)
 
-    @staticmethod
-    def _as_typed(texts: pa.Array) -> pa.Array:
+    def _lists(self, attribute: Sparse | Vector) -> Lists:
+        column = self.plan.places[attribute.name]
+        if (lists := self.batch.lists.get(column)) is None:
+            span, codes = self.columns[column]
+            lists = Lists.parse(self.cells.texts[span], self.cells.gaps[span]).take(codes)
+        if not attribute.takes(lists):
+            raise UserError(
+                f"{self.file.name}: {quoted(attribute.name)} does not hold {attribute.plural}, as it does in training; "
+                "give every file in one form"
+            )
+        return lists
+
+    def _with_vectors(self, numbers: NDArray[np.number], listed: dict[str, Any]) -> NDArray[np.number]:
+        """Put the vectors' positions among the other numbers, in the schema's order."""
+        if not any(isinstance(attribute, Vector) for attribute in self.lists):
+            return numbers
+        others = iter(numbers.T)
+        wanted = (each for each in self.plan.schema.attributes if isinstance(each, Measure | Vector))
+        parts = [listed[each.name] if each.name in listed else next(others).astype(float)[:, None] for each in wanted]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+    def _as_typed(self, column: int) -> pa.Array:
+        if column in self.batch.lists:
+            return self.batch.lists[column].spelt()
+        texts = self.batch.texts[column]
         return trimmed(texts.dictionary_decode() if texts.type == DISTINCT else texts)
 
     def _unlabelled(self, kept: Mask) -> Census:
@@ -98,6 +138,8 @@ class Conversion:
         )
         numbers = self.parsed if kept is None else self.parsed[kept]
         parts = [gather.from_numbers(numbers, batch.parsed, self.number, len(plan.columns), plan.sketched)]
+        if batch.lists:
+            parts.append(gather.from_lists(batch.lists, kept, len(plan.columns)))
         if columns:
             owners = np.repeat([*self.columns], [span.stop - span.start for span, _ in self.columns.values()])
             weights = gather.weights_of(self.cells, columns, kept, batch.all_used)
@@ -126,7 +168,7 @@ class Conversion:
             values[place, unread[place]] = np.nan
         return values.T, unread
 
-    def _faults(self, unread: dict[int, Mask], kept: Mask) -> Census:
+    def _faults(self, unread: dict[int, Mask], in_lists: Mapping[Any, dict[str, Mask]], kept: Mask) -> Census:
         """Describe the cells that cannot be read. Under --bad-rows skip, their rows leave `kept`."""
         bad, remarks = np.zeros_like(kept), []
         for place, mask in unread.items():
@@ -138,17 +180,32 @@ class Conversion:
                 skipped = self.plan.options.bad_rows == "skip" and not ambiguity
                 bad[own] |= skipped
                 for row in own[:BAD_ROWS_SHOWN].tolist():
-                    cell = self._cell(column, row)
-                    ways = "" if skipped else f"; {self._ways_out(attribute, cell)}"
+                    ways = "" if skipped else f"; {self._ways_out(attribute, self._cell(column, row))}"
                     fault = ambiguity or attribute.fault(form) + ways
-                    text = f"{self.file.name}: {quoted(attribute.name)} holds {quoted(cell)}, {fault}"
-                    remarks.append((skipped, ((*self.position, row), text)))
+                    remarks.append((skipped, self._remark(attribute, row, fault)))
+        skipped = self.plan.options.bad_rows == "skip"
+        leave_out = [("leave the column out", "--ignore")] if self.plan.purpose == "training" else []
+        ways = (
+            ""
+            if skipped
+            else "; " + self.file.ways_out(("fix it",), ("skip its row", "--bad-rows", "skip"), *leave_out)
+        )
+        for attribute, fault, mask in ((each, *item) for each, found in in_lists.items() for item in found.items()):
+            bad |= mask & kept & skipped
+            first = np.flatnonzero(mask & kept)[:BAD_ROWS_SHOWN].tolist()
+            remarks += [(skipped, self._remark(attribute, row, fault + ways)) for row in first]
         kept &= ~bad
         shown = dict(sorted(remark for skipped, remark in remarks if skipped))  # one for each row
         stopping = min((remark for skipped, remark in remarks if not skipped), default=None)
         return Census(bad=int(bad.sum()), bad_rows=tuple(shown.items()), unread=stopping)
 
+    def _remark(self, attribute: Attribute, row: int, fault: str) -> Remark:
+        cell = self._cell(self.plan.places[attribute.name], row)
+        return (*self.position, row), f"{self.file.name}: {quoted(attribute.name)} holds {quoted(cell)}, {fault}"
+
     def _cell(self, column: int, row: int) -> str:
+        if column in self.batch.lists:
+            return self.batch.lists[column][row : row + 1].spelt()[0].as_py()
         if column in self.batch.parsed:
             return str(self.batch.numbers[row, [*self.batch.parsed].index(column)])
         span, codes = self.columns[column]
@@ -180,7 +237,10 @@ class Conversion:
 
     def _counted(self, block: Block, kept: Mask, census: Census) -> Census:
         attributes, empty = self.plan.schema.attributes, 0 if block.empty is None else int(block.empty.sum())
-        missing = np.count_nonzero(np.isnan(block.numbers)) if block.numbers.dtype.kind == "f" else 0
+        missing = np.count_nonzero(np.isnan(block.numbers)) if block.numbers.dtype == np.float64 else 0
+        for each, lists in self.lists.items():  # a vector is one cell
+            counted = len(each.features) if block.numbers.dtype == np.float64 else 0
+            missing += np.count_nonzero(lists.lengths[kept] == MISSING) * (1 - counted)
         if self.cells.missing.any():
             missing += sum(int(np.count_nonzero(column.codes < 0)) for column in block.categories)
             texts = (self.columns[self.plan.places[each.name]] for each in attributes if isinstance(each, Prose))

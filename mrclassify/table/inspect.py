@@ -24,6 +24,7 @@ from mrclassify.table.read_plan import ReadPlan, Verdict
 from mrclassify.table.schema import Schema
 
 VALUES_SHOWN = 3
+LIST_SHOWN = 100  # characters
 
 
 def inspect(sources: Sequence[Source], options: TableOptions) -> dict[str, Any]:
@@ -67,6 +68,7 @@ def _column(plan: ReadPlan, name: str, verdict: Verdict, texts: Any) -> dict[str
         "categorical": "--numeric"
     }
     switch = "--ignore" if is_words else switches.get(verdict.role)
+    switch = "--numeric" if verdict.role in ("sparse", "vector") else switch
     switch = "--numeric" if verdict.role == "key" and plan.evidence_on(name).count([forms.WHOLE]) else switch
     return {
         "position": column + 1,
@@ -75,7 +77,9 @@ def _column(plan: ReadPlan, name: str, verdict: Verdict, texts: Any) -> dict[str
         "key": verdict.role in ("key", "row label"),
         "reason": verdict.reason,
         "missing": plan.evidence_on(name).count(missing),
-        "values": values,
+        "values": [value[:LIST_SHOWN] for value in values]
+        if verdict.role in ("sparse", "vector", "positions")
+        else values,
         "option": "--target COL" if verdict.role == "target" else switch and f"{switch} {column + 1}",
     }
 

@@ -21,7 +21,7 @@ class TableOptions:
     ids: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()  # or ("all",)
-    numeric: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()  # likewise
     text: tuple[str, ...] = ()
     ngrams: int | None = None  # one of NGRAMS
     group: str | None = None
@@ -57,7 +57,7 @@ def add_options(parser: ArgumentParser) -> None:
     add_list("--id", "ids", "columns that name a row: copied to predictions, never learnt from")
     add_list("--ignore", "ignore", "columns to leave out")
     add_list("--categorical", "categorical", "columns to read as categories, or all")
-    add_list("--numeric", "numeric", "columns to read as numbers")
+    add_list("--numeric", "numeric", "columns to read as numbers, or all")
     add_list("--text", "text", "columns to read as text, word by word")
     columns.add_argument("--ngrams", type=int, choices=NGRAMS, help="2 counts pairs of words in text too (default: 1)")
 

@@ -18,8 +18,9 @@ from mrclassify.table.formats.base import ABSENT, Probe
 from mrclassify.table.formats.expected import Expected
 from mrclassify.table.infer.decide import decided
 from mrclassify.table.infer.evidence import Evidence
-from mrclassify.table.infer.given import given_roles, is_all
+from mrclassify.table.infer.given import declared_kinds, given_roles
 from mrclassify.table.infer.settle import check_target, revised
+from mrclassify.table.kinds import Sparse
 from mrclassify.table.options import TableOptions
 from mrclassify.table.partitions import partitions_of
 from mrclassify.table.read_plan import ReadPlan
@@ -63,7 +64,8 @@ def probe_training(sources: Sequence[Source], options: TableOptions) -> list[Pro
         for first in _probes(sources[number : number + 1], parts[number:], options, None, SAMPLE_BYTES):
             order = first.filled_columns
             optional = {names.find(column, order) for column in options.ignore}
-            expected = Expected([order], [name for name in order if name not in optional], first.named)
+            sparse = next((name for name, kind in first.kinds.items() if kind == Sparse.kind), "")
+            expected = Expected([order], [name for name in order if name not in optional], first.named, sparse=sparse)
             rest = number + 1
             return [first, *_probes(sources[rest:], parts[rest:], options, expected, SAMPLE_BYTES - first.file.size)]
     raise UserError(f"{sources[0].name} is empty, so there are no rows to train on")
@@ -79,10 +81,11 @@ def probe_known(sources: Sequence[Source], schema: Schema, options: TableOptions
 
 def expected_by(schema: Schema, labelled: bool) -> Expected:
     order = schema.columns or (*schema.names, schema.target)
+    roles = schema.target, schema.sparse.name if schema.sparse else ""
     if labelled:
-        return Expected([order], [*schema.names, schema.target], schema.named)
+        return Expected([order], [*schema.names, schema.target], schema.named, *roles)
     unlabelled = [name for name in order if name != schema.target]
-    return Expected([order, unlabelled, schema.names], schema.names, schema.named)
+    return Expected([order, unlabelled, schema.names], schema.names, schema.named, *roles)
 
 
 def _probes(
@@ -128,8 +131,7 @@ def _with_columns(plan: ReadPlan, each: list[Sequence[str]]) -> ReadPlan:
     plan = replace(
         plan, columns=order, id_names=ids, group=group, given=given, counters=(), evidence=Evidence.none(len(order))
     )
-    if is_all(options, order):
-        plan = replace(plan, declared=dict.fromkeys(order, "categorical"))
+    plan = replace(plan, declared=declared_kinds(options, order, plan.declared))
     ignored = {name for name, verdict in given.items() if verdict.role == "ignored"}
     return decided(_placed(plan, [name for name in order if name not in {*ignored, *plan.spare}]))
 
@@ -165,7 +167,13 @@ def _placed(plan: ReadPlan, required: Sequence[str]) -> ReadPlan:
         absent = [name for name in required if name not in found and name not in file.partitions]
         if absent and not (file.omits_columns and (somewhere | omitted).issuperset(absent)):
             noun, own = "column" if len(absent) == 1 else "columns", [*file.columns, *file.partitions]
-            raise UserError(f"{file.name} lacks the {noun} {listed(absent)}; it has {listed(own)}")
+            is_sparse = plan.schema.sparse and plan.schema.sparse.name in absent
+            advice = ", and training had sparse rows, so give LIBSVM or ARFF" if is_sparse else ""
+            raise UserError(f"{file.name} lacks the {noun} {listed(absent)}; it has {listed(own)}{advice}")
+        if file.legend not in (None, plan.legend):
+            raise UserError(
+                f"{file.name} declares other numeric attributes than the first training file; use its header"
+            )
         remarks = [f"no row has {listed(sorted(omitted))}, so it is missing throughout"] if omitted & {*absent} else []
         places = tuple(found.get(name, ABSENT) for name in plan.columns)
         files.append(replace(file, places=places, remarks=(*file.remarks, *remarks)))

@@ -8,6 +8,7 @@ from mrclassify.table.cells import forms
 from mrclassify.table.formats.base import InputFile
 from mrclassify.table.formats.batch import Need
 from mrclassify.table.infer.evidence import ColumnEvidence, Evidence
+from mrclassify.table.kinds.measure import Measure
 from mrclassify.table.options import TableOptions
 from mrclassify.table.schema import Schema
 
@@ -56,8 +57,14 @@ class ReadPlan:
 
     @cached_property
     def numeric(self) -> list[int]:
-        """The columns of `Block.numbers`."""
-        return [self.places[self.schema.feature_names[place]] for place in self.schema.numeric]
+        """The columns of numbers and of dates."""
+        return [self.places[each.name] for each in self.schema.attributes if isinstance(each, Measure)]
+
+    @property
+    def legend(self) -> str | None:
+        """See `InputFile.legend`. The model's, or else the first file's that has one."""
+        owners = ((self.updates or self.schema).sparse, *self.files)
+        return next(filter(None, (getattr(owner, "legend", None) for owner in owners)), None)
 
     def evidence_on(self, name: str) -> ColumnEvidence:
         return self.evidence.columns[self.places[name]]
@@ -78,7 +85,8 @@ class ReadPlan:
         if self.group:
             needs[self.group] = Need.TEXT
         for name in self.id_names:
-            needs[name] = Need.TEXT if name in needs else Need.ID
+            if needs.get(name) != Need.LISTS:
+                needs[name] = Need.TEXT if name in needs else Need.ID
         return {self.places[name]: need for name, need in needs.items()}
 
     @cached_property

@@ -26,6 +26,7 @@ MOST_BLOCK_BYTES = 16 << 20
 # Each column, and each of its categories, costs a little in every block. So a table with many takes larger blocks.
 BYTES_PER_COLUMN = 4 << 10
 BYTES_PER_CATEGORY = 400
+MOST_BLOCK_CELLS = 8 << 20
 
 FRACTION = re.compile(r"-?[0-9]+\.[0-9]+")
 
@@ -51,6 +52,7 @@ class TableReader:
             self._note_bad_rows,
             lambda: self._note(Census(doubted=(file_number,))),
             self._block_bytes,
+            MOST_BLOCK_CELLS // max(len(plan.schema.features), len(own)) or 1,
             gappy=bool(rules.missing or plan.evidence.counts[np.ix_(plan.numeric, forms.GAPS)].any()),
             ticks=plan.schema.ticks,
         )
@@ -78,6 +80,8 @@ class TableReader:
                 self.plan.columns[error.args[0]],
                 self.file.ways_out(("drop it",), ("leave it out", "--ignore")),
             )
+            if name == self.plan.schema.target:
+                ways = self.file.ways_out(("give one label a row",), ("choose the column of classes", "--target"))
             raise UserError(f"{self.file.name}: {quoted(name)} holds lists, records or raw bytes; {ways}") from error
         except _Stop:
             pass

@@ -13,7 +13,8 @@ from mrclassify.summaries.counts import Counts
 from mrclassify.table.cells import dates, forms
 from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.cells.spelling import Spelling
-from mrclassify.table.kinds import KINDS, Attribute, Category, Date
+from mrclassify.table.formats.base import STRING
+from mrclassify.table.kinds import KINDS, Attribute, Category, Date, Positions, Sparse
 from mrclassify.table.kinds.bagged import Bagged
 from mrclassify.table.kinds.measure import Measure
 from mrclassify.table.options import NGRAMS
@@ -67,6 +68,11 @@ class Schema:
     def scaled(self) -> list[bool]:
         """Whether k-NN scales each column of `Block.numbers`."""
         return [feature.scaled for feature in self.features if isinstance(feature, Measure)]
+
+    @cached_property
+    def sparse(self) -> Sparse | Positions | None:
+        """The attribute that sparse rows fill."""
+        return next((each for each in self.attributes if isinstance(each, Sparse | Positions)), None)
 
     @cached_property
     def feature_names(self) -> list[str]:
@@ -123,7 +129,7 @@ class Schema:
             raise ValueError("true or false is expected")
         if self.decimals not in ("", ".", ",", ",.") or not set(self.rules.absent) <= forms.BARE_TOKENS.keys():
             raise ValueError("a decimal mark or a missing token is unknown")
-        if not {*self.given.values(), *self.declared.values()} <= KINDS.keys():
+        if not {*self.given.values(), *self.declared.values()} <= {*KINDS, STRING}:
             raise ValueError("a kind is unknown")
         if self.rules.ngrams not in NGRAMS:
             raise ValueError("its ngrams are impossible")

@@ -57,7 +57,7 @@ def test_float32_widens_to_the_number_that_it_prints_as(desk):
 
 
 def test_only_the_columns_used_are_read(desk):
-    file = parquet(desk, {"tags": [[1], [2]], "x": [1, 2], "y": ["A", "B"], "__index_level_0__": [7, 9]})
+    file = parquet(desk, {"tags": [["a"], ["b"]], "x": [1, 2], "y": ["A", "B"], "__index_level_0__": [7, 9]})
     with pytest.raises(UserError, match=r'"tags" holds lists.*--ignore'):
         desk.train(file)
     assert desk.train(file, ignore=("tags",)).rows == [(1, "A"), (2, "B")]

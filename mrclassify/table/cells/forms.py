@@ -30,7 +30,8 @@ from mrclassify.table.cells import dates, units
     DURATION,  # 2 days 08:00:00
     BOOLEAN,
     WORD,
-) = ALL = tuple(range(19))
+    LIST,  # of numbers, in a format that has lists
+) = ALL = tuple(range(20))
 
 GAPS = [MISSING, NA, NULL, NO_NUMBER]
 MARKED = [POINT, COMMA, MAYBE_POINT, MAYBE_COMMA]

@@ -9,10 +9,11 @@ from mrclassify.table.formats.csv.file import CsvFile
 from mrclassify.table.formats.expected import Expected
 from mrclassify.table.formats.head import Peek
 from mrclassify.table.formats.json_lines import JsonLinesFile
+from mrclassify.table.formats.libsvm import LibsvmFile
 from mrclassify.table.formats.parquet import ParquetFile
 from mrclassify.table.options import TableOptions
 
-FORMATS: tuple[type[InputFile], ...] = (ParquetFile, JsonLinesFile, ArffFile, CsvFile)  # tried in this order
+FORMATS: tuple[type[InputFile], ...] = (ParquetFile, JsonLinesFile, ArffFile, LibsvmFile, CsvFile)  # tried in order
 
 
 def probe(source: Source, options: TableOptions, expected: Expected | None, size: int) -> Probe | None:

@@ -3,21 +3,22 @@
 import re
 from dataclasses import dataclass, replace
 
-from mrclassify.errors import UserError
-from mrclassify.table.formats.base import Probe
+from mrclassify.table.formats.base import STRING, Probe
 from mrclassify.table.formats.csv.file import CsvFile
 from mrclassify.table.formats.csv.header import Top
 from mrclassify.table.formats.csv.sniff import Grid
 from mrclassify.table.formats.expected import Expected
 from mrclassify.table.formats.head import Peek
+from mrclassify.table.formats.sparse_arff import SPACE_ESCAPE, Declared, SparseArffFile
 
-HEADER_BYTES = 4 << 20
+HEADER_BYTES = 128 << 20
 
 _START = r"(?im)(?:[ \t]*(?:%.*)?\n)*+[ \t]*@relation\b"
 _TOP = re.compile(_START + r"(?s:.*?)\n[ \t]*@data[ \t]*$")
-_ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\{|\w*)""")
+_ROW = re.compile(r"(?m)^[ \t]*([^%\s])")
+_ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\{|\w*)(\s*[^@\s].*)?""")
 _QUOTED = re.compile(rb"(?m)(?:^|(?<=,)) *'((?:[^'\\\n]|\\.)*)' *(?=[,\n])")
-_KINDS = {"{": "categorical", "string": "categorical"} | dict.fromkeys(("numeric", "real", "integer"), "numeric")
+_KINDS = {"{": "categorical", "string": STRING} | dict.fromkeys(("numeric", "real", "integer"), "numeric")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,19 +26,19 @@ class ArffFile(CsvFile):
     @classmethod
     def probe(cls, peek: Peek, expected: Expected | None) -> Probe | None:
         text = peek.head.text
-        if (text.startswith("%") or re.match(_START, text)) and not (_TOP.match(text) or peek.head.whole):
+        while _ends_in_header(text) and not peek.head.whole and peek.size < HEADER_BYTES:
             with peek.source.open() as raw:
-                peek = replace(peek, raw=raw, size=HEADER_BYTES)
+                peek = replace(peek, raw=raw, size=max(4 * peek.size, 1 << 20))
                 text = peek.head.text
-        top = _TOP.match(text)
-        if not (top and (declared := _ATTRIBUTE.findall(top[0]))):
+        if not ((top := _TOP.match(text)) and (matches := _ATTRIBUTE.findall(top[0]))):
             return None
-        if re.search(r"(?m)^[ \t]*\{", text[top.end() :]):
-            raise UserError(f"{peek.source.name} is sparse ARFF, which cannot be read; save it with every cell")
+        declared = [Declared("".join(name), _KINDS.get(kind.lower()), rest) for *name, kind, rest in matches]
+        if "{" in _ROW.findall(text, top.end()) or (expected and expected.sparse):
+            return SparseArffFile.of(peek, declared, text[top.end() :], expected)
         lines = top[0].split("\n")
-        found = Top(Grid(",", lines), len(lines) - 1, ["".join(name) for *name, _ in declared])
+        found = Top(Grid(",", lines), len(lines) - 1, [each.name for each in declared])
         probe = cls.laid_out(peek, text, found, expected, "double")
-        kinds = zip(probe.file.columns, (_KINDS.get(kind.lower()) for *_, kind in declared), strict=True)
+        kinds = zip(probe.file.columns, (each.kind for each in declared), strict=True)
         return replace(probe, file=replace(probe.file, remarks=()), kinds={name: kind for name, kind in kinds if kind})
 
     def as_csv(self, data: bytes) -> bytes:
@@ -46,5 +47,12 @@ class ArffFile(CsvFile):
         return _QUOTED.sub(_requoted, data) if b"'" in data else data
 
 
+def _ends_in_header(text: str) -> bool:
+    if top := _TOP.match(text):
+        return not _ROW.search(text, top.end())
+    return bool(re.match(_START, text) or (text.startswith("%") and not _ROW.search(text)))
+
+
 def _requoted(cell: re.Match[bytes]) -> bytes:
-    return b'"' + re.sub(rb"\\(.)", rb"\1", cell[1]).replace(b'"', b'""') + b'"'
+    spaced = re.sub(SPACE_ESCAPE.encode(), rb"\1 ", cell[1]) if b"\\" in cell[1] else cell[1]
+    return b'"' + re.sub(rb"\\(.)", rb"\1", spaced).replace(b'"', b'""') + b'"'

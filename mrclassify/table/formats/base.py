@@ -13,6 +13,7 @@ from mrclassify.table.formats.expected import Expected
 from mrclassify.table.formats.head import Peek
 
 ABSENT = -1
+STRING = "string"  # declares a column to be categories or text, whichever its cells show
 
 Batches = Iterator[tuple[Position, Batch]]  # each with its place in the file
 
@@ -27,6 +28,7 @@ class Request:
     bad_rows: Callable[[Position, int, list[str]], None]  # takes how many lines are no rows, and the first faults
     doubt: Callable[[], None]  # ends the reading, until the launcher has examined the file
     block_bytes: Callable[[], int]
+    most_rows: int  # in a batch, for formats in which a few bytes may stand for many cells
     gappy: bool = True  # whether such cells are likely
     ticks: bool = False  # see `Schema.ticks`
 
@@ -63,6 +65,7 @@ class InputFile:
     partitions: dict[str, str] = field(default_factory=dict)  # the columns that its folders name, and their values
     decimal: str = "."  # "" while the file has not shown which
     doubted: bool = False  # it must be `examined` whole before tasks read it
+    legend: str | None = None  # a digest of the names of its sparse rows' positions, if they have names
     remarks: tuple[str, ...] = ()  # warnings about guesses
 
     @classmethod

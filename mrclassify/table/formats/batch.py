@@ -1,7 +1,7 @@
 """Some rows as parsed columns, and how a typed Arrow column becomes one, whichever format it came from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Self
 from uuid import UUID
@@ -15,6 +15,7 @@ from pyarrow import types
 from mrclassify.block import Floats
 from mrclassify.table.arrays import DISTINCT, Mask, from_numpy, strings, to_numpy, widened
 from mrclassify.table.cells import forms
+from mrclassify.table.lists import Lists
 
 TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
 
@@ -28,6 +29,7 @@ class Need(Enum):
     WHOLE = auto()
     FRACTIONS = auto()
     SECONDS = auto()
+    LISTS = auto()
 
 
 class UnreadableColumn(Exception):
@@ -44,36 +46,43 @@ class Batch:
     blank: Callable[[], Mask] | None = None  # finds the lines that have no cell filled, and so may be no rows
     all_used: bool = False  # every entry of every dictionary is some row's
     literal: bool = False  # NA and NULL are ordinary text
+    lists: Mapping[int, Lists] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, columns: Mapping[int, pa.Array], found: Mapping[int, int] | None = None) -> Self:
-        """Gather columns of text and of numbers. `found` has the forms that are not WHOLE."""
-        texts = {column: array for column, array in columns.items() if array.type in (DISTINCT, pa.string())}
-        parsed = {column: (found or {}).get(column, forms.WHOLE) for column in columns if column not in texts}
-        arrays, rows = [to_numpy(columns[column]) for column in parsed], len(next(iter(columns.values())))
+    def of(cls, columns: Mapping[int, pa.Array | Lists], found: Mapping[int, int] | None = None) -> Self:
+        """Gather columns of text, numbers and lists. `found` has the forms that are not WHOLE."""
+        lists = {column: array for column, array in columns.items() if isinstance(array, Lists)}
+        rows = len(next(iter(columns.values())))
+        flat: dict[int, pa.Array] = {column: array for column, array in columns.items() if column not in lists}
+        texts = {column: array for column, array in flat.items() if array.type in (DISTINCT, pa.string())}
+        parsed = {column: (found or {}).get(column, forms.WHOLE) for column in flat if column not in texts}
+        arrays = [to_numpy(flat[column]) for column in parsed]
         numbers = np.empty((len(arrays), rows), np.result_type(np.uint8, *{array.dtype for array in arrays}))
         for array, row in zip(arrays, numbers, strict=True):
             np.add(array, 0, out=row)  # -0.0 becomes the 0 that a column of integers would give
-        return cls(texts, parsed, numbers.T)
+        return cls(texts, parsed, numbers.T, lists=lists)
 
     @classmethod
-    def typed(cls, arrays: Sequence[pa.Array], needs: Mapping[int, Need], ticks: bool = False) -> Self:
-        """Take columns of any flat type, so that they mean what the same table does in CSV.
+    def typed(cls, arrays: Sequence[pa.Array | Lists], needs: Mapping[int, Need], ticks: bool = False) -> Self:
+        """Take columns of any flat type, or of lists of numbers, so that they mean what the same table does in CSV.
 
         With `ticks`, a duration as a number, and a time as text, keep the unit that they are stored in.
         """
         columns, found = {}, {}
         for (column, need), array in zip(needs.items(), arrays, strict=True):
-            kind = array.type
+            if isinstance(array, Lists) or (lists := Lists.typed(array)) is not None:
+                columns[column] = array if isinstance(array, Lists) else lists
+                continue
+            kind, as_number = array.type, need in (Need.ANY, Need.WHOLE, Need.FRACTIONS)
             is_number = types.is_integer(kind) or types.is_floating(kind)
             if need in (Need.ANY, Need.SECONDS) and types.is_temporal(kind):
                 columns[column] = from_numpy(_seconds(array))
                 found[column] = forms.DURATION if types.is_duration(kind) else forms.DATE
             elif ticks and need in (Need.WHOLE, Need.FRACTIONS) and types.is_duration(kind):
                 columns[column] = array.cast(pa.int64())
-            elif need not in (Need.ID, Need.TEXT, Need.SECONDS) and types.is_decimal(kind):
+            elif as_number and types.is_decimal(kind):
                 columns[column] = array.cast(pa.string()).cast(pa.float64())  # a direct cast rounds otherwise
-            elif need not in (Need.ID, Need.TEXT, Need.SECONDS) and is_number:
+            elif as_number and is_number:
                 narrow = kind in (pa.float16(), pa.float32())
                 columns[column] = from_numpy(widened(to_numpy(array.cast(pa.float32())))) if narrow else array
             else:

@@ -1,7 +1,7 @@
 """Finding known columns in a file: by name if it has a header, and else by its width."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from mrclassify.errors import UserError
@@ -16,11 +16,14 @@ class Expected:
     orders: list[Sequence[str]]  # that they may come in without a header; the first has them all
     required: Sequence[str]
     named: bool  # whether the names came from a header
+    target: str = ""
+    sparse: str = ""  # the column that may be given as sparse rows
 
     def without(self, given: Collection[str]) -> Self:
         """Leave out the columns that a file's folders give."""
         orders: list[Sequence[str]] = [[name for name in order if name not in given] for order in self.orders]
-        return type(self)([*self.orders, *orders], [name for name in self.required if name not in given], self.named)
+        required = [name for name in self.required if name not in given]
+        return replace(self, orders=[*self.orders, *orders], required=required)
 
     def respelt(self, header: Sequence[str]) -> list[str]:
         """Name each of a header's columns, with the expected spelling where there is one."""

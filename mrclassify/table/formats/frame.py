@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from mrclassify.table.arrays import strings, widened
 from mrclassify.table.cells import forms
 from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
 from mrclassify.table.formats.batch import Batch, Need
+from mrclassify.table.lists import is_list_of_numbers
 
 SAMPLE_CELLS = 1 << 14
 
@@ -21,16 +23,28 @@ SAMPLE_CELLS = 1 << 14
 class Frame:
     """`cells` is a pandas or Arrow table, or an array (rows, width). `labels` become one more column."""
 
+    is_series = False  # it was given as one column, not as a table
+
     def __init__(self, cells: Any, labels: pa.Array | None = None) -> None:
         self.cells, self.labels, (self.rows, self.width) = cells, labels, cells.shape
-        self.column = cache(self._column)
+        self._columns: dict[int, Any] = {}
+
+    def labelled(self, labels: pa.Array) -> Self:
+        frame = copy(self)
+        frame.labels = labels
+        return frame
+
+    def column(self, place: int) -> Any:
+        if place < self.width and place not in self._columns:
+            self._columns[place] = self._column(place)
+        return self._columns.get(place, self.labels)
 
     @property
     def names(self) -> list[str] | None:
         """Only if every column's name is a string, as elsewhere in scikit-learn."""
         found = getattr(self.cells, "column_names", None) if isinstance(self.cells, pa.Table) else None
         found = found or list(getattr(self.cells, "columns", [None]))
-        return found if all(isinstance(name, str) for name in found) else None
+        return found if all(isinstance(name, str) for name in found) and found != [""] else None
 
     @cached_property
     def types(self) -> list[Any]:
@@ -48,8 +62,6 @@ class Frame:
         return numbers + 0.0 if dtype.kind == "f" else numbers  # -0.0 becomes 0.0, as in every format
 
     def _column(self, place: int) -> pa.Array:
-        if place == self.width:
-            return self.labels
         if isinstance(self.cells, pa.Table):
             return _flat(self.cells.column(place))
         return to_arrow(getattr(self.cells, "iloc", self.cells)[:, place])
@@ -66,6 +78,8 @@ class FrameFile(InputFile):
 
         coded = (str(kind).startswith(("category", "dictionary")) for kind in frame.types)
         kinds = {name: "categorical" for name, is_coded in zip(columns, coded, strict=False) if is_coded}
+        if frame.is_series and frame.column(0).type in (pa.string(), pa.large_string()):
+            kinds[columns[0]] = "text"  # a list of documents, however short
         return Probe(cls(name="X", uri="", size=0, columns=(*columns,), frame=frame), named, sample, kinds=kinds)
 
     def batches(self, handle: None, part: slice, request: Request) -> Batches:
@@ -82,7 +96,7 @@ class FrameFile(InputFile):
         yield (), Batch(rest.texts, dict.fromkeys(numeric, forms.WHOLE) | dict(rest.parsed), numbers)
 
     def option(self, switch: str) -> str | None:
-        return {"--categorical": "categorical=", "--numeric": "numeric="}.get(switch)
+        return {"--categorical": "categorical=", "--numeric": "numeric=", "--text": "text="}.get(switch)
 
 
 def as_numbers(array: np.ndarray) -> np.ndarray:
@@ -99,7 +113,7 @@ def to_arrow(column: Any) -> pa.Array:
     with suppress(pa.ArrowException, TypeError, ValueError, OverflowError, AttributeError):
         array = _flat(pa.array(column, from_pandas=True))
         kind = getattr(array.type, "value_type", array.type) if pa.types.is_dictionary(array.type) else array.type
-        if not (pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)):
+        if is_list_of_numbers(kind) or not (pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)):
             return array
     return strings(list(map(_as_text, column)))
 
@@ -110,6 +124,8 @@ def _flat(array: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def _as_text(cell: Any) -> str:
+    if isinstance(cell, list | np.ndarray) and np.ndim(cell) == 1 and np.asarray(cell).dtype.kind in "iuf":
+        return f"[{','.join(map(str, cell))}]"  # one of several vectors whose types differ
     if isinstance(cell, dict | list | set | np.ndarray):
         raise TypeError(f"each cell of the argument must be a string, a number or a date, not a {type(cell).__name__}")
     text = cell.decode() if isinstance(cell, bytes) else str(cell)

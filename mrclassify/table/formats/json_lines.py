@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,13 +16,14 @@ import pyarrow.compute as pc
 from mrclassify.errors import UserError
 from mrclassify.storage.source import decompressed
 from mrclassify.table import names
-from mrclassify.table.arrays import from_numpy, strings
+from mrclassify.table.arrays import from_numpy, strings, to_numpy
 from mrclassify.table.census import BAD_ROWS_SHOWN, Position
 from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
 from mrclassify.table.formats.batch import Batch, Need, UnreadableColumn, as_text
 from mrclassify.table.formats.expected import Expected
 from mrclassify.table.formats.head import Peek
 from mrclassify.table.formats.lines import runs
+from mrclassify.table.lists import Lists, is_list_of_numbers
 from mrclassify.wording import quoted
 
 RUN_BYTES = 4 << 20
@@ -114,22 +115,30 @@ class JsonLinesFile(InputFile):
             return None
         faults = [f"the line {quoted(line.decode(), 200)} is not one JSON object" for line in bad[:BAD_ROWS_SHOWN]]
         request.bad_rows(position, len(bad), faults)
-        arrays = [self._column(rows, column, need) for column, need in request.needs.items()]
+        arrays = [self._column(rows, column, need, request.nulls) for column, need in request.needs.items()]
         return Batch.typed(arrays, request.needs) if rows else None
 
-    def _column(self, rows: list[dict[str, Any]], column: int, need: Need) -> pa.Array:
+    def _column(self, rows: list[dict[str, Any]], column: int, need: Need, nulls: Sequence[str]) -> pa.Array | Lists:
         key = self.keys[self.places[column]]
         cells = [row.get(key) for row in rows]
         types = set(map(type, cells)) - {type(None)}
-        if types & {list, dict}:
+        items = {type(item) for cell in cells if type(cell) is list for item in cell} if list in types else set()
+        if dict in types or items - {_Numeral, type(None)}:
             raise UnreadableColumn(column)
-        if types == {_Numeral} and need not in (Need.ID, Need.TEXT):
+        if list in types:
+            texts = strings([_written(cell) for cell in cells])
+            return Lists.parse(texts, to_numpy(pc.is_in(texts, strings(nulls))))
+        if types == {_Numeral} and need not in (Need.ID, Need.TEXT, Need.LISTS):
             return from_numpy(np.array([float(cell or "nan") for cell in cells]))
         spellings = {None: "", True: "true", False: "false"}
         return strings([cell if isinstance(cell, str) else spellings[cell] for cell in cells])
 
     def facts(self) -> dict[str, Any]:
         return {"format": "json lines", "layout": "JSON Lines"}
+
+
+def _written(cell: Any) -> str:
+    return f"[{','.join(item or 'nan' for item in cell)}]" if type(cell) is list else "" if cell is None else str(cell)
 
 
 def _in_utf8(file: Any) -> InputFile:
@@ -149,6 +158,8 @@ def _is_exact(array: pa.Array, need: Need) -> bool:
     """Arrow makes floats of integers that stand beside fractions, and timestamps of some strings."""
     if array.type == pa.float64() and need in (Need.ID, Need.TEXT):
         return (pc.max(pc.abs(array)).as_py() or 0) < 2**53
+    if is_list_of_numbers(array.type):
+        return not array.values.null_count  # Arrow may misplace a null that comes before the first number
     return not (pa.types.is_nested(array.type) or pa.types.is_temporal(array.type))
 
 

@@ -58,10 +58,15 @@ class ParquetFile(InputFile):
         fields = [schema.field(self.places[column]) for column in request.needs]
         for field in (field for field in fields if len(schema.get_all_field_indices(field.name)) > 1):
             raise UserError(f"{self.name}: {quoted(field.name)} names two columns; leave it out with --ignore")
-        wanted, rows = [field.name for field in fields], max(request.block_bytes() // 2 // len(fields), 1)
+        wanted = [field.name for field in fields]
+        nested = tuple(
+            f"{field.name}." for field in fields if getattr(field.type, "storage_type", field.type).num_fields
+        )
         texts = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
         with _opened(handle, self.name, metadata=metadata, read_dictionary=texts, buffer_size=1 << 16) as parquet:
             for group in part:
+                cells = len(fields) + (_items_a_row(metadata.row_group(group), nested) if nested else 0)
+                rows = min(max(request.block_bytes() // 2 // cells, 1), request.most_rows)
                 for turn, batch in zip(count(), parquet.iter_batches(rows, [group], wanted, use_threads=False)):
                     if batch.num_rows:
                         typed = Batch.typed(batch.select(wanted).columns, request.needs, request.ticks)
@@ -71,6 +76,12 @@ class ParquetFile(InputFile):
         rows, groups = sum(self.row_groups), len(self.row_groups)
         layout = f"Parquet, {counted(rows, 'row')} in {counted(groups, 'row group')}"
         return {"format": "parquet", "layout": layout, "rows": rows, "row_groups": groups}
+
+
+def _items_a_row(group: Any, paths: tuple[str, ...]) -> int:
+    """Average how many items a row has in the nested columns whose paths start so."""
+    chunks = map(group.column, range(group.num_columns))
+    return sum(chunk.num_values for chunk in chunks if chunk.path_in_schema.startswith(paths)) // max(group.num_rows, 1)
 
 
 @contextmanager

@@ -21,6 +21,14 @@ def measure_of(evidence: ColumnEvidence) -> type[Measure]:
     return Date if dates > numbers or (either and not numbers) else Number
 
 
+def holds_lists(evidence: ColumnEvidence) -> bool:
+    """Whether it has lists, or mostly cells like [1, 2] that are more than a few categories."""
+    if evidence.count([forms.LIST]):
+        return True
+    values, different = evidence.count(forms.VALUES), len(evidence.examples([forms.WORD]))
+    return 2 * sum(evidence.lengths.values()) > values and (different > FEW or 2 * different > values)
+
+
 def by_cells(evidence: ColumnEvidence, rules: CellRules) -> Verdict:
     measure = measure_of(evidence).of("", evidence, rules)
     values, many = evidence.count(forms.VALUES), len(evidence.examples(forms.VALUES)) > FEW

@@ -7,9 +7,10 @@ from dataclasses import replace
 from mrclassify.errors import UserError
 from mrclassify.table import names
 from mrclassify.table.cells import forms
+from mrclassify.table.formats.base import STRING
 from mrclassify.table.infer import keys
-from mrclassify.table.infer.by_cells import by_cells, measure_of
-from mrclassify.table.kinds import KINDS, Category, Number, Prose
+from mrclassify.table.infer.by_cells import by_cells, holds_lists, measure_of
+from mrclassify.table.kinds import KINDS, Category, Number, Positions, Prose, Sparse, Vector
 from mrclassify.table.read_plan import ReadPlan, Verdict
 from mrclassify.wording import quoted
 
@@ -25,6 +26,7 @@ def decided(plan: ReadPlan) -> ReadPlan:
 
     (target,), file = having("target"), plan.files[0].name
     attributes = [KINDS[verdicts[name].role].of(name, plan.evidence_on(name), rules) for name in having(*KINDS)]
+    attributes = [replace(a, legend=plan.legend) if isinstance(a, Sparse | Positions) else a for a in attributes]
     # A stand-in keeps jobs from meeting a table without attributes, until the whole table is refused for that.
     attributes = attributes or list(map(Category, having("empty", "key")[:1]))
     if not attributes:
@@ -71,7 +73,7 @@ def _verdicts(plan: ReadPlan) -> dict[str, Verdict]:
 
 def _guessed_target(plan: ReadPlan, free: list[str]) -> dict[str, Verdict]:
     named = names.places(names.TARGET_NAMES, free)
-    own = [name for name in free if name not in plan.files[0].partitions]
+    own = [name for name in free if name not in plan.files[0].partitions and plan.declared.get(name) != Sparse.kind]
     if not (named or own):
         raise UserError(f"{plan.files[0].name} has no column left to be the target; use --target to choose one")
     guess = next((free[named[name]] for name in names.TARGET_NAMES if name in named), None)
@@ -89,11 +91,17 @@ def _judged(plan: ReadPlan, name: str, given: Verdict | None) -> Verdict:
         return Verdict("spare", "a trailing separator") if name in plan.spare else Verdict("empty", "it has no values")
     if role is None:
         return _inferred(plan, name)
-    return Verdict(measure_of(evidence).kind if role == Number.kind else role, given.reason if given else "declared so")
+    if role == Number.kind:
+        role = Positions.kind if holds_lists(evidence) else measure_of(evidence).kind
+    elif role == STRING:
+        role = Prose.kind if keys.is_text(evidence) else Category.kind
+    return Verdict(role, given.reason if given else "declared so")
 
 
 def _inferred(plan: ReadPlan, name: str) -> Verdict:
     evidence = plan.evidence_on(name)
+    if holds_lists(evidence):
+        return Verdict(*(Sparse.kind, "positions and values") if evidence.extent else (Vector.kind, "lists of numbers"))
     verdict = replace(by_cells(evidence, plan.schema.rules), inferred=True)
     if verdict.role == Category.kind and keys.is_text(evidence):
         return Verdict(Prose.kind, "several words a cell, and most cells differ", inferred=True)

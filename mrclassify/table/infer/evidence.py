@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mrclassify.bag import Extent, widest
 from mrclassify.block import Floats, Ints
 from mrclassify.table.cells import forms, spelling
 from mrclassify.table.infer import distinct
@@ -19,8 +20,8 @@ EXACT = 2.0**53  # larger whole numbers may share a float
 
 EARLIER = -1  # the number of the file that stands for an earlier model's rows
 
-# Counted beside the forms.
-STUCK, SPACES, UNLABELLED = range(len(forms.ALL), len(forms.ALL) + 3)
+# Counted beside the forms. DOUBLES is 0 unless some vector needs float64.
+STUCK, SPACES, DOUBLES, UNLABELLED = range(len(forms.ALL), len(forms.ALL) + 4)
 # A file's habits in a column: its spelling.Styles, then whether it has a fraction, and each of the TELLING forms.
 TELLING = [*forms.MARKED, forms.NA, forms.NULL]
 STYLES, FRACTION, SEEN, MARKS = slice(0, 8), 8, slice(9, 15), slice(9, 13)
@@ -30,13 +31,15 @@ STYLES, FRACTION, SEEN, MARKS = slice(0, 8), 8, slice(9, 15), slice(9, 13)
 class Evidence:
     """Numbers that a format parsed itself count as WHOLE, and leave no examples or marks."""
 
-    counts: Ints  # (columns, forms + 3)
+    counts: Ints  # (columns, forms + 4)
     ranges: Floats  # (columns, 2): the least number, negated, and the greatest
     habits: dict[int, NDArray[np.int8]] = field(default_factory=dict)  # for each file: (columns, 15)
     units: dict[tuple[int, str], int] = field(default_factory=dict)  # the cells of each column and unit
     examples: dict[tuple[int, int], list[str]] = field(default_factory=dict)  # FEW + 1 of each column and form
     sketch: Ints = field(default_factory=lambda: distinct.merge([]))
     coarse: tuple[int, ...] = ()  # the columns whose sketches came in part from a model
+    lengths: dict[int, dict[int, int]] = field(default_factory=dict)  # each column's vectors by length; 0 if faulty
+    extents: dict[int, Extent | None] = field(default_factory=dict)  # of each column of sparse rows
 
     @classmethod
     def none(cls, columns: int = 0, file: int | None = None) -> Self:
@@ -58,7 +61,12 @@ class Evidence:
                 examples[key] = known if known == cells else sorted({*known, *cells})[: FEW + 1]
         counts, ranges = reduce(np.add, (p.counts for p in parts)), reduce(np.maximum, (p.ranges for p in parts))
         sketch, coarse = distinct.merge([part.sketch for part in parts]), sum((part.coarse for part in parts), ())
-        return cls(counts, ranges, habits, dict(units), examples, sketch, coarse)
+        lengths = {
+            column: dict(sum((Counter(part.lengths.get(column)) for part in parts), Counter()))
+            for column in {column for part in parts for column in part.lengths}
+        }
+        extents = {at: widest(p.extents.get(at) for p in parts) for at in {at for p in parts for at in p.extents}}
+        return cls(counts, ranges, habits, dict(units), examples, sketch, coarse, lengths, extents)
 
     def recalling(self, earlier: Self) -> Self:
         """Add what an earlier pass over the same table saw, and this one's quicker parsing may have hidden."""
@@ -108,6 +116,16 @@ class ColumnEvidence:
     @property
     def registers(self) -> np.ndarray:
         return distinct.registers_of(self.table.sketch, self.column)
+
+    @property
+    def lengths(self) -> dict[int, int]:
+        return self.table.lengths.get(self.column, {})
+
+    @property
+    def extent(self) -> Extent | None:
+        """Sparse rows have at least one position, even if none is filled."""
+        found = self.table.extents.get(self.column)
+        return found and (found[0], max(found))
 
     @property
     def is_binary(self) -> bool:

@@ -7,13 +7,25 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Ints
+from mrclassify.block import MISSING, Ints
 from mrclassify.summaries.runs import changes, spans
-from mrclassify.table.arrays import from_numpy
+from mrclassify.table.arrays import Mask, from_numpy
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells, to_list
 from mrclassify.table.infer import distinct
-from mrclassify.table.infer.evidence import EXACT, FEW, FRACTION, SEEN, SPACES, STUCK, STYLES, TELLING, Evidence
+from mrclassify.table.infer.evidence import (
+    DOUBLES,
+    EXACT,
+    FEW,
+    FRACTION,
+    SEEN,
+    SPACES,
+    STUCK,
+    STYLES,
+    TELLING,
+    Evidence,
+)
+from mrclassify.table.lists import Lists, bracketed
 
 EXAMPLE_LENGTH = 100
 
@@ -40,6 +52,9 @@ def from_cells(
         evidence.ranges[columns] = np.fmax(np.fmax.reduceat(np.stack([-numbers, numbers], axis=1), starts), -np.inf)
     if any(cells.units):
         _count_units(evidence, cells, owners[is_number], cells.shapes.codes[used][is_number], weights[is_number])
+    for column in np.unique(owners[opens := bracketed(cells.texts)[used]]).tolist():
+        own = opens & (owners == column)
+        _count_lengths(evidence, column, Lists.parse(cells.texts.take(from_numpy(used[own])), ~own[own]), weights[own])
     evidence.examples.update(_examples(cells, used, owners * len(forms.ALL) + found, known))
     if not any(map(sketched.__contains__, columns.tolist())):
         return evidence
@@ -75,6 +90,26 @@ def from_numbers(
     return replace(evidence, sketch=distinct.merge(sketches))
 
 
+def from_lists(columns: Mapping[int, Lists], kept: Mask | None, width: int) -> Evidence:
+    evidence = Evidence.none(width)
+    for column, lists in columns.items():
+        rows = np.ones(len(lists), bool) if kept is None else kept
+        evidence.counts[column, [forms.LIST, forms.MISSING]] = np.bincount(lists.lengths[rows] == MISSING, minlength=2)
+        if lists.extent:
+            evidence.extents[column] = lists.extent
+        else:
+            _count_lengths(evidence, column, lists, rows)
+    return evidence
+
+
+def _count_lengths(evidence: Evidence, column: int, lists: Lists, weights: Ints | Mask) -> None:
+    filled = (weights > 0) & (lists.lengths > 0)
+    lengths, places = np.unique(np.where(lists.unusable, 0, lists.lengths)[filled], return_inverse=True)
+    counts = np.bincount(places, weights[filled]).astype(int)
+    evidence.lengths[column] = dict(zip(lengths.tolist(), counts.tolist(), strict=True))
+    evidence.counts[column, DOUBLES] = lists.needs_doubles(filled & ~lists.unusable)
+
+
 def weights_of(cells: Cells, columns: Mapping[int, tuple[slice, Ints]], kept: NDArray | None, all_used: bool) -> Ints:
     """(cells,): how many of the kept rows hold each cell, for these columns' spans and codes.
 
@@ -82,7 +117,7 @@ def weights_of(cells: Cells, columns: Mapping[int, tuple[slice, Ints]], kept: ND
     """
     weights = np.zeros(len(cells), np.int64)
     traits = (cells.spaces.astype(np.int64) << 8 | cells.forms) << 24 | cells.shapes.codes * any(cells.units)
-    turns = np.cumsum(changes(traits))
+    turns = np.cumsum(changes(traits) | bracketed(cells.texts))
     for span, codes in columns.values():
         if all_used and kept is None and turns[span.start] == turns[span.stop - 1]:
             weights[span] = 1

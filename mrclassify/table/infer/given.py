@@ -12,12 +12,12 @@ from mrclassify.wording import quoted
 
 
 def given_roles(options: TableOptions, columns: Sequence[str], ids: Sequence[str], file: str) -> dict[str, Verdict]:
-    """`--categorical all` is not among them, as it does not bring keys back."""
+    """`--categorical all` and `--numeric all` are not among them, as they do not bring keys back."""
     switches = {
         "--target": ("target", [options.target] if options.target else []),
         "--ignore": ("ignored", options.ignore),
-        "--numeric": ("numeric", options.numeric),
-        "--categorical": ("categorical", () if is_all(options, columns) else options.categorical),
+        "--numeric": ("numeric", () if is_all(options.numeric, columns) else options.numeric),
+        "--categorical": ("categorical", () if is_all(options.categorical, columns) else options.categorical),
         "--text": ("text", options.text),
         "--group": ("group", [options.group] if options.group else []),
         "--id": ("id", ids),
@@ -35,8 +35,17 @@ def given_roles(options: TableOptions, columns: Sequence[str], ids: Sequence[str
     return given
 
 
-def is_all(options: TableOptions, columns: Sequence[str]) -> bool:
-    return options.categorical == ("all",) and "all" not in columns
+def declared_kinds(options: TableOptions, columns: Sequence[str], own: dict[str, str]) -> dict[str, str]:
+    """Overrule the kinds that a file declares, if an option says `all`. Declared categories are never numbers."""
+    if is_all(options.categorical, columns) and is_all(options.numeric, columns):
+        raise UserError("all the columns are given to both --numeric and --categorical; choose one")
+    if is_all(options.numeric, columns):
+        return dict.fromkeys(columns, "numeric") | {name: kind for name, kind in own.items() if kind != "sparse"}
+    return dict.fromkeys(columns, "categorical") if is_all(options.categorical, columns) else own
+
+
+def is_all(listing: Sequence[str], columns: Sequence[str]) -> bool:
+    return listing == ("all",) and "all" not in columns
 
 
 def check_agrees(options: TableOptions, schema: Schema) -> None:
@@ -47,11 +56,12 @@ def check_agrees(options: TableOptions, schema: Schema) -> None:
 
     if options.ngrams not in (None, schema.rules.ngrams):
         raise UserError(f"the model was not trained with --ngrams {options.ngrams}; leave it out, or retrain")
-    categorical = schema.names if is_all(options, schema.columns) else options.categorical
+    categorical = schema.names if is_all(options.categorical, schema.columns) else options.categorical
+    numeric = other_than("categorical", "text") if is_all(options.numeric, schema.columns) else options.numeric
     for switch, columns, contrary in [
         ("--target", [options.target] if options.target else [], set(schema.columns) - {schema.target}),
         ("--categorical", categorical, other_than("categorical")),
-        ("--numeric", options.numeric, other_than("numeric", "date")),
+        ("--numeric", sorted(numeric), other_than("numeric", "date", "positions")),
         ("--text", options.text, other_than("text")),
         ("--ignore", options.ignore, set(schema.names)),
     ]:

@@ -16,8 +16,8 @@ from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import CellRules, Cells
 from mrclassify.table.infer import distinct, gather, keys
 from mrclassify.table.infer.decide import may_count_rows
-from mrclassify.table.infer.evidence import EARLIER, EXACT, FEW, FRACTION, SPACES, STUCK, UNLABELLED, Evidence
-from mrclassify.table.kinds import Attribute, Date, Number, Prose
+from mrclassify.table.infer.evidence import DOUBLES, EARLIER, EXACT, FEW, FRACTION, SPACES, STUCK, UNLABELLED, Evidence
+from mrclassify.table.kinds import Attribute, Date, Number, Positions, Prose, Sparse, Vector
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 
@@ -34,13 +34,14 @@ COUNTS = {
     "stuck": [STUCK],
 }
 KEY_COUNTS = {"spaces": [SPACES], "unlabelled": [UNLABELLED]}
+LIST_COUNTS = {"lists": [forms.LIST], "doubles": [DOUBLES]}
 UNKNOWN_CELLS = [f"\N{HORIZONTAL ELLIPSIS}{n}" for n in range(FEW + 1)]  # they sort after the cells that messages quote
 
 
 def with_evidence(plan: ReadPlan) -> Schema:
     """Make a model's schema from a settled plan."""
     roles = ((name, plan.verdicts[name].role) for name in plan.schema.columns)
-    entries = {name: _entry(plan, name) for name, role in roles if role in (Number.kind, Date.kind, Prose.kind, "key")}
+    entries = {name: _ENTRIES[role](plan, name) for name, role in roles if role in _ENTRIES}
     return replace(plan.schema, evidence=entries)
 
 
@@ -59,6 +60,17 @@ def _entry(plan: ReadPlan, name: str) -> Entry:
     if may_count_rows(plan, name):
         entry |= {"sketch": distinct.dump(own.registers), "unlabelled": own.count([UNLABELLED])}
     return {key: value for key, value in entry.items() if value}
+
+
+def _entry_on_lists(plan: ReadPlan, name: str) -> Entry:
+    own = plan.evidence_on(name)
+    lengths = {str(length): count for length, count in sorted(own.lengths.items())}
+    found = {"extent": [*own.extent]} if own.extent else {"lengths": lengths, "doubles": min(own.count([DOUBLES]), 1)}
+    return {"lists": own.count(forms.VALUES)} | found
+
+
+_ENTRIES = dict.fromkeys((Number.kind, Date.kind, Prose.kind, "key"), _entry)
+_ENTRIES |= dict.fromkeys((Sparse.kind, Vector.kind, Positions.kind), _entry_on_lists)
 
 
 def load(schema: Schema, vocabularies: Mapping[str, Counts], places: Mapping[str, int]) -> Evidence:
@@ -85,12 +97,17 @@ def _assumed(attribute: Attribute) -> Entry:
 
 
 def _load_entry(evidence: Evidence, column: int, entry: Entry) -> None:
-    for key, (form, *_) in (COUNTS | KEY_COUNTS).items():
+    for key, (form, *_) in (COUNTS | KEY_COUNTS | LIST_COUNTS).items():
         evidence.counts[column, form] = entry.get(key, 0)
     low, high = entry.get("range", (np.inf, -np.inf))
     evidence.ranges[column] = -low, high
     evidence.habits[EARLIER][column, FRACTION] = entry.get("fractions", False)
     evidence.units.update({(column, unit): int(count) for unit, count in entry.get("units", {}).items()})
+    if "extent" in entry:
+        first, last = map(int, entry["extent"])
+        evidence.extents[column] = first, last
+    if "lengths" in entry:
+        evidence.lengths[column] = {int(length): int(count) for length, count in entry["lengths"].items()}
     # A column with stray cells, or of long numbers, can only have been numeric for having many values.
     if entry.get("words") or entry.get("padded") or len(entry.get("units", ())) > 1 or max(-low, high) >= EXACT:
         evidence.examples[column, forms.WORD if entry.get("words") else forms.WHOLE] = UNKNOWN_CELLS
