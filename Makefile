@@ -33,6 +33,9 @@ demo: $(READY)-to-demo  ## Train, show, predict and choose k on the tables in da
 	$(BIN)/mrclassify nb-train data/penguins.csv --target species -o $(DEMO)/model.json
 	$(BIN)/mrclassify nb-show $(DEMO)/model.json
 	$(BIN)/mrclassify nb-predict data/new_penguins.csv --model $(DEMO)/model.json --explain
+	$(BIN)/mrclassify nb-train data/tickets.csv --target team -o $(DEMO)/tickets.json
+	$(BIN)/mrclassify nb-show $(DEMO)/tickets.json
+	$(BIN)/mrclassify nb-predict data/new_tickets.csv --model $(DEMO)/tickets.json --explain
 	$(BIN)/mrclassify knn-predict data/penguins.csv --target species --queries data/new_penguins.csv --proba
 	$(BIN)/mrclassify knn-evaluate data/wine.csv --target class --leave-one-out -k 1-10 --plot $(DEMO)/wine-report.png
 	$(BIN)/python data/wine_experiment.py $(DEMO)/wine.png
@@ -54,6 +57,7 @@ bench: $(READY)-to-bench  ## Time the commands and estimators beside their peers
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.functions
 	$(BIN)/python -m benchmarks.search
+	$(BIN)/python -m benchmarks.text
 
 bench-wide: $(READY)-to-bench  ## Time every feature on unusual tables, beside pandas and scikit-learn
 	$(COMPILE)

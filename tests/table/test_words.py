@@ -25,6 +25,7 @@ def spelt(bag):
         ("Straße STRASSE", "strasse"),
         ("ÉCOLE e\u0301cole", "école"),
         ("J\u030c ǰ", "ǰ"),
+        ("\u212a k", "k"),
         ("ΟΔΟΣ οδος", "οδοσ"),
         ("नमस्ते दुनिया", "दुनिया नमस्ते"),
         ("我爱Python。", "python 我 爱"),
@@ -40,7 +41,12 @@ def test_what_a_word_is(text, words):
 @pytest.mark.parametrize("seed", range(5))
 def test_random_text_splits_as_it_does_character_by_character(seed, ngrams):
     chance = random.Random(seed)
-    alphabet = "aaaaaabbbbZ09" * 9 + " " * 8 + '_-.,"\n\t' + "éßİЖж\u0301中のก€😀\xa0" * (seed > 0)
+    alphabet = (
+        "aaaaaabbbbZ09" * 9
+        + " " * 8
+        + '_-.,"\n\t'
+        + "éßİЖж\u0301中のก€😀\xa0\u212a\u037e\u1100\u1161\uf900" * (seed > 0)
+    )
     texts = ["".join(chance.choices(alphabet, k=chance.choice([0, 1, 9, 60]))) for _ in range(300)]
 
     bag = bag_of_words(strings(texts), pairs=ngrams > 1)

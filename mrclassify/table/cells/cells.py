@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -49,7 +49,7 @@ class Cells:
 
     def __init__(self, raw: pa.Array, rules: CellRules, decimal: str = ".", literal: bool = False) -> None:
         self.rules, self.decimal = rules, decimal
-        self.texts = _plainly_spaced(trimmed(raw))  # so no longer all distinct
+        self.texts = _changed_where(trimmed(raw), _ODD_SPACES + _INVISIBLE, _plainly_spaced)  # so not all distinct
         self.shapes = Shapes(self.texts, rules.date_format)
         self.forms, self.seconds = self.shapes.classify()
         if not literal and (self.forms == forms.NO_NUMBER).any():
@@ -133,18 +133,32 @@ class Cells:
 
 def trimmed(texts: pa.Array) -> pa.Array:
     """Remove cells' outer spaces, and restore the line breaks and quotes that they had in the file."""
-    if not uncut(texts)[0].isascii():
-        for stand_in, text in ((LINE_BREAK, "\n"), (QUOTE, '"'), (LITERAL, "")):
-            texts = pc.replace_substring(texts, stand_in, text)
-    return pc.utf8_trim_whitespace(texts)
+    return pc.utf8_trim_whitespace(_changed_where(texts, LINE_BREAK + QUOTE + LITERAL, _restored))
+
+
+def _restored(texts: pa.Array) -> pa.Array:
+    for stand_in, text in ((LINE_BREAK, "\n"), (QUOTE, '"'), (LITERAL, "")):
+        texts = pc.replace_substring(texts, stand_in, text)
+    return texts
 
 
 def _plainly_spaced(texts: pa.Array) -> pa.Array:
     """Text pasted from the web brings other kinds of space, which look the same and so must be the same."""
-    data, _ = uncut(texts)
-    if data.isascii() or not any(mark.encode() in data for mark in _ODD_SPACES + _INVISIBLE):
-        return texts
     return pc.utf8_trim(pc.replace_substring_regex(texts, f"[{_ODD_SPACES}]", " "), f" {_INVISIBLE}")
+
+
+def _changed_where(texts: pa.Array, marks: str, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Change only the cells that hold one of these characters, which are rare and beyond ASCII."""
+    (data, offsets), holding = uncut(texts), np.zeros(len(texts), bool)
+    characters = np.frombuffer(data, np.uint8)
+    for mark in (mark for mark in map(str.encode, marks) if mark[:1] in data and mark[-1:] in data):
+        starts = np.flatnonzero(characters == mark[0])
+        for turn in range(1, len(mark)):
+            starts = starts[characters[starts + turn] == mark[turn]]
+        holding[np.searchsorted(offsets, starts, "right") - 1] = True
+    if not holding.any():
+        return texts
+    return pc.replace_with_mask(texts, mask := from_numpy(holding), change(texts.filter(mask)))
 
 
 def to_list(texts: pa.Array) -> list[str]:

@@ -24,14 +24,13 @@ JOINER = "_"  # between the words of a pair; no word holds one
 
 def bag_of_words(texts: pa.Array, pairs: bool = False, spelt: bool = True) -> Bag:
     """Find each cell's distinct words and, with `pairs`, its pairs of neighbouring words."""
-    data, cells = _lines(texts)
-    characters = np.frombuffer(data, np.uint8)
+    characters = np.frombuffer(_lines(texts), np.uint8)
     in_word = characters > ord(" ")
     edges = np.flatnonzero(in_word[1:] != in_word[:-1])
     starts: Ints = edges[::2] + 1
     lengths: Ints = edges[1::2] - edges[::2]
     sizes = np.diff(np.searchsorted(starts, np.flatnonzero(characters == ord("\n"))))
-    rows: Ints = np.repeat(cells, sizes)
+    rows: Ints = np.repeat(np.arange(len(texts), dtype=np.uint32), sizes)
     if pairs:
         characters, starts, lengths, rows = _with_pairs(characters, in_word, lengths, rows)
 
@@ -54,17 +53,12 @@ def hash_words(words: pa.Array) -> Hashes:
     return mixed(_keys(np.frombuffer(data, np.uint8), offsets[:-1].astype(np.intp), np.diff(offsets).astype(np.intp)))
 
 
-def _lines(texts: pa.Array) -> tuple[bytes, Ints]:
-    """Fold the cells into lines of words between spaces, after one empty line. Also returns each line's cell."""
+def _lines(texts: pa.Array) -> bytes:
+    """Fold the cells into lines of words between spaces, after one empty line."""
     data, offsets = uncut(texts)
-    nothing, newline = strings(["", "\n"])
-    lines = pc.binary_join_element_wise(cut(data.translate(FOLD_ASCII), offsets), nothing, newline)
-    if data.isascii():
-        return b"\n" + uncut(lines)[0], np.arange(len(texts), dtype=np.uint32)
-    data, offsets = uncut(lines)
-    is_ascii = np.maximum.reduceat(np.frombuffer(data, np.uint8), offsets[:-1]) < 128
-    plain, others = (uncut(lines.filter(from_numpy(mask)))[0] for mask in (is_ascii, ~is_ascii))
-    return b"".join([b"\n", plain, fold_beyond_ascii(others)]), np.argsort(~is_ascii, kind="stable").astype(np.uint32)
+    folded = pa.concat_arrays([strings([""]), cut(data.translate(FOLD_ASCII), offsets)])
+    data, _ = uncut(pc.binary_join_element_wise(folded, *strings(["", "\n"])))
+    return data if data.isascii() else fold_beyond_ascii(data)
 
 
 def _with_pairs(
