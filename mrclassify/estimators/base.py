@@ -13,8 +13,17 @@ from sklearn.exceptions import NotFittedError
 from mrclassify.decision import Decision
 from mrclassify.errors import UserError
 from mrclassify.estimators.classes import Classes, Labels
-from mrclassify.estimators.reading import Choice, Rows, as_frame, inputs_of, options_for, plain_rows, probe_known, read
-from mrclassify.table import names
+from mrclassify.estimators.reading import (
+    Choice,
+    Rows,
+    as_frame,
+    header_of,
+    options_for,
+    plain_rows,
+    probe_known,
+    read,
+    width_of,
+)
 from mrclassify.table.describe import column_warnings
 from mrclassify.table.formats.frame import Frame, FrameFile
 from mrclassify.table.infer.stored import with_evidence
@@ -35,7 +44,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -43,7 +52,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @property
     def feature_kinds_(self) -> dict[str, str]:
-        """How each column in use is read: "categorical", "numeric" or "date"."""
+        """How each column in use is read: as "categorical", "numeric", "date", "text", "sparse" and so on."""
         return {attribute.name: attribute.kind for attribute in self._fitted_schema().attributes}
 
     def _fitted_schema(self) -> Schema:
@@ -66,12 +75,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         frame, labels = as_frame(X), Labels.of(y)
         if len(labels.codes) != frame.rows:
             raise UserError(f"X has {counted(frame.rows, 'row')}, but y has {counted(len(labels.codes), 'label')}")
-        return Frame(frame.cells, labels.column), labels
+        return frame.labelled(labels.column), labels
 
     def _training_rows(self, frame: Frame, labels: Labels) -> tuple[Schema, Rows]:
-        header = [*frame.names, labels.name] if frame.names else [""] * (frame.width + 1)
-        *columns, target = header = names.distinct(header)
-        if self.categorical is None and self.numeric is None and (rows := plain_rows(frame)):
+        *columns, target = header = header_of(frame, labels.name)
+        options = self._options(columns, target)
+        if not (options.categorical or options.numeric or options.text) and (rows := plain_rows(frame)):
             given = dict.fromkeys(columns, Number.kind)
             schema = Schema(target, (*map(Number, columns),), (*header,), False, given=given, labels=labels.spelling())
             block = replace(rows.block, labels=labels.each_row(schema))
@@ -79,9 +88,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
             if kept.any():
                 return schema, replace(rows, block=block if kept.all() else block.take(np.flatnonzero(kept)))
         probes = [FrameFile.of(frame, header, bool(frame.names))]
-        options = options_for(columns, target, self.categorical, self.numeric)
         plan, rows = self._read_to_learn(sampled(outline_training(probes, options), probes)[0])
         return with_evidence(plan), rows
+
+    def _options(self, columns: Sequence[str], target: str) -> TableOptions:
+        text, ngrams = getattr(self, "text", None), getattr(self, "ngrams", 1)
+        return options_for(columns, target, self.categorical, self.numeric, text, ngrams=ngrams)
 
     def _read_to_learn(self, plan: ReadPlan) -> tuple[ReadPlan, Rows]:
         plan, block = read(plan)
@@ -98,7 +110,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, schema: Schema, classes: Classes) -> Self:
         self._schema, self._classes = schema, classes
-        self.classes_, self.n_features_in_ = classes.values, len(inputs_of(schema))
+        self.classes_, self.n_features_in_ = classes.values, width_of(schema)
         return self
 
     def _name_features(self, names: Sequence[str] | None) -> None:

@@ -3,23 +3,27 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import combinations, compress, zip_longest
 from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 from sklearn.utils import check_array
 
 from mrclassify import limits
 from mrclassify.block import Block
 from mrclassify.errors import UserError
 from mrclassify.table import names
-from mrclassify.table.arrays import narrowed
+from mrclassify.table.arrays import from_numpy, narrowed
 from mrclassify.table.formats.base import Probe
-from mrclassify.table.formats.frame import Frame, FrameFile
+from mrclassify.table.formats.frame import Frame, FrameFile, to_arrow
+from mrclassify.table.formats.matrix import SparseFrame
+from mrclassify.table.formats.sparse_lines import FEATURES
 from mrclassify.table.infer.settle import settle
-from mrclassify.table.options import TableOptions
+from mrclassify.table.kinds import Sparse, Vector
+from mrclassify.table.options import NGRAMS, TableOptions
 from mrclassify.table.planning import expected_by
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.reader import TableReader
@@ -27,6 +31,8 @@ from mrclassify.table.schema import Schema
 from mrclassify.wording import quoted
 
 Choice = Literal["all"] | Sequence[str | int] | None
+
+CHOICES = ("categorical", "numeric", "text")  # the parameters that give columns their kinds
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,39 @@ class Rows:
 
 
 def as_frame(X: Any) -> Frame:
+    frame = _as_series(X) or _as_table(X)
+    if not all(frame.cells.shape):
+        raise UserError(f"X is empty: its shape is {frame.cells.shape}")
+    return frame
+
+
+def _as_series(X: Any) -> Frame | None:
+    """Take a plain sequence of strings, or a Series of vectors, as one column."""
+    if isinstance(X, list | tuple) and X and isinstance(next((cell for cell in X if _is_filled(cell)), None), str):
+        X = np.array(X, object)
+    if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "OUT":
+        column = to_arrow(X.astype(object, copy=False))
+    elif hasattr(X, "iloc") and X.ndim == 1:
+        column = to_arrow(X)
+    elif isinstance(X, pa.Array | pa.ChunkedArray) or (hasattr(X, "to_arrow") and not hasattr(X, "schema")):  # Polars
+        column = X.to_arrow() if hasattr(X, "to_arrow") else X
+    else:
+        return None
+    if pa.types.is_primitive(column.type) and column.type != pa.null():
+        return None
+    name = getattr(X, "name", None)
+    frame = Frame(pa.table([column], [name if isinstance(name, str) else ""]))
+    frame.is_series = True
+    return frame
+
+
+def _is_filled(cell: Any) -> bool:
+    return not (cell is None or (isinstance(cell, float) and cell != cell))
+
+
+def _as_table(X: Any) -> Frame:
+    if sparse.issparse(X) and X.ndim == 2:
+        return SparseFrame(X)
     pandas = sys.modules.get("pandas")  # no DataFrame can exist unless the caller has imported it
     if pandas and isinstance(X, pandas.DataFrame):
         cells = X
@@ -50,8 +89,6 @@ def as_frame(X: Any) -> Frame:
             cells = np.array(X, object)  # NumPy would make text of numbers, or floats of ids
         elif np.ma.isMaskedArray(X):
             cells = np.where(X.mask, np.nan if cells.dtype.kind in "iuf" else np.array(None), cells)
-    if not all(cells.shape):
-        raise UserError(f"X is empty: its shape is {cells.shape}")
     return Frame(cells)
 
 
@@ -89,13 +126,58 @@ def plain_rows(frame: Frame, schema: Schema | None = None) -> Rows | None:
 
 def probe_known(frame: Frame, schema: Schema, owner: str) -> Probe:
     """Find a schema's columns in a frame: by name where both have names, and else by position."""
+    frame = _as_in_training(frame, schema, owner)
     labels = [] if frame.labels is None else [schema.target]
     own = expected_by(schema, False).respelt(frame.names) if frame.names else []
+    if frame.is_series and len(schema.attributes) == 1:
+        own = schema.names
     if not (own and (schema.named or {*schema.names} <= {*own})):
         own = schema.names if schema.named and frame.width == len(schema.attributes) else inputs_of(schema)
-        if frame.width != len(own):
-            raise UserError(f"X has {frame.width} features, but {owner} is expecting {len(own)} features as input")
+        _check_width(frame.width, len(own), owner)
     return FrameFile.of(frame, [*names.distinct([*labels, *own])[len(labels) :], *labels], schema.named)
+
+
+def _as_in_training(frame: Frame, schema: Schema, owner: str) -> Frame:
+    """Let a matrix, sparse or dense, stand for whichever the model learnt from: sparse rows, vectors or columns."""
+    cells, only, is_sparse = frame.cells, schema.attributes[0], isinstance(frame, SparseFrame)
+    if not (is_sparse or (isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf")):
+        return frame
+    if len(schema.attributes) > 1 or not isinstance(only, Sparse | Vector):
+        if not is_sparse:
+            return frame
+        _check_width(cells.shape[1], len(inputs_of(schema)), owner)
+        return Frame(cells.toarray(), frame.labels)
+    # A file declares no width, so the matrices that are loaded from two files may differ in it.
+    if not (schema.named and _is_sparse(schema)):
+        _check_width(cells.shape[1], only.length, owner)
+    if _is_sparse(schema):
+        return SparseFrame(sparse.csr_array(cells), frame.labels, only.first)
+    values = (cells.toarray() if is_sparse else cells).astype(np.result_type(cells.dtype, np.float32), copy=False)
+    column = pa.FixedSizeListArray.from_arrays(from_numpy(values.ravel()), only.length)
+    return Frame(pa.table({only.name: column}), frame.labels)
+
+
+def _check_width(width: int, wanted: int, owner: str) -> None:
+    if width != wanted:
+        raise UserError(f"X has {width} features, but {owner} is expecting {wanted} features as input")
+
+
+def header_of(frame: Frame, target: str) -> list[str]:
+    """Name the columns of a frame to learn from, and then its labels."""
+    if isinstance(frame, SparseFrame):
+        return [FEATURES, "label"]
+    return names.distinct([*frame.names, target] if frame.names else [""] * (frame.width + 1))
+
+
+def width_of(schema: Schema) -> int:
+    """Count the columns of X."""
+    inputs, rows = inputs_of(schema), schema.sparse
+    return rows.length if rows and inputs == [rows.name] and _is_sparse(schema) else len(inputs)
+
+
+def _is_sparse(schema: Schema) -> bool:
+    """Whether training had sparse rows, even if they were read as columns."""
+    return any("extent" in entry for entry in schema.evidence.values())
 
 
 def inputs_of(schema: Schema) -> list[str]:
@@ -103,8 +185,10 @@ def inputs_of(schema: Schema) -> list[str]:
     return [name for name in schema.columns or schema.names if name != schema.target]
 
 
-def options_for(columns: Sequence[str], target: str, categorical: Choice, numeric: Choice) -> TableOptions:
-    """Turn the parameters into options. "all" yields to the other's list."""
+def options_for(columns: Sequence[str], target: str, *choices: Choice, ngrams: int | None = None) -> TableOptions:
+    """Turn the parameters into options. `choices` come in the order of CHOICES; "all" yields to the others' lists."""
+    if ngrams not in (None, *NGRAMS):
+        raise UserError(f"ngrams must be 1 or 2, not {ngrams!r}")
 
     def named(column: object, parameter: str) -> str:
         if (
@@ -119,15 +203,16 @@ def options_for(columns: Sequence[str], target: str, categorical: Choice, numeri
 
     chosen: dict[str, Any] = {}
     rest = None
-    for parameter, choice in (("categorical", categorical), ("numeric", numeric)):
+    for parameter, choice in zip_longest(CHOICES, choices):
         if isinstance(choice, str) and choice == "all" and not rest:
             rest, choice = parameter, None
         listing: list[Any] = [] if choice is None else [choice] if isinstance(choice, str | Integral) else list(choice)
         if len(listing) == len(columns) and all(isinstance(item, bool | np.bool_) for item in listing):
             listing = list(compress(columns, listing))
         chosen[parameter] = tuple(named(column, parameter) for column in listing)
-    taken = {*chosen["categorical"], *chosen["numeric"]}
-    for name in sorted({*chosen["categorical"]} & {*chosen["numeric"]}):
-        raise UserError(f"{quoted(name)} is in both categorical= and numeric=; choose one")
-    options = TableOptions(target, **chosen)
+    taken = set().union(*chosen.values())
+    for one, other in combinations(CHOICES, 2):
+        for name in sorted({*chosen[one]} & {*chosen[other]}):
+            raise UserError(f"{quoted(name)} is in both {one}= and {other}=; choose one")
+    options = TableOptions(target, ngrams=ngrams and int(ngrams), **chosen)
     return replace(options, **{rest: tuple(name for name in columns if name not in taken)}) if rest else options  # type: ignore[arg-type]

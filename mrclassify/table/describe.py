@@ -47,7 +47,7 @@ def describe(plan: ReadPlan, census: Census) -> list[str]:
 
 def warnings(plan: ReadPlan, census: Census) -> list[str]:
     found, schema = [], plan.schema
-    if plan.purpose == "training" and not plan.options.target:
+    if plan.purpose == "training" and not (plan.options.target or plan.files[0].states_target):
         reason = plan.verdicts[schema.target].reason
         found.append(f"took {quoted(schema.target)} as the target ({reason}); use --target to choose another column")
     if plan.purpose == "training" and schema.empty:

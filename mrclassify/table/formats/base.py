@@ -54,6 +54,7 @@ class InputFile:
 
     by_lines: ClassVar[bool] = True  # tasks split it at line ends, or else by row group
     omits_columns: ClassVar[bool] = False  # a column that it does not name is missing in all its rows
+    states_target: ClassVar[bool] = False  # so that the target is no guess
 
     name: str
     uri: str

@@ -30,6 +30,7 @@ _LARGEST = str(2**64 - 1)
 
 @dataclass(frozen=True, kw_only=True)
 class LibsvmFile(SparseLinesFile):
+    states_target = True
     title = "LIBSVM"
     example = '"1 3:0.5 12:2"'
 

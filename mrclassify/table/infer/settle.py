@@ -125,6 +125,8 @@ def check_target(plan: ReadPlan, census: Census, whole: bool) -> None:
         raise UserError(too_many_classes(plan))
     if plan.purpose != "training" or plan.options.target or len(census.labels) <= FEW:
         return
+    if plan.files[0].states_target and not plan.evidence_on(plan.schema.target).fractions:
+        return
     is_text, share = keys.is_wordy(plan.evidence_on(plan.schema.target)), len(census.labels) / census.rows
     if [forms.rough(label) for label in census.labels].count(forms.WHOLE) > FEW:
         fault = f"holds more than {FEW} different numbers, so it looks like a measurement"

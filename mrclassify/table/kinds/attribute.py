@@ -1,7 +1,7 @@
 """What every kind of column does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 from mrclassify.bayes.tables import Conditional, Summary
@@ -64,7 +64,8 @@ class Attribute:
         raise NotImplementedError
 
     def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "kind": self.kind} | {k: v for k, v in vars(self).items() if v is not None}
+        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {"name": self.name, "kind": self.kind} | {key: value for key, value in own.items() if value is not None}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

@@ -1,0 +1,103 @@
+"""Both methods on sparse rows and vectors, from the estimators and the functions."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
+
+import mrclassify
+from mrclassify import UserError
+from mrclassify.estimators import NaiveBayes
+
+RANDOM = np.random.default_rng(0)
+Y = RANDOM.integers(3, size=90)
+COUNTS = RANDOM.poisson(0.2 + 0.5 * (np.arange(12) % 3 == Y[:, None])) * (np.arange(12) != 4)
+VECTORS = (RANDOM.normal(size=(90, 5)) + Y[:, None]).astype(np.float32)
+LAYOUTS = [f"{layout}_{kind}" for layout in ("csr", "csc", "coo", "lil", "dok", "bsr") for kind in ("array", "matrix")]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("scale", [1, 0.3])
+def test_a_sparse_matrix_gives_multinomial_naive_bayes(layout, scale):
+    X = getattr(sparse, layout)(np.pad(COUNTS, [(0, 0), (0, 2)]) * scale)
+    model, expected = NaiveBayes(alpha=0.5).fit(X, Y), MultinomialNB(alpha=0.5).fit(X, Y).predict_proba(X)
+    assert model.n_features_in_ == 14 and model.feature_kinds_ == {"features": "sparse"}
+    np.testing.assert_allclose(model.predict_proba(X), expected, rtol=1e-7)
+    assert np.array_equal(model.predict_proba(X.toarray()), model.predict_proba(X))
+    with pytest.raises(UserError, match="12 features, but NaiveBayes is expecting 14"):
+        model.predict(sparse.csr_array(COUNTS))
+
+
+def test_repeated_entries_are_added_and_the_matrix_is_left_as_it_was():
+    X = sparse.csr_array(([1.0, 0, 2, 3], [2, 1, 2, 0], [0, 3, 4]), shape=(2, 3))
+    found = NaiveBayes().fit(X, [0, 1]).predict_proba(X)
+    np.testing.assert_allclose(found, MultinomialNB().fit([[0, 0, 3], [3, 0, 0]], [0, 1]).predict_proba(X.toarray()))
+    assert X.indices.tolist() == [2, 1, 2, 0]
+
+
+def test_numeric_all_gives_the_answer_of_the_dense_matrix():
+    X = sparse.csr_array(COUNTS - 1.5 * (COUNTS > 0))
+    with pytest.raises(UserError, match="numeric"):
+        NaiveBayes().fit(X, Y)
+    dense = NaiveBayes().fit(X.toarray(), Y)
+    assert np.array_equal(NaiveBayes(numeric="all").fit(X, Y).predict_proba(X), dense.predict_proba(X))
+
+
+def test_partial_fit_on_sparse_rows_equals_one_fit():
+    X = sparse.csr_array(COUNTS)
+    stepwise = NaiveBayes().partial_fit(X[:40], Y[:40]).partial_fit(X[40:], Y[40:])
+    assert np.array_equal(stepwise.predict_proba(X), NaiveBayes().fit(X, Y).predict_proba(X))
+
+
+@pytest.mark.parametrize("zero_based", [False, True])
+def test_a_model_of_a_file_scores_the_matrix_loaded_from_it_and_updates_exactly(tmp_path, zero_based):
+    whole, first, rest = (str(tmp_path / name) for name in ("whole", "first", "rest"))
+    counts = COUNTS * np.outer(np.arange(90) >= 40, np.arange(12) > 8) + COUNTS * (np.arange(12) <= 8)
+    for path, rows in [(whole, slice(None)), (first, slice(40)), (rest, slice(40, None))]:
+        dump_svmlight_file(counts[rows], Y[rows], path, zero_based=zero_based)
+    mrclassify.nb_train(whole, output=tmp_path / "once.json")
+    mrclassify.nb_train(first, output=tmp_path / "first.json")
+    mrclassify.nb_train(rest, update=tmp_path / "first.json", output=tmp_path / "twice.json")
+
+    X, y = load_svmlight_file(whole)
+    found = NaiveBayes.load(tmp_path / "once.json").predict_proba(X)
+
+    np.testing.assert_allclose(found, MultinomialNB().fit(X, y).predict_proba(X), rtol=1e-9)
+    assert (tmp_path / "once.json").read_bytes() == (tmp_path / "twice.json").read_bytes()
+
+
+FRAMES = {
+    "arrays": lambda: pd.DataFrame({"v": list(VECTORS)}),
+    "lists": lambda: pd.DataFrame({"v": VECTORS.tolist()}),
+    "mixed": lambda: pd.DataFrame({"v": [*VECTORS[:9], *VECTORS[9:].astype(float)]}),
+    "series": lambda: pd.Series(list(VECTORS), name="v"),
+    "polars array": lambda: pl.DataFrame({"v": VECTORS}),
+    "polars list": lambda: pl.DataFrame({"v": VECTORS.tolist()}),
+    "arrow": lambda: pa.table({"v": pa.chunked_array([list(VECTORS[:9]), list(VECTORS[9:])])}),
+}
+
+
+@pytest.mark.parametrize("make", FRAMES.values(), ids=FRAMES)
+def test_naive_bayes_takes_each_position_of_a_vector_as_a_number(make):
+    model, exact = NaiveBayes(numeric_model="gaussian").fit(make(), Y), VECTORS.astype(float)
+    assert model.feature_kinds_ == {"v": "vector"}
+    np.testing.assert_allclose(model.predict_proba(make()), GaussianNB().fit(exact, Y).predict_proba(exact), atol=1e-6)
+    assert np.array_equal(model.predict_proba(VECTORS), model.predict_proba(make()))
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array, pd.Series, pl.Series, pa.array])
+def test_a_sequence_of_strings_is_one_column_of_text(kind):
+    model = NaiveBayes(ngrams=2).fit(kind(["not good", "good not", "fine"]), ["a", "b", "c"])
+    assert [*model.feature_kinds_.values()] == ["text"]
+    assert model.predict(pd.Series(["Not good", "so good not"], name="other")).tolist() == ["a", "b"]
+
+
+def test_text_names_the_columns_to_read_word_by_word():
+    frame = pd.DataFrame({"note": ["red car", "blue van"], "colour": ["red car", "blue van"]})
+    assert NaiveBayes(text=["note"]).fit(frame, [0, 1]).feature_kinds_ == {"note": "text", "colour": "categorical"}
+    with pytest.raises(UserError, match="both categorical= and text="):
+        NaiveBayes(text=["note"], categorical=[0]).fit(frame, [0, 1])
