@@ -56,6 +56,9 @@ class Judge:
         given = np.bincount(owners, votes * (classes == self._positive), rows).astype(np.float64, copy=False)
         return self._outcome(winners, own, *self._of_positive(given, totals - given))
 
+    def confusion(self, winners: Ints) -> Counts:
+        return Counts.of(self._actual, Text(self._labels, winners))
+
     def _of_positive(self, weights: Floats, others: Floats) -> tuple[Ranking, Chances]:
         """Both are (rows,): the weight of the positive class, and that of all the other classes."""
         hits = self.places == self._positive
@@ -64,7 +67,7 @@ class Judge:
     def _outcome(self, winners: Ints, own: Floats, ranking: Ranking, chances: Chances | None = None) -> Outcome:
         """own: (rows,), the probability of each row's actual label."""
         losses = np.rint(np.log(np.maximum(own, LEAST_PROBABILITY)) * -LOSS_UNIT).astype(np.int64)
-        return Outcome(Counts.of(self._actual, Text(self._labels, winners)), int(losses.sum()), ranking, chances)
+        return Outcome(self.confusion(winners), int(losses.sum()), ranking, chances)
 
 
 def _odds(weights: Floats, others: Floats) -> Floats:
