@@ -67,8 +67,10 @@ def _count_confusions_alone() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:2] in ([WITH], [WITHOUT]):
-        from mrclassify.cli import main
+        from mrclassify.cli import COMMANDS, main
+        from mrclassify.process import import_quickly
 
+        import_quickly(f"mrclassify.jobs.{COMMANDS[sys.argv[2]][0]}")  # as main would, and before any change
         if sys.argv.pop(1) == WITHOUT:
             _count_confusions_alone()
         main()

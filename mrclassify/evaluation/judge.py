@@ -1,6 +1,7 @@
 """Comparing predictions with some rows' labels. Naive Bayes scores every class, and k-NN only a few for each row."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints, Text, numbered
 from mrclassify.evaluation.chances import Chances
@@ -22,38 +23,35 @@ class Judge:
     def of_scores(self, winners: Ints, scores: Floats) -> Outcome:
         """winners: (rows,). scores: (rows, classes), logarithms whose greatest in each row is 0."""
         rows, classes = scores.shape
-        own, keys, given = np.empty(rows), [], np.empty((2, rows))
-        for chunk in chunks(rows, 1, max((1 << 16) // classes, 16)):
-            weights, places = np.exp(scores[chunk].T, order="C"), self.places[chunk]  # (classes, rows)
+        everyone = self._positive is None
+        lesser, keys = np.empty(rows), np.empty((rows, classes if everyone else 0), np.int64)
+        for chunk in chunks(rows, classes):
+            weights = np.exp(scores[chunk])
             # Taking the greatest weight, 1, from the total would lose all the others if they were tiny.
-            is_top = weights == 1
-            lesser = (weights - is_top).sum(axis=0) + (is_top.view(np.uint8).sum(axis=0, dtype=np.uint16) - 1)
-            known = np.flatnonzero(places >= 0)
-            cells = places[known] * len(places) + known
-            own[chunk] = 0
-            own[chunk][known] = weights.take(cells) / (1 + lesser[known])
-            if self._positive is None:
-                others = 1 - weights
-                others += lesser
-                keys.append(keys_of(np.arange(classes)[:, None], False, _odds(weights, others)).ravel())
-                keys[-1][cells] += 1 << LEVEL_BITS
-            else:
-                given[:, chunk] = weights[self._positive], 1 - weights[self._positive] + lesser
-        if self._positive is None:
-            return self._outcome(winners, own, Ranking(classes, np.concatenate(keys)))
-        return self._outcome(winners, own, *self._of_positive(*given))
+            tops = np.floor(weights)
+            lesser[chunk] = _row_sums(weights - tops) + (_row_sums(tops) - 1)
+            if everyone:
+                others = np.subtract(1, weights, out=tops)
+                others += lesser[chunk, None]
+                keys_of(np.arange(classes), False, _odds(weights, others), out=keys[chunk])
+        known, own = np.flatnonzero(self.places >= 0), np.zeros(rows)
+        own[known] = np.exp(scores[known, self.places[known]])
+        own /= 1 + lesser
+        if everyone:
+            keys[known, self.places[known]] += 1 << LEVEL_BITS
+            return self._outcome(winners, own, Ranking(classes, keys.ravel()))
+        weights = np.exp(scores[:, self._positive])
+        return self._outcome(winners, own, *self._of_positive(weights, 1 - weights + lesser))
 
     def of_votes(self, winners: Ints, owners: Ints, classes: Ints, votes: Floats) -> Outcome:
         """winners: (rows,). The rest are (candidates,): a row, a class, and that class's votes in that row."""
-        rows, voted = len(winners), np.flatnonzero(votes > 0)
-        if len(voted) < len(votes):
-            owners, classes, votes = owners[voted], classes[voted], votes[voted]
-        hits, totals = classes == self.places[owners], np.bincount(owners, votes, rows)
-        own = np.bincount(owners, votes * hits, rows) / totals
+        rows = len(winners)
+        hits, totals = classes == self.places.take(owners), np.bincount(owners, votes, rows)
+        own = _by_row(rows, owners, votes, hits) / totals
         if self._positive is None:
-            keys = keys_of(classes, hits, _odds(votes, totals[owners] - votes))
+            keys = keys_of(classes, hits, _odds(votes, totals.take(owners) - votes))
             return self._outcome(winners, own, Ranking(len(self._labels), keys))
-        given = np.bincount(owners, votes * (classes == self._positive), rows).astype(np.float64, copy=False)
+        given = _by_row(rows, owners, votes, classes == self._positive)
         return self._outcome(winners, own, *self._of_positive(given, totals - given))
 
     def confusion(self, winners: Ints) -> Counts:
@@ -70,6 +68,17 @@ class Judge:
         return Outcome(self.confusion(winners), int(losses.sum()), ranking, chances)
 
 
+def _row_sums(cells: Floats) -> Floats:
+    return np.einsum("ij->i", cells)  # several times quicker than sum, on short rows
+
+
+def _by_row(rows: int, owners: Ints, votes: Floats, wanted: NDArray[np.bool_]) -> Floats:
+    """(rows,): the votes of each row's one wanted candidate, or 0."""
+    found, places = np.zeros(rows), np.flatnonzero(wanted)
+    found[owners[places]] = votes[places]
+    return found
+
+
 def _odds(weights: Floats, others: Floats) -> Floats:
     with np.errstate(divide="ignore", over="ignore"):
-        return np.divide(weights, others)
+        return weights / others

@@ -8,6 +8,7 @@ many ties, loses nothing, and every order of merging gives the same histogram.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -15,10 +16,10 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
 from mrclassify.summaries.counts import add_up
-from mrclassify.summaries.runs import changes
+from mrclassify.summaries.runs import changes, starts_of
 
 LEVEL_BITS = 28
-CELLS_PER_CLASS = 1 << 11
+CELLS_PER_CLASS = 1 << 10
 LEAST_CELLS, MOST_CELLS = 1 << 15, 1 << 19
 
 _EVEN = np.float64(1).view(np.int64)
@@ -40,9 +41,9 @@ def levels_of(odds: Floats) -> NDArray[np.int32]:
     return levels
 
 
-def keys_of(classes: Ints | int, hits: NDArray[np.bool_] | bool, odds: Floats) -> Ints:
+def keys_of(classes: Ints | int, hits: NDArray[np.bool_] | bool, odds: Floats, out: Ints | None = None) -> Ints:
     """Pack scores for a `Ranking`: the class scored, whether the row has that class, and the level."""
-    return (np.asarray(classes, np.int64) << 1 | hits) << LEVEL_BITS | levels_of(odds)
+    return np.bitwise_or((np.asarray(classes, np.int64) << 1 | hits) << LEVEL_BITS, levels_of(odds), out=out)
 
 
 @dataclass(frozen=True)
@@ -56,23 +57,18 @@ class Ranking:
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        nothing = np.empty(0, np.int64)
         classes, dropped = (max((getattr(part, name) for part in parts), default=0) for name in ("classes", "dropped"))
-        span = classes << (LEVEL_BITS + 1 - dropped)
-        single = [part.keys >> (dropped - part.dropped) for part in parts if part.counts is None]
-        pairs: list[tuple[Ints, Ints]] = [
-            (part.keys >> (dropped - part.dropped), part.counts) for part in parts if part.counts is not None
-        ]
-        pairs.append(add_up(single[0] if len(single) == 1 else np.concatenate([nothing, *single]), span))
-        keys, counts = map(np.concatenate, zip(*pairs, strict=True))
-        if len(pairs) > 1:
-            keys, counts = add_up(keys, span, counts)
+        runs = [(part.keys >> (dropped - part.dropped), part.counts) for part in parts if part.counts is not None]
+        scores = _counted([part for part in parts if part.counts is None], classes << (LEVEL_BITS + 1), dropped)
+        keys, counts = map(np.concatenate, zip(scores, *runs, strict=True))
+        if runs:
+            order = np.argsort(keys, kind="stable")  # which merges sorted runs in one pass
+            keys, counts = _totalled(keys[order], counts[order])
         most = min(max(CELLS_PER_CLASS * classes, LEAST_CELLS), MOST_CELLS)
         if len(keys) > most:
             # Two neighbours stay apart as long as a bit in which they differ is kept.
             more = int(np.partition(keys[1:] ^ keys[:-1], -most)[-most]).bit_length()
-            starts = np.flatnonzero(changes(keys >> more))
-            keys, counts, dropped = keys[starts] >> more, np.add.reduceat(counts, starts), dropped + more
+            (keys, counts), dropped = _totalled(keys >> more, counts), dropped + more
         return cls(classes, keys, counts, dropped)
 
     def __len__(self) -> int:
@@ -91,6 +87,25 @@ class Ranking:
         hits, misses = (np.bincount(places, counts * (is_hit == side)).astype(np.float64) for side in (1, 0))
         filled = hits + misses > 0
         return Curves(steps[filled] >> bits, hits[filled], misses[filled], sizes, rows - sizes)
+
+
+def _counted(parts: Sequence[Ranking], span: int, dropped: int) -> tuple[Ints, Ints]:
+    """Count single scores, whose keys lie in range(span) until they drop their bits."""
+    span, sizes = span >> dropped, [len(part) for part in parts]
+    keys = np.empty(sum(sizes), np.int32 if sum(sizes) < span < 1 << 31 else np.int64)  # half the bits sort sooner
+    for part, end in zip(parts, accumulate(sizes), strict=True):
+        np.right_shift(part.keys, dropped, out=keys[end - len(part) : end], casting="unsafe")
+    if span <= len(keys):
+        return add_up(keys, span)
+    keys.sort()
+    starts = np.flatnonzero(changes(keys))
+    return keys[starts].astype(np.int64), np.diff(starts, append=len(keys))
+
+
+def _totalled(keys: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Total the counts of each run of equal keys."""
+    starts = np.flatnonzero(changes(keys))
+    return keys[starts], np.diff(starts_of(counts)[starts], append=counts.sum())
 
 
 @dataclass(frozen=True)

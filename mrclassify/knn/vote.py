@@ -65,12 +65,18 @@ class _Ballot:
         pairs = owners * (int(neighbours.labels.max(initial=0)) + 1) + neighbours.labels
         order = stable_order(pairs)
         begins = changes(pairs[order])
-        self._firsts = order[np.flatnonzero(begins)]  # (candidates,): the nearest entry of each
-        self.owners, self.labels = owners[self._firsts], neighbours.labels[self._firsts]
-        self._choices = np.empty_like(order)  # (entries,): the candidate that each votes for
-        self._choices[order] = np.cumsum(begins) - 1
-        self._entry_labels = np.append(neighbours.labels, np.intp(-1))  # the last is for a query without entries
         self._nearer, tied = neighbours.ranks()
+        firsts = order[np.flatnonzero(begins)]
+        # In order of their nearest rows, so that the candidates who have votes under any k come first.
+        by_rank = stable_order(self._nearer[firsts])
+        self._firsts = firsts[by_rank]  # (candidates,): the nearest entry of each
+        self._ranks = self._nearer[self._firsts]
+        self._owners, self._labels = owners[self._firsts], neighbours.labels[self._firsts]
+        places = np.empty_like(by_rank)
+        places[by_rank] = np.arange(len(by_rank))
+        self._choices = np.empty_like(order)  # (entries,): the candidate that each votes for
+        self._choices[order] = places[np.cumsum(begins) - 1]
+        self._entry_labels = np.append(neighbours.labels, np.intp(-1))  # the last is for a query without entries
         self._as_near = self._nearer + tied
         self._votes_per_place = neighbours.counts / tied
         if weights == "distance":
@@ -79,33 +85,36 @@ class _Ballot:
         self._queries = len(neighbours)
 
     def totals(self, rising_ks: Sequence[int]) -> Iterator[Floats]:
-        """Total the votes (candidates,) for each k, adding to the last k's. Tied rows share the places left."""
-        totals, counted = np.zeros(len(self.labels)), 0
+        """Total the votes for each k, of the candidates that k reaches, adding to the last k's. Tied rows share the places left."""
+        totals, counted = np.zeros(0), 0
         for k in rising_ks:
             new = np.flatnonzero((self._nearer < k) & (self._as_near > counted))
             places = np.minimum(self._as_near[new], k) - np.maximum(self._nearer[new], counted)
-            totals = totals + np.bincount(self._choices[new], places * self._votes_per_place[new], len(totals))
-            counted = k
+            added = np.bincount(self._choices[new], places * self._votes_per_place[new], self._ranks.searchsorted(k))
+            added = added.astype(np.float64, copy=False)  # of no entries, it is of integers
+            added[: len(totals)] += totals
+            totals, counted = added, k
             yield totals
 
     def poll(self, decision: Decision, totals: Floats) -> Poll:
+        owners, labels = self._owners[: len(totals)], self._labels[: len(totals)]
+
+        def likeliest(passed_over: int | None) -> Ints:
+            return self._leaders(owners, totals if passed_over is None else totals * (labels != passed_over))
+
         def share(label: int) -> Floats:
-            own, whole = (
-                np.bincount(self.owners, votes, self._queries) for votes in (totals * (self.labels == label), totals)
-            )
+            own, whole = (np.bincount(owners, votes, self._queries) for votes in (totals * (labels == label), totals))
             return own / whole
 
-        return Poll(decision.winners(partial(self._leaders, totals), share), self.owners, self.labels, totals)
+        return Poll(decision.winners(likeliest, share), owners, labels, totals)
 
-    def _leaders(self, totals: Floats, passed_over: int | None) -> Ints:
+    def _leaders(self, owners: Ints, totals: Floats) -> Ints:
         """Choose each query's label. A tie goes to the first entry, as they are in order of distance and label."""
-        if passed_over is not None:
-            totals = totals * (self.labels != passed_over)
         most = np.zeros(self._queries)
-        np.maximum.at(most, self.owners, totals)
-        leaders = np.flatnonzero(totals >= (most * (1 - self._tolerance))[self.owners])
+        np.maximum.at(most, owners, totals)
+        leaders = np.flatnonzero(totals >= (most * (1 - self._tolerance))[owners])
         entries = np.full(self._queries, len(self._choices))
-        np.minimum.at(entries, self.owners[leaders], self._firsts[leaders])
+        np.minimum.at(entries, owners[leaders], self._firsts[leaders])
         return self._entry_labels[entries]
 
 
