@@ -11,6 +11,7 @@ from mrclassify.summaries.unseen import Unseen
 from mrclassify.table.cells import forms
 from mrclassify.table.census import Census
 from mrclassify.table.infer.evidence import FEW
+from mrclassify.table.infer.keys import is_repeated_text
 from mrclassify.table.infer.settle import keep_keys
 from mrclassify.table.kinds import KINDS, Category
 from mrclassify.table.read_plan import ReadPlan
@@ -89,6 +90,9 @@ def column_warnings(plan: ReadPlan) -> Iterator[str]:
             reason = verdict.reason if verdict.doubtful else f"numbers with units, such as {quoted(min(words))}"
             way = file.ways_out(("fix such cells",), ("read it as numbers", "--numeric"))
             doubts.append(f"read {quoted(name)} as categories, as it holds {reason}; if it is a measurement, {way}")
+        elif words and len(words) > FEW and is_repeated_text(plan.evidence_on(name)):
+            way = file.ways_out(("drop the repeats",), ("learn from its words", "--text"))
+            doubts.append(f"read {quoted(name)} as categories, as most of its cells repeat; if it is text, {way}")
     yield from doubts[:MOST_OF_A_KIND]
 
 

@@ -94,3 +94,23 @@ def test_options_overrule_the_guess(cli):
     assert kinds(cli, ["red", "dark red", "7"], "--text c") == "text"
     assert kinds(cli, [f"order {row} is late" for row in range(9)], "--categorical c") == "categorical"
     assert "both --categorical and --text" in cli.fails("inspect t.csv --categorical c --text c")
+
+
+def test_many_repeated_phrases_are_pointed_out(cli):
+    write("t.csv", [[f"order {row % 150} is late", "AB"[row % 2]] for row in range(600)], ["c", "label"])
+
+    cli("nb-train t.csv -q -o m")
+
+    assert '"c" as categories' in cli.stderr
+    assert "--text" in cli.stderr
+
+
+def test_documents_with_line_breaks_and_quotes_read_as_they_do_on_one_line(cli):
+    rows = [[f'Dear all,\n\n"{text}"\nbye', label] for text, label in messages(200, 0)]
+    write("broken.csv", rows, ["body", "kind"])
+    write("plain.csv", [[text.replace("\n", " "), label] for text, label in rows], ["body", "kind"])
+
+    broken = cli.json("nb-evaluate broken.csv --target 2")
+
+    assert "header" not in cli.stderr
+    assert broken == cli.json("nb-evaluate plain.csv --target 2")

@@ -41,6 +41,11 @@ def is_text(evidence: ColumnEvidence) -> bool:
     return is_wordy(evidence) and 2 * round(distinct.estimate(evidence.registers)) > evidence.count(forms.VALUES)
 
 
+def is_repeated_text(evidence: ColumnEvidence) -> bool:
+    """Whether a column that is not text may be, for having many wordy values."""
+    return is_wordy(evidence) and distinct.estimate(evidence.registers) >= FEWEST_CATEGORIES
+
+
 def may_count_rows(name: str, evidence: ColumnEvidence) -> bool:
     """Whether a column of numbers is a key, should its values prove to differ."""
     if evidence.fractions or evidence.units:

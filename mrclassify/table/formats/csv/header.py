@@ -43,7 +43,7 @@ class Top:
                 proven = (
                     header or _heads(cells, place, rows, full, True) or {*given, *TARGET_NAMES} & {*map(folded, cells)}
                 )
-                return cls(grid, place, cells, not proven)
+                return cls(grid, place, cells, not (proven or _names_text(cells, rows[place + 1 :])))
         titles = comments
         for place in places:
             row = grid.rows[place]
@@ -125,6 +125,13 @@ def _heads(cells: list[str], place: int, rows: list[list[str]], width: int, sure
     # Lines that might be rows are passed over only for a clear header, with no name left blank.
     doubtful = any(_might_be_row(row, width) for row in rows[:place])
     return (not doubtful or all(cells[1:width])) and _is_header(cells, below, surely or doubtful)
+
+
+def _names_text(cells: list[str], rows: list[list[str]]) -> bool:
+    """Whether a lone word stands above a column of many cells, nearly all of which have three or more."""
+    lone = [place for place, cell in enumerate(cells) if cell.isidentifier()]
+    rows = [row for row in rows if len(row) == len(cells)]
+    return any(sum(row[place].count(" ") > 1 for row in rows) > 0.95 * len(rows) >= 19 for place in lone)
 
 
 def _might_be_row(row: list[str], width: int) -> bool:

@@ -14,6 +14,7 @@ from mrclassify.table.formats.csv.lines import CsvLines
 from mrclassify.table.formats.lines import BOM, too_long, undecodable
 
 CHARACTERS_AT_ONCE = 4 << 20
+TOP_CHARACTERS = 1 << 19
 
 
 def texts(open_raw: Callable[[], BinaryIO], uri: str, name: str, encoding: str) -> Iterator[str]:
@@ -62,12 +63,21 @@ class _Trial:
         return self.filled - max(self.widths.values(), default=0)
 
 
+def _spans_lines(text: str, delimiter: str) -> bool:
+    """Whether the top of a file makes rows only if its quoted cells run over line ends."""
+    top = [text[: text.find("\n", TOP_CHARACTERS) + 1 or None]]
+    double, none = (_Trial(rows(top, delimiter, style, False), delimiter) for style in ("double", "none"))
+    return double.joined and not (double.flaws or double.strays) and none.flaws > 0
+
+
 def choose(runs: Callable[[], Iterable[str]], delimiter: str, name: str | None, whole: bool = True) -> str:
     """Doubled quotes stand unless they fail. If two styles fit, a file with a `name` is refused."""
 
     def trial(style: str) -> _Trial:
         return _Trial(rows(runs(), delimiter, style, whole), delimiter)
 
+    if name and _spans_lines(next(iter(runs()), ""), delimiter) and not any('\\"' in text for text in runs()):
+        return "double"  # trials of a whole file of documents would take longer than learning from it
     double = trial("double")
     if double.escapes and double.flaws and trial("backslash").flaws < double.flaws:
         return "backslash"
