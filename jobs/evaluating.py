@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from math import ceil, isnan
 from typing import Any, Literal
 
@@ -19,6 +20,7 @@ from mrclassify.options import option
 from mrclassify.report.evaluation import evaluation_text
 from mrclassify.report.flattery import flattery
 from mrclassify.report.plot import check_plot, plot
+from mrclassify.report.tuning import Chosen, chosen_text
 from mrclassify.runtime.command import Command
 from mrclassify.runtime.local.splits import weight
 from mrclassify.runtime.stage import Held, Result, Stage
@@ -77,6 +79,7 @@ class Evaluating(Command):
     decision: Decision
 
     method: str
+    tuned: Sequence[Chosen] = ()  # what --tune chose, for each fold
 
     @property
     def formats(self) -> Sequence[str]:
@@ -134,7 +137,8 @@ class Evaluating(Command):
             buckets = max(ceil(sum(map(weight, table.files)) / BUCKET_BYTES), 1)
             job = (DealGroups if self.options.group else Deal)(self.folds, buckets)
             dealt.append(self.runner.hold(Stage(job, table)))
-            return self.runner.run(replace(then(dealt[-1], table.schema), watch=audit))
+            watch = partial(audit, tuned_folds=self.folds * getattr(self.options, "tune", False))
+            return self.runner.run(replace(then(dealt[-1], table.schema), watch=watch))
 
         table, result = self.runner.first_pass(table, read)
         self.learn_of(table, result)
@@ -152,7 +156,8 @@ class Evaluating(Command):
         copies = judged.copies
         if isinstance(copies, Fingerprints):
             copies = copies.copies(self.audit.fingerprints)
-        evaluation = Evaluation(parameter, settings, judged, majority, self.method, by, copies)
+        method = self.method + ", tuned on the training rows alone" * bool(self.tuned)
+        evaluation = Evaluation(parameter, settings, judged, majority, method, by, copies)
         if isnan(evaluation.results[0].figure(by)):
             wanted = "a class that training has" if evaluation.positive is None else quoted(evaluation.positive)
             raise UserError(f"--by {by.option} needs test rows both with and without {wanted}; try --by accuracy")
@@ -160,8 +165,10 @@ class Evaluating(Command):
             picture = plot(evaluation, path)
             with self.runner.storage(path).writing(path) as file:
                 file.write(picture)
-        figures = json.loads(json.dumps(evaluation.to_json()))  # as plain lists and numbers
-        text = evaluation_text(evaluation) if self.files.format.name == "text" else json.dumps(figures) + "\n"
+        tuning = {"tuning": [chosen.figures for chosen in self.tuned]} if self.tuned else {}
+        figures = json.loads(json.dumps(evaluation.to_json() | tuning))  # as plain lists and numbers
+        is_text = self.files.format.name == "text"
+        text = evaluation_text(evaluation) + chosen_text(self.tuned) if is_text else json.dumps(figures) + "\n"
         self.files.write(text.encode())
         for warning in flattery(evaluation, self.schema, self.audit.sample, sum(self.classes.values())):
             self.runner.reporter.warn(warning)

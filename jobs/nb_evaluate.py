@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 from mrjob.step import MRStep
@@ -18,10 +19,12 @@ from mrclassify.jobs.deal import Deal
 from mrclassify.jobs.evaluating import EVALUATING, Evaluating
 from mrclassify.jobs.nb_predict import describe_unseen
 from mrclassify.jobs.nb_train import NBCount, by_attribute, gathered
+from mrclassify.jobs.nb_tuning import tune
 from mrclassify.mappers.audit import audit
 from mrclassify.mappers.nb_count import CLASSES, count
-from mrclassify.mappers.nb_judge import judge
+from mrclassify.mappers.nb_judge import Tunings, judge
 from mrclassify.reducers.nb_folds import tabulate_folds
+from mrclassify.report.tuning import Chosen
 from mrclassify.runtime.protocol import RecordProtocol
 from mrclassify.runtime.stage import Held, Result, Stage, StageJob
 from mrclassify.table.read_plan import ReadPlan
@@ -59,12 +62,13 @@ class NBJudge(StageJob):
     models: dict[int | None, Model]  # for each fold, or under None for a test table
     alphas: list[float]
     decision: Decision
+    tunings: Tunings
 
     def steps(self) -> list[MRStep]:
         return [MRStep(mapper=self.mapper)]
 
     def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
-        yield from judge(blocks, self.models, self.alphas, self.decision)
+        yield from judge(blocks, self.models, self.alphas, self.decision, self.tunings)
 
 
 def _models_of_folds(result: Result, names: tuple[str, ...]) -> dict[int | None, Model]:
@@ -86,7 +90,7 @@ class NBEvaluate(Evaluating):
 
     COMMAND = "nb-evaluate"
     ARGUMENTS = "TRAIN..."
-    OPTIONS = (options.ALPHAS, options.NUMERIC_MODEL, options.MIN_COUNT, *EVALUATING)
+    OPTIONS = (options.ALPHAS, options.NUMERIC_MODEL, options.MIN_COUNT, options.TUNE, *EVALUATING)
     STAGES = (Deal, NBCountFolds, NBJudge)
 
     def launch(self) -> dict[str, Any]:
@@ -96,15 +100,18 @@ class NBEvaluate(Evaluating):
         return self.report("alpha", self.options.alpha, result)
 
     def _test(self, table: ReadPlan, numeric_model: str) -> Result:
-        min_count, watch = self.options.min_count or 1, partial(audit, fingerprinted=True)
+        min_count, is_tuned = self.options.min_count or 1, self.options.tune
+        watch = partial(audit, fingerprinted=True, tuned_folds=int(is_tuned))
 
         def counting(table: ReadPlan) -> Result:
-            return self.runner.run(Stage(NBCount(table.schema, numeric_model, min_count), table, watch=watch))
+            job = NBCount(table.schema, numeric_model, min_count)
+            return self.runner.run(Stage(job, table, read_again=is_tuned, watch=watch))
 
         table, result = self.runner.first_pass(table, counting)
         self.learn_of(table, result)
         trained = gathered(table, result, numeric_model, 1.0, min_count)
-        _, result = self.read_test(table, lambda test: self._judge(test, {None: trained.model}))
+        judging = self._judging(table, {None: trained.model})
+        _, result = self.read_test(table, lambda test: self.runner.run(Stage(judging, test)))
         describe_unseen(self.runner, table.schema, trained.model, result)
         return result
 
@@ -115,10 +122,18 @@ class NBEvaluate(Evaluating):
         table, dealt, result = self.deal(table, counting)
         models = _models_of_folds(result, tuple(table.schema.feature_names))
         self.check_folds(len(models))
-        return self._judge(dealt, models)
+        return self.runner.run(Stage(self._judging(dealt, models), dealt))
 
-    def _judge(self, rows: ReadPlan | Held, models: dict[int | None, Model]) -> Result:
-        return self.runner.run(Stage(NBJudge(models, self.options.alpha, self.decision), rows))
+    def _judging(self, training: ReadPlan | Held, models: dict[int | None, Model]) -> NBJudge:
+        """Build the judging job, after tuning each model under each alpha if that is wanted."""
+        tunings: Tunings = {}
+        if self.options.tune:
+            keys = list(product(sorted(models, key=lambda fold: fold or 0), dict.fromkeys(self.options.alpha)))
+            plain = [(fold, replace(models[fold], alpha=alpha)) for fold, alpha in keys]
+            tuned = dict(zip(keys, tune(self.runner, training, self.schema, self.audit.to_tune, plain), strict=True))
+            self.tuned = [Chosen.of_model(model, fold) for (fold, _), model in tuned.items()]
+            tunings = {key: model.tuning for key, model in tuned.items()}
+        return NBJudge(models, self.options.alpha, self.decision, tunings)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
@@ -18,10 +18,13 @@ from mrclassify.bayes.words import Words, joined_shards
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
+from mrclassify.jobs.nb_tuning import tune
 from mrclassify.mappers.nb_count import CLASSES, attribute_key, attribute_of, count
+from mrclassify.mappers.sample import sample
 from mrclassify.model_file import Trained
 from mrclassify.reducers.nb_tables import table_cells, tabulate
 from mrclassify.report.reporter import ForwardingReporter
+from mrclassify.report.tuning import Chosen
 from mrclassify.runtime.command import Command
 from mrclassify.runtime.command_runner import CommandRunner
 from mrclassify.runtime.protocol import RecordProtocol
@@ -57,13 +60,21 @@ class NBCount(StageJob):
 
 
 def train(
-    runner: Runner, table: ReadPlan, numeric_model: str, alpha: float, min_count: int
+    runner: Runner, table: ReadPlan, numeric_model: str, alpha: float, min_count: int, tuned: bool = False
 ) -> tuple[ReadPlan, Trained]:
     """Run the counting job, and gather its tables into a model."""
-    table, result = runner.first_pass(
-        table, lambda table: runner.run(Stage(NBCount(table.schema, numeric_model, min_count), table))
-    )
-    return table, gathered(table, result, numeric_model, alpha, min_count)
+
+    def counting(table: ReadPlan) -> Result:
+        job = NBCount(table.schema, numeric_model, min_count)
+        return runner.run(Stage(job, table, read_again=tuned, watch=sample if tuned else None))
+
+    table, result = runner.first_pass(table, counting)
+    trained = gathered(table, result, numeric_model, alpha, min_count)
+    if tuned:
+        (model,) = tune(runner, table, table.schema, result.watched, [(None, trained.model)])
+        trained = replace(trained, model=model)
+        runner.reporter.tell(Chosen.of_model(model).note)
+    return table, trained
 
 
 def gathered(table: ReadPlan, result: Result, numeric_model: str, alpha: float, min_count: int) -> Trained:
@@ -106,6 +117,7 @@ class NBTrain(Command):
         options.ALPHA,
         options.NUMERIC_MODEL,
         options.MIN_COUNT,
+        options.TUNE,
         options.option("--update", metavar="MODEL", help="add these rows to an earlier model's"),
         options.TABLE,
     )
@@ -137,10 +149,13 @@ class NBTrain(Command):
             numeric_model,
             usual_alpha if self.options.alpha is None else self.options.alpha,
             min_count,
+            self.options.tune,
         )
 
     def _updated(self) -> Trained:
         """Add the inputs' counts to an old model's."""
+        if self.options.tune:
+            raise UserError("--tune needs all the rows, and --update has only the new ones; train on all at once")
         old, given = model_file.load(*self.files.read_model(self.options.update)), self.table_options
         if self.options.numeric_model not in (None, old.numeric_model):
             raise UserError(f"the old model has --numeric-model {old.numeric_model}, which an update must keep")

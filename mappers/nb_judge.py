@@ -12,6 +12,7 @@ import numpy as np
 
 from mrclassify.bayes.deciding import decide
 from mrclassify.bayes.model import Model
+from mrclassify.bayes.pairs import Tuning
 from mrclassify.block import Block, Floats, Ints, look_up, numbered
 from mrclassify.codec import Record
 from mrclassify.decision import LIKELIEST, Decision
@@ -22,9 +23,15 @@ from mrclassify.evaluation.judged import JUDGED, Judged
 from mrclassify.summaries.merging import Pile
 from mrclassify.summaries.unseen import UNSEEN, Unseen
 
+Tunings = Mapping[tuple[int | None, float], Tuning | None]  # by fold and alpha
+
 
 def judge(
-    blocks: Iterable[Block], models: Mapping[int | None, Model], alphas: Sequence[float], decision: Decision = LIKELIEST
+    blocks: Iterable[Block],
+    models: Mapping[int | None, Model],
+    alphas: Sequence[float],
+    decision: Decision = LIKELIEST,
+    tunings: Tunings | None = None,
 ) -> Iterator[Record]:
     """models: the one for each fold's rows; None stands for no folds."""
     labels = sorted({label for model in models.values() for label in model.labels})
@@ -33,6 +40,8 @@ def judge(
     unseen = Unseen.merge([])
     for fold, run in groupby(blocks, lambda block: block.fold):
         smoothed = [replace(models[fold], alpha=alpha) for alpha in alphas]
+        if tunings:
+            smoothed = [replace(model, tuning=tunings[fold, model.alpha]) for model in smoothed]
         first = smoothed[0]
         known = look_up(first.labels, numbered(labels), -1)
         for rows in (piece for block in run for piece in first.pieces(block)):
@@ -40,7 +49,8 @@ def judge(
             unseen = Unseen.merge([unseen, first.unseen(rows, cells)])
             referee, outcomes, correct = Judge(rows.known_labels, labels, decision.positive), [], []
             for model in smoothed:
-                winners, scores = _among_all(model, model.scores(cells, len(rows)), decision, known, len(labels))
+                own = cells if model.tuning is first.tuning else model.read(rows)  # its pairs may differ
+                winners, scores = _among_all(model, model.scores(own, len(rows)), decision, known, len(labels))
                 outcomes.append(referee.of_scores(winners, scores))
                 correct.append(winners == referee.places)
             pile.add(Judged(labels, decision, tuple(outcomes)))

@@ -63,6 +63,7 @@ ALPHA = option("--alpha", type=_alpha, metavar="A", help="smoothing, added to ev
 ALPHAS = option("--alpha", type=_alphas, default=[1.0], metavar="A,B", help="the smoothings to try (default: 1)")
 NUMERIC_MODEL = option("--numeric-model", choices=NUMERIC_MODELS, help="how to model numbers (default: bins)")
 MIN_COUNT = option("--min-count", type=whole, metavar="N", help="drop the words that fewer training rows hold")
+TUNE = option("--tune", action="store_true", help="learn better settings from the training rows, and say which")
 
 QUERIES = option("--queries", action="extend", nargs="+", metavar="ROWS", help="the rows to score")
 K = option("-k", type=_k, default=5, help="how many neighbours vote (default: 5)")

@@ -1,6 +1,7 @@
 """The attributes and words that weighed most between a row's two likeliest classes."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def explain(
 
 
 def _candidates(
-    model: Model, cells: Sequence[np.ndarray], winners: Ints, rivals: Ints
+    model: Model, cells: Sequence[Any], winners: Ints, rivals: Ints
 ) -> Iterator[tuple[int, Floats, Ints | int]]:
     """Yield a term's place, its log odds for each row's winner, and the category, word or cell that gave them."""
     rows = np.arange(len(winners))

@@ -5,7 +5,7 @@
 Multiplying P(a | class) x P(b | class) by the lift gives P(a, b | class). Where counts are few, it stays near 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,10 +13,12 @@ from typing import Any, Self
 import numpy as np
 
 from mrclassify.bayes.tables import bin_codes, bin_names
-from mrclassify.block import Floats, Ints, numbered
+from mrclassify.block import Floats, Ints, Text, numbered
 
 ADDED = 0.5
 MOST_LEVELS = 64
+
+Columns = Sequence[Any] | Mapping[int, Any]  # a block's, by their places among the attributes
 
 
 @dataclass(frozen=True)
@@ -84,10 +86,37 @@ class Pair:
         return logs.reshape(len(logs), -1)
 
 
-def pair_cells(pairs: Sequence[Pair], columns: Sequence[Any]) -> list[Ints]:
-    """Find each pair's cells (rows,). columns: a block's, in the order of the model's attributes."""
+def pair_cells(pairs: Sequence[Pair], columns: Columns) -> list[Ints]:
+    """Find each pair's cells (rows,)."""
     codes = {side: side.codes(columns[side.place]) for side in {s for p in pairs for s in (p.first, p.second)}}
     return [pair.cells(codes[pair.first], codes[pair.second]) for pair in pairs]
+
+
+@dataclass(frozen=True)
+class PairCounts:
+    """A model's pairs, as a summary of some rows. Those that are merged have the same labels and sides."""
+
+    labels: list[str]
+    pairs: tuple[Pair, ...]
+
+    def blank(self) -> Self:
+        return replace(self, pairs=tuple(Pair.blank(pair.first, pair.second, len(self.labels)) for pair in self.pairs))
+
+    def plus(self, columns: Columns, labels: Text, amounts: Ints | None = None) -> Self:
+        """Count more rows."""
+        places, cells = labels.recode(numbered(self.labels)), pair_cells(self.pairs, columns)
+        return replace(
+            self, pairs=tuple(p.plus(own, places, amounts) for p, own in zip(self.pairs, cells, strict=True))
+        )
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        alike = zip(*(part.pairs for part in parts), strict=True)
+        pairs = tuple(replace(each[0], counts=np.sum([pair.counts for pair in each], axis=0)) for each in alike)
+        return cls(parts[0].labels if parts else [], pairs)
+
+    def __len__(self) -> int:
+        return sum(pair.counts.size for pair in self.pairs)
 
 
 @dataclass(frozen=True)

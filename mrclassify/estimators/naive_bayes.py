@@ -11,7 +11,7 @@ import numpy as np
 
 from mrclassify import model_file
 from mrclassify.bayes.deciding import decide
-from mrclassify.bayes.model import shares_of
+from mrclassify.bayes.model import Model, shares_of
 from mrclassify.bayes.tally import NUMERIC_MODELS, Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.decision import LIKELIEST, Decision
@@ -19,15 +19,18 @@ from mrclassify.errors import UserError
 from mrclassify.estimators.base import Classifier, check_choice
 from mrclassify.estimators.classes import Classes, Labels
 from mrclassify.estimators.reading import Choice, inputs_of, options_for, probe_known
+from mrclassify.evaluation.row_sample import RowSample
 from mrclassify.model_file import Trained
 from mrclassify.report.formats import OutputFormat
 from mrclassify.report.model import model_text
+from mrclassify.report.tuning import Chosen
 from mrclassify.storage.local import Disk
 from mrclassify.storage.source import decompressed
 from mrclassify.table.formats.frame import as_numbers
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.schema import Schema
 from mrclassify.table.updating import carried_over, plan_update
+from mrclassify.tuning.bayes import BayesTuner
 
 ROWS_AT_ONCE = 1 << 18
 
@@ -47,6 +50,8 @@ class NaiveBayes(Classifier):
         2 counts pairs of words in text too.
     min_count : int
         Words that fewer training rows hold are dropped. Above 1, `partial_fit` cannot add text.
+    tune : bool
+        Learn weights and pairs of attributes, as `--tune` does; `tuning_` says which. It rules out `partial_fit`.
     pos_label, threshold : a label and a float, or None
         With a threshold, `predict` gives pos_label (by default the rarer of two) from that probability up.
 
@@ -56,6 +61,8 @@ class NaiveBayes(Classifier):
     >>> model.predict_proba([["sunny"], ["snow"]]).round(3).tolist()
     [[0.692, 0.308], [0.5, 0.5]]
     """
+
+    _trained: Trained
 
     def __init__(
         self,
@@ -67,6 +74,7 @@ class NaiveBayes(Classifier):
         text: Choice = None,
         ngrams: int = 1,
         min_count: int = 1,
+        tune: bool = False,
         pos_label: Any = None,
         threshold: float | None = None,
     ) -> None:
@@ -77,6 +85,7 @@ class NaiveBayes(Classifier):
         self.text = text
         self.ngrams = ngrams
         self.min_count = min_count
+        self.tune = tune
         self.pos_label = pos_label
         self.threshold = threshold
 
@@ -91,6 +100,8 @@ class NaiveBayes(Classifier):
         schema, rows = self._training_rows(frame, labels)
         classes = labels.classes(schema)
         self._learn(schema, rows.block, [])
+        if self.tune:
+            self._trained = replace(self._trained, model=_tuned(self._trained.model, rows.block))
         self._name_features(frame.names)
         self._adopt(schema, classes)
 
@@ -126,6 +137,12 @@ class NaiveBayes(Classifier):
         ]
         return np.concatenate(parts)
 
+    @property
+    def tuning_(self) -> dict[str, Any] | None:
+        """What tuning chose: the `biases`, and the weights of the `attributes` and `pairs`. None without it."""
+        self._fitted_schema()
+        return Chosen.of_model(self._trained.model).figures if self._trained.model.tuning else None
+
     def describe(self) -> str:
         """What `mrclassify nb-show` prints: the priors and the tables, the most telling attributes first."""
         self._fitted_schema()
@@ -144,13 +161,15 @@ class NaiveBayes(Classifier):
         with open(path, "rb") as file:
             trained = model_file.load(decompressed(file, os.fspath(path)), os.fspath(path))
         estimator, schema = cls(trained.model.alpha, trained.numeric_model), trained.schema
-        estimator.set_params(ngrams=schema.rules.ngrams, min_count=trained.min_count)
+        estimator.set_params(ngrams=schema.rules.ngrams, min_count=trained.min_count, tune=bool(trained.model.tuning))
         estimator._trained = trained
         estimator._name_features(inputs_of(schema) if schema.named else None)
         return estimator._adopt(schema, Classes.named(trained.model.labels))
 
     def _check_parameters(self) -> None:
         check_choice("numeric_model", self.numeric_model, NUMERIC_MODELS)
+        if not isinstance(self.tune, bool | np.bool_):
+            raise UserError(f"tune must be True or False, not {self.tune!r}")
         if not isinstance(self.alpha, Real) or not 0 <= self.alpha < math.inf:
             raise UserError(f"alpha must be a number, 0 or more, not {self.alpha!r}")
         if not isinstance(self.min_count, Integral) or self.min_count < 1:
@@ -161,6 +180,8 @@ class NaiveBayes(Classifier):
         if self.numeric_model != self._trained.numeric_model:
             raise UserError(f"this model was fitted with numeric_model={self._trained.numeric_model!r}; fit it afresh")
         self._trained.check_updatable()
+        if self.tune:
+            raise UserError("tune=True needs all the rows, and partial_fit has only the new ones; fit on all at once")
         frame, labels = self._labelled(X, y)
         old, tally = self._schema, self._trained.tally
         options = options_for(inputs_of(old), old.target, self.categorical, self.numeric)
@@ -186,6 +207,16 @@ class NaiveBayes(Classifier):
 
     def _arranged(self, winners: Ints, figures: Floats, absent: float) -> Floats:
         return self._classes.arranged(self._trained.model.labels, winners, figures, absent)
+
+
+def _tuned(model: Model, block: Block) -> Model:
+    tuner = BayesTuner(model, RowSample.of_pieces(map(_widened, block.pieces(ROWS_AT_ONCE))))
+    pairs = tuner.choose_pairs()
+    if pairs and not tuner.saw_all:
+        pairs = pairs.blank()
+        for piece in map(_widened, block.pieces(ROWS_AT_ONCE)):
+            pairs = pairs.plus(model.columns(piece), piece.known_labels)
+    return tuner.tuned(pairs.pairs)
 
 
 def _widened(block: Block) -> Block:

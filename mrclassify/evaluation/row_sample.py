@@ -4,7 +4,7 @@ It keeps the distinct rows of least hash. A row that is kept in the end was ther
 it, and none of its copies were lost on the way.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -36,6 +36,13 @@ class RowSample:
             kept = np.flatnonzero(hashes <= earlier.hashes[-1])
             rows, hashes = rows.take(kept), hashes[kept]
         return cls._least(rows, hashes, np.ones(len(hashes), np.int64), size)
+
+    @classmethod
+    def of_pieces(cls, pieces: Iterable[Block]) -> Self:
+        sample = cls.merge([])
+        for piece in pieces:
+            sample = cls.merge([cls.of(piece, earlier=sample), sample])
+        return sample
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:

@@ -1,32 +1,77 @@
 """What --tune chose, in words."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.pairs import Pair
+from mrclassify.block import Floats
 from mrclassify.model_file import Trained
-from mrclassify.report.layout import short, table
-from mrclassify.wording import counted, listed
+from mrclassify.report.layout import number, short, table
+from mrclassify.wording import counted, quoted
+
+MOST_LINES = 20
+PLAIN = "nothing beat the plain model on held-out rows"
 
 
-def describe_model(model: Model) -> str:
-    """Say in one line what tuning did to a Naive Bayes model."""
-    assert model.tuning
-    weights, pairs = model.tuning.weights[: len(model.tables)], model.pairs
-    start = f"tuned on {counted(model.tuning.rows, 'row')}: "
-    if (weights == 1).all() and not pairs and not model.tuning.biases.any():
-        return start + "nothing beat the plain model on held-out rows"
-    least, most = (weights.min(), weights.max()) if len(weights) else (0, 0)
-    parts = [f"every attribute weighs {most:g}" if least == most else f"attributes weigh {least:g} to {most:g}"]
-    if unused := [name for name, weight in zip(model.names, weights, strict=True) if not weight]:
-        parts.append(f"left out {listed(unused, 3)}")
-    if pairs:
-        heaviest = np.argsort(-model.tuning.weights[len(weights) :], kind="stable")
-        names = dict.fromkeys(pair_name(model, pairs[at]) for at in heaviest)
-        parts.append(f"added {counted(len(pairs), 'pair')}: {listed([*names], 3)}")
-    return start + "; ".join(parts)
+@dataclass(frozen=True)
+class Chosen:
+    """What one run of a tuner chose."""
+
+    words: str  # one line
+    figures: dict[str, Any]  # all of it, for JSON
+
+    @classmethod
+    def of_model(cls, model: Model, fold: int | None = None) -> Self:
+        assert model.tuning
+        own, paired = np.split(model.tuning.weights, [len(model.tables)])
+        figures = {
+            "fold": fold,
+            "rows": model.tuning.rows,
+            "alpha": model.alpha,
+            "biases": dict(zip(model.labels, model.tuning.biases.tolist(), strict=True)),
+            "attributes": dict(zip(model.names, own.tolist(), strict=True)),
+            "pairs": [
+                {"attributes": [model.names[pair.first.place], model.names[pair.second.place]], "weight": weight}
+                for pair, weight in zip(model.pairs, paired.tolist(), strict=True)
+            ],
+        }
+        if (own == 1).all() and not model.pairs and not model.tuning.biases.any():
+            return cls(PLAIN, figures)
+        words = _weights_text(model.names, own)
+        if model.pairs:
+            heaviest = quoted(pair_name(model, model.pairs[paired.argmax()]), 40)
+            words += f"; {counted(len(paired), 'pair')}, led by {heaviest}"
+        return cls(words, figures)
+
+    @property
+    def note(self) -> str:
+        return f"tuned on {counted(self.figures['rows'], 'row')}: {self.words}"
+
+
+def _weights_text(names: Sequence[str], weights: Floats) -> str:
+    if len(set(weights.tolist())) == 1:
+        return f"each attribute weighs {weights[0]:g}"
+    if not len(weights):
+        return "no attributes"
+    most, least = (f"{weights[at]:g} for {quoted(names[int(at)], 24)}" for at in (weights.argmax(), weights.argmin()))
+    return f"weights from {most} to {least}"
+
+
+def chosen_text(choices: Sequence[Chosen]) -> str:
+    """Build the last section of an evaluation's report, if it was tuned."""
+    if not choices:
+        return ""
+    is_sweep = len({each.figures.get("alpha") for each in choices}) > 1
+    lines = ["", "What tuning chose; --json has it in full"]
+    for each in choices[:MOST_LINES]:
+        where = [] if each.figures["fold"] is None else [f"fold {each.figures['fold']}"]
+        where += [f"alpha {number(each.figures['alpha'])}"] if is_sweep else []
+        lines.append(f"  {', '.join(where)}{': ' * bool(where)}{short(each.words, 200)}")
+    return "\n".join(lines) + "\n"
 
 
 def tuning_text(trained: Trained, classes: Sequence[int]) -> str:

@@ -32,7 +32,7 @@ def run_mapper(stage: Stage, records: Iterable[Record]) -> Iterator[Record]:
     yield from _formatted(stage, 0, stage.job.steps()[0]["mapper"](None, blocks()))
     yield from faults
     if watched:
-        yield WATCHED, watched.total()
+        yield from ((WATCHED, piece) for piece in watched.total().records())
     if censuses:
         yield CENSUS, Census.merge(censuses)
 

@@ -1,0 +1,59 @@
+"""Tuning for the Naive Bayes commands: choose pairs on a sample, count them in one more job, and fit the weights."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from mrjob.step import MRStep
+
+from mrclassify.bayes.model import Model
+from mrclassify.bayes.pairs import PairCounts
+from mrclassify.block import Block
+from mrclassify.codec import Record
+from mrclassify.mappers.nb_pairs import count_pairs
+from mrclassify.runtime.protocol import RecordProtocol
+from mrclassify.runtime.runner import Runner
+from mrclassify.runtime.stage import Held, Stage, StageJob
+from mrclassify.summaries.merging import merge_all
+from mrclassify.table.read_plan import ReadPlan
+from mrclassify.table.schema import Schema
+from mrclassify.tuning.bayes import BayesTuner
+from mrclassify.tuning.samples import Samples
+
+
+@dataclass
+class NBCountPairs(StageJob):
+    """Count how often the levels of each chosen pair come together with each label."""
+
+    TITLE = "counting pairs"
+    INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
+
+    schema: Schema
+    blanks: list[tuple[int | None, PairCounts]]
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper, reducer=self.reducer)]
+
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from count_pairs(blocks, self.schema, self.blanks)
+
+    def reducer(self, model: str, counts: Iterable[PairCounts]) -> Iterator[Record]:
+        yield model, merge_all(counts)
+
+
+def tune(
+    runner: Runner, rows: ReadPlan | Held, schema: Schema, samples: Samples, models: Sequence[tuple[int | None, Model]]
+) -> list[Model]:
+    """Tune some models, each given with the fold that it was not trained on."""
+
+    def tuners(title: str) -> Iterator[BayesTuner]:  # one at a time, as each holds large arrays
+        with runner.reporter.progress(title, len(models)) as show:
+            for done, (fold, model) in enumerate(models):
+                show(done)
+                yield BayesTuner(model, samples.training(fold))
+
+    pairs, whole = zip(*((tuner.choose_pairs(), tuner.saw_all) for tuner in tuners("choosing pairs")), strict=True)
+    if any(pairs) and not all(whole):
+        blanks = [(fold, own.blank()) for (fold, _), own in zip(models, pairs, strict=True)]
+        counted = dict(runner.run(Stage(NBCountPairs(schema, blanks), rows)))
+        pairs = tuple(counted[str(number)] for number in range(len(models)))
+    return [tuner.tuned(own.pairs) for tuner, own in zip(tuners("fitting weights"), pairs, strict=True)]
