@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-from mrclassify.block import Block
+from mrclassify.block import Block, Ints
 from mrclassify.summaries.neighbours import Neighbours
 
 
@@ -15,7 +12,7 @@ from mrclassify.summaries.neighbours import Neighbours
 class Found:
     neighbours: Neighbours
     queries: Block | None = None  # their ids and labels, which only one shard sends
-    blank: NDArray[np.bool_] | None = None  # (queries,), sent with them: those that cosine puts at 1 from themselves
+    blank: Ints | None = None  # (queries,), sent with them: how far each is from itself
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mrclassify.bag import Bag
 from mrclassify.block import Ints
 from mrclassify.summaries.runs import chunks
 
@@ -18,6 +19,7 @@ class Points:
 
     numbers: NDArray[np.number]  # (rows, numeric columns), unscaled and finite, of any type and memory order
     categories: Ints  # (rows, categorical columns): -1 is the category "missing", -2 one that only queries have
+    bags: tuple[Bag, ...] = field(default=(), kw_only=True)  # as knn/bags.py makes them; not among the `columns`
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -26,8 +28,14 @@ class Points:
     def columns(self) -> int:
         return self.numbers.shape[1] + self.categories.shape[1]
 
+    @property
+    def width(self) -> int:
+        """How many cells an average row has, counting the entries of its bags."""
+        return self.columns + sum(len(bag.codes) for bag in self.bags) // max(len(self), 1)
+
     def take(self, rows: Ints | slice) -> Points:
-        return Points(_take(self.numbers, rows), _take(self.categories, rows))
+        bags = tuple(bag.take(rows) for bag in self.bags)
+        return Points(_take(self.numbers, rows), _take(self.categories, rows), bags=bags)
 
     def column(self, column: int, rows: Ints) -> NDArray[np.float64]:
         """Get one column of these rows. The categorical columns are numbered after the numeric ones."""

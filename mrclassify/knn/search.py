@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -33,6 +33,10 @@ _FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a search for
 # glibc returns large blocks to the system until it has seen a larger one freed, and faulting them in again can take
 # a third of a search. This one is never touched, so it takes no memory.
 np.empty(30 << 20, np.uint8)
+
+
+class Search(Protocol):
+    def nearest(self, queries: Points) -> Neighbours: ...
 
 
 @dataclass(frozen=True)
@@ -77,12 +81,19 @@ class Index:
     @np.errstate(all="ignore")
     def nearest(self, queries: Points, k: int) -> Neighbours:
         self._asked, self._calls = self._asked + len(queries), self._calls + 1
-        method = self._method = self._choose(queries, k)
-        size = min(MOST_PAIRS // 2 // k, _BATCH_CELLS // max(queries.columns, 1))
-        batches = [*chunks(len(queries), 1, size)] or [slice(0)]
-        return Neighbours.join([self._answer(method, queries.take(batch).in_row_order()) for batch in batches])
+        method: Search
+        if self._rows.bags:
+            from mrclassify.knn.index.sparse import SparseScan  # which imports SciPy
 
-    def _answer(self, method: Method, queries: Points) -> Neighbours:
+            method = SparseScan(self._sparse_shard, k)
+        else:
+            method = self._method = self._choose(queries, k)
+        size = min(MOST_PAIRS // 2 // k, _BATCH_CELLS // max(queries.width, 1))
+        batches = [*chunks(len(queries), 1, size)]
+        parts = map(queries.take, batches) if len(batches) > 1 else [queries]
+        return Neighbours.join([self._answer(method, part.in_row_order()) for part in parts])
+
+    def _answer(self, method: Search, queries: Points) -> Neighbours:
         if len(queries) <= _FEW_QUERIES:
             return method.nearest(queries)
         copies = Copies.among(queries, np.zeros(len(queries), np.int8))
@@ -124,12 +135,18 @@ class Index:
     def _chance_of_a_copy(self) -> float:
         return chance_of_a_copy(self._rows)
 
+    @cached_property
+    def _sparse_shard(self) -> Shard:
+        shard = self._shard(gather_copies=True)
+        self._rows = self._rows.take(slice(0))  # the shard has its own copy
+        return shard
+
     def _shard(self, gather_copies: bool) -> Shard:
         return Shard(self._rows, self._labels, self._scale, self._metric, self._ids, gather_copies=gather_copies)
 
 
-def _in_threads(method: Method, queries: Points, threads: int) -> Neighbours:
-    shares = [*map(queries.take, chunks(len(queries), 1, max(-(-len(queries) // threads), _FEW_QUERIES)))]
+def _in_threads(method: Search, queries: Points, threads: int) -> Neighbours:
+    shares = [*chunks(len(queries), 1, max(-(-len(queries) // threads), _FEW_QUERIES))]
     if len(shares) == 1:
         return method.nearest(queries)
     # Imported late, as most searches have one thread.
@@ -138,4 +155,4 @@ def _in_threads(method: Method, queries: Points, threads: int) -> Neighbours:
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        return Neighbours.join([*pool.map(method.nearest, shares)])
+        return Neighbours.join([*pool.map(method.nearest, map(queries.take, shares))])

@@ -1,10 +1,13 @@
 """Searching one block of training rows for the neighbours of other blocks."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from mrclassify.block import Block, Text, numbered
+from mrclassify.bag import Bag
+from mrclassify.block import Block, Ints, Text, numbered
+from mrclassify.knn.bags import Angles, Idf, as_vectors
 from mrclassify.knn.points import Points
 from mrclassify.knn.search import Index
 from mrclassify.knn.space import Space
@@ -16,8 +19,11 @@ UNSEEN = -2
 class Searcher:
     """Finds neighbours among some rows. Their labels are places in `labels`, and they carry the rows' ids if any."""
 
-    def __init__(self, rows: Block, labels: list[str], space: Space, threads: int = 1) -> None:
-        self._space = space
+    def __init__(
+        self, rows: Block, labels: list[str], space: Space, threads: int = 1, idfs: Mapping[int, Idf] | None = None
+    ) -> None:
+        """idfs: for each column of text, by its place among the bags."""
+        self._space, self._idfs = space, idfs or {}
         self._numbers = [numbered(column.values) for column in rows.categories]
         points = self._points(rows, [column.codes for column in rows.categories])
         codes = rows.known_labels.recode(numbered(labels))
@@ -27,18 +33,24 @@ class Searcher:
         pairs = zip(queries.categories, self._numbers, strict=True)
         return self._index.nearest(self._points(queries, [text.recode(known, UNSEEN) for text, known in pairs]), k)
 
-    def blank(self, queries: Block) -> NDArray[np.bool_]:
-        """Find the queries that are all zeros, and so have no direction for cosine to compare."""
-        if self._space.metric != "cosine":
-            return np.zeros(len(queries), bool)
-        return np.count_nonzero(self._space.placed(queries.numbers) * self._space.scale, axis=1) == 0
+    def blank(self, queries: Block) -> Ints:
+        """Count, for each query, the angles for which it has no direction. That is its distance from itself."""
+        blank = np.zeros(len(queries), np.int16)
+        if self._space.metric == "cosine" and len(self._space.scale):
+            blank += np.count_nonzero(self._space.placed(queries.numbers) * self._space.scale, axis=1) == 0
+        for bag in self._bags(queries):
+            blank += isinstance(bag, Angles) & (bag.sizes == 0)
+        return blank
+
+    def _bags(self, block: Block) -> tuple[Bag, ...]:
+        return tuple(as_vectors(bag, self._idfs.get(place), self._space.metric) for place, bag in enumerate(block.bags))
 
     def _points(self, block: Block, codes: list[np.ndarray]) -> Points:
         narrowest = np.min_scalar_type(UNSEEN - max(map(len, self._numbers), default=0))
         categories = np.empty((len(block), len(codes)), narrowest)
         for place, column in enumerate(codes):
             categories[:, place] = column
-        return Points(self._space.placed(block.numbers), categories)
+        return Points(self._space.placed(block.numbers), categories, bags=self._bags(block))
 
 
 def _names(ids: tuple[pa.Array, ...]) -> Text | None:

@@ -34,6 +34,13 @@ def split_keys(keys: Ints) -> tuple[Ints, Floats]:
     return keys >> _DISTANCE_BITS, ((keys & ((1 << _DISTANCE_BITS) - 1)) << _DROPPED_BITS).view(np.float64)
 
 
+def tie_bounds(distances: Floats) -> tuple[Floats, Floats]:
+    """Each distance ties with those from the first bound up to the second. The first is NaN for 0."""
+    half = 1 << (_DROPPED_BITS - 1)
+    rounded = (distances.view(np.int64) + half) >> _DROPPED_BITS << _DROPPED_BITS
+    return (rounded - half).view(np.float64), (rounded + half).view(np.float64)
+
+
 def in_text_order(ids: Text) -> Text:
     """The same text, with codes that sort as it does. A missing id becomes an empty one."""
     values = sorted({"", *ids.values})
@@ -190,10 +197,10 @@ class Neighbours:
             self.k, self.sizes[queries], self.distances[entries], self.labels[entries], self.counts[entries], named
         )
 
-    def without_own_row(self, labels: Ints, blank: NDArray[np.bool_]) -> Self:
+    def without_own_row(self, labels: Ints, blank: Ints) -> Self:
         """The k - 1 nearest other rows, for queries that are training rows themselves. Names are not kept.
 
-        labels: (queries,), their own. blank: (queries,), true for the all-zero rows, which cosine puts at 1.
+        labels: (queries,), their own. blank: (queries,), how far each is from itself, as an empty angle adds 1.
         """
         owners = self.owners
         counts = self.counts - ((self.labels == labels[owners]) & (self.distances == blank[owners]))

@@ -16,6 +16,12 @@ def chunks(count: int, cells_each: int, cells: int = CACHED_CELLS) -> Iterator[s
     return (slice(count * part // parts, count * (part + 1) // parts) for part in range(parts))
 
 
+def weighed_chunks(weights: NDArray, most: float) -> Iterator[slice]:
+    """Split items into slices that each weigh at most about so much, beyond their first item."""
+    starts = np.flatnonzero(changes(np.cumsum(weights) // most)).tolist()
+    return map(slice, starts, [*starts[1:], len(weights)])
+
+
 def columns_of(numbers: NDArray) -> NDArray:
     """Transpose (rows, columns), so that each column lies together. A copy is quickest in pieces that fit the cache."""
     if numbers.strides[0] == numbers.itemsize:
@@ -34,6 +40,13 @@ def starts_of(sizes: Ints) -> Ints:
 def spans(starts: Ints, sizes: Ints) -> Ints:
     """The ranges with these starts and sizes, end to end."""
     return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
+
+
+def run_sums(values: NDArray, sizes: Ints) -> NDArray:
+    """Add up each run, with the same result to the last bit whatever the other runs are. An empty run gives 0."""
+    sums, filled = np.zeros(len(sizes), values.dtype), np.flatnonzero(sizes)
+    sums[filled] = np.add.reduceat(values, starts_of(sizes)[filled])
+    return sums
 
 
 def changes(values: NDArray) -> NDArray[np.bool_]:

@@ -17,12 +17,12 @@ from mrclassify.knn.points import Points
 from mrclassify.summaries.runs import chunks
 
 # Rounding leaves the unit vectors of parallel rows about 2**-104 apart.
-_PARALLEL = 2.0**-90
+PARALLEL = 2.0**-90
 _TINY_NORM = 2.0**-900  # below this, squares may have underflowed
 
 
 def between_directions(columns: int) -> Distance:
-    return Distance(np.full(columns + 2, np.sqrt(0.5)), 2, _PARALLEL)
+    return Distance(np.full(columns + 2, np.sqrt(0.5)), 2, PARALLEL)
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isqrt
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mrclassify.bag import Bag
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import mismatches
 from mrclassify.knn.points import Points
-from mrclassify.summaries.runs import changes, chunks, starts_of
+from mrclassify.summaries.runs import CACHED_CELLS, changes, chunks, run_sums, spans, starts_of, weighed_chunks
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,22 @@ class Copies:
         keys |= np.arange(len(points), dtype=np.int32)
         keys.sort()
         members, begins = (keys & ((1 << bits) - 1)).astype(np.int32), changes(keys >> bits)
+        plain = replace(points, bags=())
         for chunk in chunks(len(points) - 1, points.columns):
             if not begins[1:][chunk].all():
                 run = members[chunk.start : chunk.stop + 1]
-                alike = points.take(run)
+                alike = plain.take(run)
                 for table in alike.numbers, alike.categories, labels[run, None]:
                     begins[1:][chunk] |= mismatches(table[1:], table[:-1]) > 0
+        for bag in points.bags:
+            later = np.flatnonzero(~begins)
+            begins[later] = _differ(bag, members[later - 1], members[later])
         edges = np.flatnonzero(np.append(begins, True)).astype(np.int32)
         return cls(members, edges[1:] - edges[:-1])
+
+    def take(self, groups: Ints) -> Self:
+        counts = self.counts[groups]
+        return type(self)(self.members[spans(starts_of(self.counts)[groups], counts)], counts)
 
     @property
     def firsts(self) -> Ints:
@@ -71,4 +80,19 @@ def _hashes(points: Points, labels: Ints) -> Floats:
             with np.errstate(over="ignore", invalid="ignore"):
                 for chunk in chunks(len(table), len(sizes)):
                     hashes[chunk] += table[chunk] @ weights
+    for bag in points.bags:
+        weights = random.uniform(1, 2, len(bag.terms))
+        hashes += run_sums(weights.take(bag.codes) * bag.values, bag.sizes)
     return hashes
+
+
+def _differ(bag: Bag, left: Ints, right: Ints) -> NDArray[np.bool_]:
+    """Whether each pair of rows differs."""
+    assert bag.values is not None
+    sizes = bag.sizes
+    differ, common = sizes[left] != sizes[right], np.minimum(sizes[left], sizes[right])
+    for chunk in weighed_chunks(common, CACHED_CELLS):
+        one, other = (spans(bag.starts[rows[chunk]], common[chunk]) for rows in (left, right))
+        unequal = (bag.codes[one] != bag.codes[other]) | (bag.values[one] != bag.values[other])
+        differ[chunk] |= run_sums(unequal, common[chunk])
+    return differ

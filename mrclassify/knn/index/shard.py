@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from mrclassify.block import Floats, Ints, Text
@@ -11,24 +13,27 @@ from mrclassify.knn.index.duplicates import Copies
 from mrclassify.knn.index.sketch import View
 from mrclassify.knn.points import Points
 from mrclassify.summaries.neighbours import NamedRows, Neighbours, in_text_order, sort_keys
-from mrclassify.summaries.runs import spans, starts_of
+from mrclassify.summaries.runs import spans, stable_order, starts_of
 
 
 class Shard:
     def __init__(
         self, rows: Points, labels: Ints, scale: Floats, metric: str, ids: Text | None, *, gather_copies: bool = False
     ) -> None:
-        self._counts: Ints = np.broadcast_to(1, len(rows))
-        if gather_copies:
+        """Rows that have bags always have their copies gathered, and are put in order of label and id."""
+        self.counts: Ints = np.broadcast_to(1, len(rows))
+        if gather_copies or (rows.bags and len(rows)):
             copies = Copies.among(rows, labels)
-            firsts, self._counts = copies.firsts, copies.counts
+            copies = _in_order(copies, labels, ids) if rows.bags else copies
+            firsts, self.counts = copies.firsts, copies.counts
             rows, labels, ids = rows.take(firsts), labels[firsts], ids and _group_by_group(ids, copies)
-        if metric == "cosine":
+        self.bags, rows = rows.bags, replace(rows, bags=())
+        if metric == "cosine" and len(scale):
             rows, distance = Directions.of(rows, scale, are_queries=False), between_directions(len(scale))
         else:
             distance = Distance(scale, 1 if metric == "manhattan" else 2)
-        self.rows, self._labels, self._ids = View(rows, distance), labels, ids
-        self._id_starts = starts_of(self._counts if ids else self._counts[:0])
+        self.rows, self.labels, self._ids = View(rows, distance), labels, ids
+        self._id_starts = starts_of(self.counts if ids else self.counts[:0])
 
     def comparable(self, queries: Points) -> Points:
         """Convert queries to the form that the rows have."""
@@ -39,13 +44,22 @@ class Shard:
     def neighbours(self, k: int, queries: int, query_numbers: Ints, row_numbers: Ints, distances: Floats) -> Neighbours:
         """Select the nearest among the given (pairs,), which must all differ."""
         keys = sort_keys(query_numbers, distances)
-        labels, counts = self._labels[row_numbers], self._counts[row_numbers]
+        labels, counts = self.labels[row_numbers], self.counts[row_numbers]
         named = None
         if self._ids:
             shown = np.minimum(counts, k)
             ids = self._ids.take(spans(self._id_starts[row_numbers], shown))
             named = NamedRows.of(k, queries, keys.repeat(shown), labels.repeat(shown), ids)
         return Neighbours.of(k, queries, keys, labels, counts, named)
+
+
+def _in_order(copies: Copies, labels: Ints, ids: Text | None) -> Copies:
+    """Sort the groups by label, and then by their first id."""
+    keys = labels[copies.firsts].astype(np.int64)
+    if ids:
+        ids = in_text_order(ids)
+        keys = keys * len(ids.values) + np.minimum.reduceat(ids.codes[copies.members], starts_of(copies.counts))
+    return copies.take(stable_order(keys))
 
 
 def _group_by_group(ids: Text, copies: Copies) -> Text:

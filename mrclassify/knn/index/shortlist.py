@@ -41,26 +41,33 @@ class Shortlist:
 
     def add_estimates(self, estimates: Estimates) -> bool:
         """Keep the pairs within reach, or return False if the estimates are too imprecise to use."""
+        places = self.admitted(estimates)
+        reach = self.reach[estimates.queries]
+        if len(places) > 2 * self._k * len(reach) and estimates.are_imprecise(places, reach):
+            return False
+        if len(places):
+            self.offer(estimates.pairs(places, reach))
+        return True
+
+    def admitted(self, estimates: Estimates) -> Ints:
+        """Find the stacks within reach. If they are many, first shrink the reach by these estimates."""
         reach = self.reach[estimates.queries]
         places = estimates.stacks_within(reach) if np.isfinite(reach[0]) else None
         if places is None or len(places) > 2 * self._k * len(reach):
             self.limit(estimates.queries, estimates.kth_ceilings(self._k))
-            reach = self.reach[estimates.queries]
-            places = estimates.stacks_within(reach)
-            if estimates.are_imprecise(places, reach):
-                return False
-        if len(places):
-            self._offer(estimates.pairs(places, reach))
-        return True
+            places = estimates.stacks_within(self.reach[estimates.queries])
+        return places
 
     def measure(self, pairs: Pairs) -> None:
         """Keep the pairs whose exact distances are within reach. Their own bounds are too loose."""
         distances = self._distances(pairs.queries, pairs.rows)
-        self._offer(self._within_reach(Pairs(pairs.queries, pairs.rows, distances, distances)))
+        self.offer(self._within_reach(Pairs(pairs.queries, pairs.rows, distances, distances)))
 
     def accept(self, queries: Ints, rows: Ints) -> None:
         """Measure and count these (pairs,) at once."""
-        found = self._shard.neighbours(self._k, len(self.reach), queries, rows, self._distances(queries, rows))
+        self.count(self._shard.neighbours(self._k, len(self.reach), queries, rows, self._distances(queries, rows)))
+
+    def count(self, found: Neighbours) -> None:
         self._found = [Neighbours.merge([*self._found, found])]
 
     def tighten(self) -> None:
@@ -85,7 +92,7 @@ class Shortlist:
             self.accept(pairs.queries, pairs.rows)
         return self._found[0]
 
-    def _offer(self, pairs: Pairs) -> None:
+    def offer(self, pairs: Pairs) -> None:
         self._pairs.append(pairs)
         self._fresh += len(pairs)
         if 2 * self._fresh > max(self._k * len(self.reach), len(self._pairs[0])):  # so sorting costs little per pair

@@ -21,6 +21,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from math import isqrt
 
 import numpy as np
@@ -54,18 +55,24 @@ class Pairs:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
+@dataclass
 class Estimates:
-    """The estimate for a pair is its score plus its query's base.
+    """The estimate for a pair is its score plus its query's base. It is within slack + error * d of the distance d.
 
     Rows are stacked in layers. The least score of each stack takes one quick pass to find, and rules out nearly all.
     """
 
-    def __init__(self, tile: Tile, queries: Ints, scores: Reals, bases: Floats, slacks: Floats) -> None:
-        self.queries = queries
-        self._rows, self._error = tile.rows, 2 * tile.error
-        self._bases, self._slacks = bases, slacks
-        self._scores = scores.reshape(tile.layers, -1)  # (layers, stacks * queries)
-        self._least = self._scores.min(axis=0).reshape(-1, len(queries))  # (stacks, queries)
+    rows: Ints
+    queries: Ints
+    scores: Reals  # (layers, stacks, queries), in any memory order
+    bases: Floats  # (queries,)
+    slacks: Floats  # (queries,)
+    error: float
+
+    @cached_property
+    def _least(self) -> Reals:
+        """(stacks, queries)."""
+        return self.scores.min(axis=0)
 
     @property
     def stacks(self) -> int:
@@ -77,7 +84,7 @@ class Estimates:
 
     def all(self) -> Floats:
         """Every estimate, as (rows, queries)."""
-        return self._scores.reshape(-1, len(self.queries))[: len(self._rows)] + self._bases
+        return self.scores.reshape(-1, len(self.queries))[: len(self.rows)] + self.bases
 
     def stacks_within(self, reach: Floats) -> Ints:
         """The places in (stacks, queries) that hold a floor within the query's reach."""
@@ -87,14 +94,17 @@ class Estimates:
         """The pairs in these places whose floors are within reach."""
         stacks = places // len(self.queries)
         queries = places - stacks * len(self.queries)
-        scores = self._scores.take(places, axis=1)
+        if self.scores.flags.c_contiguous:  # where take is faster than indexing
+            scores = self.scores.reshape(len(self.scores), -1).take(places, axis=1)
+        else:
+            scores = np.ascontiguousarray(self.scores[:, stacks, queries])
         near = (scores <= self._limits(reach)[queries]).ravel().nonzero()[0]
         layers = near // max(len(places), 1)
         place = near - layers * len(places)
         queries, rows = queries[place], layers * len(self._least) + stacks[place]
-        estimates, slacks = scores.take(near) + self._bases[queries], self._slacks[queries]
-        floors, ceilings = (estimates - slacks) / (1 + self._error), (estimates + slacks) / (1 - self._error)
-        return Pairs(self.queries[queries], self._rows[rows], floors, ceilings)
+        estimates, slacks = scores.take(near) + self.bases[queries], self.slacks[queries]
+        floors, ceilings = (estimates - slacks) / (1 + self.error), (estimates + slacks) / (1 - self.error)
+        return Pairs(self.queries[queries], self.rows[rows], floors, ceilings)
 
     def kth_ceilings(self, k: int) -> Floats:
         """(queries,): a distance within which each has k rows, or all the rows if that is inf."""
@@ -102,19 +112,23 @@ class Estimates:
             return np.full(len(self.queries), np.inf)
         least = self._least.T.copy()
         least.sort()
-        return (least[:, k - 1] + self._bases + self._slacks) / (1 - self._error)
+        return (least[:, k - 1] + self.bases + self.slacks) / (1 - self.error)
+
+    def scores_within(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """(queries,) each: a score between these two has its floor above `low` and its ceiling below `high`."""
+        return low * (1 + self.error) + self.slacks - self.bases, high * (1 - self.error) - self.slacks - self.bases
 
     def are_imprecise(self, places: Ints, reach: Floats) -> bool:
         """Whether wide slacks are the reason that a large share of the stacks is admitted."""
-        if self._scores.dtype == np.float64 or 4 * len(places) < self._least.size:
+        if self.scores.dtype == np.float64 or 4 * len(places) < self._least.size:
             return False
-        wide = self._slacks * 256 >= reach
+        wide = self.slacks * 256 >= reach
         return bool(4 * np.count_nonzero(wide[places % len(self.queries)]) >= self._least.size)
 
     def _limits(self, reach: Floats) -> Reals:
         # Rounding keeps order, so a score below the limit is not above the rounded limit. Padding scores inf.
-        limits = reach * (1 + self._error) + self._slacks - self._bases
-        return np.minimum(limits, np.finfo(self._scores.dtype).max).astype(self._scores.dtype)
+        limits = reach * (1 + self.error) + self.slacks - self.bases
+        return np.minimum(limits, np.finfo(self.scores.dtype).max).astype(self.scores.dtype)
 
 
 class Tile:
@@ -124,7 +138,7 @@ class Tile:
         """Build a tile of the shard's rows with these numbers, which are in rising order."""
         points = shard.take(slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows)
         self.rows, self.precision, self._distance = rows, precision, distance
-        self.layers = min(max(isqrt(len(rows) // k), 1), _MOST_LAYERS)
+        self.layers = layers_for(len(rows), k)
         self.error = (4 * points.columns + 24) * float(np.finfo(precision).eps) / 2
         self._underflow = (points.columns + 8) * float(np.finfo(precision).tiny)
         self._origin = points.numbers[len(rows) // 2].copy()
@@ -166,7 +180,7 @@ class Tile:
             unsafe = ~(norms < self._safe_norm)
             scores[: len(self.rows), unsafe], scores[len(self.rows) :] = 0, np.inf
             bases[unsafe], slacks[unsafe] = 0, np.inf
-        return Estimates(self, queries, scores, bases, slacks)
+        return Estimates(self.rows, queries, scores.reshape(self.layers, -1, len(queries)), bases, slacks, 2 * self.error)
 
     def _narrowed(self, gaps: Reals) -> Reals:
         return gaps if self._varying.all() else gaps.compress(self._varying, axis=1)
@@ -185,6 +199,10 @@ class Tile:
         scores *= 2
         scores += self._table[:, -1:]
         return scores, self._distance.norms(gaps[:, ~self._varying]) - _sums(varying)
+
+
+def layers_for(rows: int, k: int) -> int:
+    return min(max(isqrt(rows // k), 1), _MOST_LAYERS)
 
 
 def _varying_columns(gaps: Reals) -> NDArray[np.bool_]:
