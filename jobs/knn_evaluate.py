@@ -11,6 +11,7 @@ from mrclassify.jobs.evaluating import EVALUATING, Evaluating
 from mrclassify.jobs.knn_planning import SEARCHING, Surveyed, check_scales, make_plan, searching, surveying
 from mrclassify.jobs.knn_stages import KNNJoin, KNNSurvey
 from mrclassify.knn.plan import check_k
+from mrclassify.knn.vocabulary import Vocabulary
 from mrclassify.reducers.knn_judge import judge
 
 USUAL_K = 25
@@ -29,15 +30,16 @@ class KNNEvaluate(Evaluating):
 
     def launch(self) -> dict[str, Any]:
         table, run, own_row = self.plan_training(), self.runner.run, self.options.leave_one_out
+        survey = partial(surveying, min_count=self.options.min_count)
         if self.options.test or own_row:
-            table, result = self.runner.first_pass(table, lambda table: run(surveying(table, audited=True)))
-            rows = queries = Surveyed.of(table, result)
+            table, result = self.runner.first_pass(table, lambda table: run(survey(table, table.schema, audited=True)))
+            rows = queries = Surveyed.of(table, result, self.options.min_count)
             self.learn_of(table, result)
             self.method = "leave-one-out"
             folds, fewest, what = 1, rows.whole.rows - own_row, "other rows" if own_row else "training rows"
         else:
-            table, dealt, result = self.deal(table, lambda dealt, _: surveying(dealt))
-            rows = queries = Surveyed.of(dealt, result)
+            table, dealt, result = self.deal(table, survey)
+            rows = queries = Surveyed.of(dealt, result, self.options.min_count)
             self.check_folds(len(rows.folds))
             largest = max(part.rows for part in rows.folds.values())
             folds, fewest, what = self.folds, rows.whole.rows - largest, "rows outside the largest fold"
@@ -45,13 +47,12 @@ class KNNEvaluate(Evaluating):
         check_k(max(ks), fewest, what)
         check_scales(self, table.schema, rows, self.audit)
         if self.options.test:
-            queries = Surveyed.of(*self.read_test(table, lambda test: run(surveying(test, moments=False))))
+            queries = Surveyed.of(*self.read_test(table, lambda test: run(surveying(test))))
 
         # One search, for the largest k, answers all the smaller ones.
         plan = make_plan(self, table.schema, rows, max(ks) + own_row, queries)
-        vote = partial(
-            judge, plan=plan, ks=ks, weights=self.options.weights, leave_one_out=own_row, decision=self.decision
-        )
+        voting = {"ks": ks, "weights": self.options.weights, "leave_one_out": own_row, "decision": self.decision}
+        vote = partial(judge, plan=replace(plan, vocabulary=Vocabulary()), **voting)  # so that words are shipped once
         return self.report("k", ks, run(replace(searching(self, rows, queries, plan, vote, folds), summed=JUDGED)))
 
 

@@ -6,9 +6,10 @@ from typing import Self
 
 from mrclassify import options
 from mrclassify.errors import UserError
-from mrclassify.jobs.knn_stages import KNNJoin, KNNJoinOneShard, KNNShip, KNNSurvey, Vote
+from mrclassify.jobs.knn_stages import KNNJoin, KNNJoinOneShard, KNNShip, KNNSurvey, KNNSurveyText, Vote
 from mrclassify.knn.grid import JoinGrid
 from mrclassify.knn.plan import Plan
+from mrclassify.knn.vocabulary import Vocabulary
 from mrclassify.mappers.audit import Audit, audit
 from mrclassify.report.flattery import SQUEEZED, wild_values
 from mrclassify.runtime.command import Command
@@ -22,6 +23,7 @@ SEARCHING = (
     options.SCALE,
     options.METRIC,
     options.WEIGHTS,
+    options.MIN_COUNT,
     options.option("--route", choices=("ship", "join"), help="how queries reach the rows (default: the cheaper)"),
     options.option("--shard-rows", type=options.whole, metavar="N", help="the most rows a task indexes at once"),
 )
@@ -29,7 +31,7 @@ SEARCHING = (
 # Queries are shipped whole to every mapper if they are few, or small beside the rows.
 FEW_QUERIES = 2000
 ROWS_PER_QUERY = 20
-ROWS_PER_WIDE_QUERY = 4  # wide rows are expensive to index, and shipping indexes each only once
+ROWS_PER_WIDE_QUERY = 4  # wide rows and text are expensive to index, and shipping indexes each only once
 WIDE = 100
 SHIPPED_BYTES = 32 << 20
 SHIPPED_NEIGHBOURS = 1 << 20
@@ -40,18 +42,23 @@ SHIPPED_FILES = 16
 class Surveyed:
     rows: ReadPlan | Held
     folds: dict[int | None, Survey]  # empty if there are no rows
+    vocabulary: Vocabulary  # empty for queries
 
     @classmethod
-    def of(cls, rows: ReadPlan | Held, result: Result) -> Self:
-        return cls(rows, merge_by_fold(result.values("survey")))
+    def of(cls, rows: ReadPlan | Held, result: Result, min_count: int | None = None) -> Self:
+        return cls(rows, merge_by_fold(result.values("survey")), Vocabulary.gather(result, min_count or 1))
 
     @cached_property
     def whole(self) -> Survey:
         return Survey.merge(list(self.folds.values()))
 
 
-def surveying(rows: ReadPlan | Held, moments: bool = True, audited: bool = False) -> Stage:
-    return Stage(KNNSurvey(moments), rows, read_again=isinstance(rows, ReadPlan), watch=audit if audited else None)
+def surveying(
+    rows: ReadPlan | Held, schema: Schema | None = None, min_count: int | None = None, audited: bool = False
+) -> Stage:
+    """schema: given for training rows, but not for queries."""
+    job = KNNSurveyText(schema, min_count or 1) if schema and schema.texts else KNNSurvey(schema)
+    return Stage(job, rows, read_again=isinstance(rows, ReadPlan), watch=audit if audited else None)
 
 
 def fragile_scale(command: Command) -> str | None:
@@ -69,10 +76,11 @@ def check_scales(command: Command, schema: Schema, rows: Surveyed, audited: Audi
 def make_plan(command: Command, schema: Schema, rows: Surveyed, k: int, queries: Surveyed, named: bool = False) -> Plan:
     """Plan the search. Refuse what no search could answer, and report unseen categories."""
     if command.options.metric == "cosine" and schema.categorical:
-        name = schema.attributes[schema.categorical[0]].name
-        raise UserError(f'--metric cosine needs numbers, and "{name}" is categorical; try --ignore {name}')
-    plan = Plan.of(rows.folds, k, command.options.scale, command.options.metric, named, command.options.shard_rows)
-    names = [schema.attributes[place].name for place in schema.numeric]
+        name = schema.feature_names[schema.categorical[0]]
+        raise UserError(f'--metric cosine needs numbers or text, and "{name}" is categorical; try --ignore {name}')
+    given = command.options
+    plan = Plan.of(rows.folds, k, given.scale, given.metric, named, given.shard_rows, rows.vocabulary)
+    names = [schema.feature_names[place] for place in schema.numeric]
     for fold, part in queries.folds.items():
         plan.spaces[fold].check_reach(names, part.low, part.high)
     if queries.folds and queries is not rows:
@@ -96,7 +104,6 @@ def searching(command: Command, rows: Surveyed, queries: Surveyed, plan: Plan, v
 
 def _cheaper_route(rows: Survey, queries: Survey, files: int, k: int) -> str:
     fits = queries.rows * queries.row_bytes <= SHIPPED_BYTES and queries.rows * k <= SHIPPED_NEIGHBOURS
-    few = queries.rows <= max(
-        FEW_QUERIES, rows.rows // (ROWS_PER_WIDE_QUERY if len(rows.low) >= WIDE else ROWS_PER_QUERY)
-    )
+    wide = len(rows.low) >= WIDE or rows.entries
+    few = queries.rows <= max(FEW_QUERIES, rows.rows // (ROWS_PER_WIDE_QUERY if wide else ROWS_PER_QUERY))
     return "ship" if fits and few and files <= SHIPPED_FILES else "join"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from mrjob.step import MRStep
 
@@ -10,12 +11,14 @@ from mrclassify.codec import Record
 from mrclassify.knn.found import Found
 from mrclassify.knn.grid import JoinGrid
 from mrclassify.knn.plan import Plan
+from mrclassify.knn.vocabulary import WORDS, merge_shard
 from mrclassify.mappers.knn_search import search
 from mrclassify.mappers.knn_survey import survey
 from mrclassify.mappers.knn_tiles import lay_out
 from mrclassify.reducers.knn_join import join
 from mrclassify.runtime.protocol import RecordProtocol
 from mrclassify.runtime.stage import StageJob
+from mrclassify.table.schema import Schema
 
 Vote = Callable[..., Iterator[Record]]  # a partial of reducers.knn_vote.predict or of reducers.knn_judge.judge
 
@@ -27,13 +30,31 @@ class KNNSurvey(StageJob):
     TITLE = "reading"
     OUTPUT_PROTOCOL = RecordProtocol
 
-    moments: bool  # also find each number's mean and deviation
+    schema: Schema | None  # given for training rows, of which it also finds each number's mean and deviation
 
     def steps(self) -> list[MRStep]:
         return [MRStep(mapper=self.mapper)]
 
     def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
-        yield from survey(blocks, self.moments)
+        yield from survey(blocks, self.schema)
+
+
+@dataclass
+class KNNSurveyText(KNNSurvey):
+    """Training rows with text have their words counted too. Each reducer merges shards of the vocabulary."""
+
+    INTERNAL_PROTOCOL = RecordProtocol
+
+    min_count: int
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(mapper=self.mapper, reducer=self.reducer)]
+
+    def reducer(self, key: str, parts: Iterable[Any]) -> Iterator[Record]:
+        if key.startswith(WORDS):
+            place, name, counts = merge_shard(parts, self.min_count)
+            parts = ((place, name, piece) for piece in counts.records())
+        yield from ((key, part) for part in parts)
 
 
 @dataclass

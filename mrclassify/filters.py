@@ -22,6 +22,7 @@ from mrclassify.codec import Record
 from mrclassify.decision import Decision
 from mrclassify.errors import UserError
 from mrclassify.knn.plan import Plan, check_k
+from mrclassify.knn.vocabulary import Vocabulary
 from mrclassify.options import Option, option
 from mrclassify.report.formats import OutputFormat
 from mrclassify.report.terminal import exit_on_fault
@@ -48,6 +49,7 @@ SEARCH = (
     options.K,
     options.SCALE,
     options.METRIC,
+    options.MIN_COUNT,
     options.EXPLAIN,
 )
 QUERIES = (options.QUERIES, options.TABLE)
@@ -120,9 +122,13 @@ class Filter:
         return trained.model
 
     @cached_property
-    def surveys(self) -> dict[int | None, Survey]:
+    def _surveyed(self) -> list[Record]:
         with open(self._required("survey"), "rb") as lines:
-            surveys = merge_by_fold(pair for key, pair in codec.from_lines(lines) if key == "survey")
+            return sorted(codec.from_lines(lines), key=itemgetter(0))
+
+    @cached_property
+    def surveys(self) -> dict[int | None, Survey]:
+        surveys = merge_by_fold(pair for key, pair in self._surveyed if key == "survey")
         if not surveys:
             raise UserError(f"{self.options.survey} is not what mappers/knn_survey.py writes")
         return surveys
@@ -133,9 +139,10 @@ class Filter:
 
     @cached_property
     def plan(self) -> Plan:
-        surveys = self.surveys
+        surveys, given = self.surveys, self.options
         check_k(self.options.k, sum(survey.rows for survey in surveys.values()))
-        return Plan.of(surveys, self.options.k, self.options.scale, self.options.metric, self.options.explain)
+        vocabulary = Vocabulary.gather(self._surveyed, given.min_count or 1)
+        return Plan.of(surveys, given.k, given.scale, given.metric, given.explain, vocabulary=vocabulary)
 
     def queries(self) -> Block:
         with TemporaryDirectory(prefix="mrclassify-") as folder:

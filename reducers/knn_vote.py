@@ -14,6 +14,7 @@ from mrclassify.decision import LIKELIEST, Decision
 from mrclassify.knn.explain import explain
 from mrclassify.knn.found import Found
 from mrclassify.knn.vote import vote
+from mrclassify.report.neighbours import Listing
 from mrclassify.report.predictions import Predictions
 from mrclassify.summaries.merging import merge_all
 
@@ -26,13 +27,17 @@ def predict(
     metric: str,
     explained: bool = False,
     decision: Decision = LIKELIEST,
+    listed: bool = False,
     queries: Block | None = None,
 ) -> Iterator[Record]:
+    """listed: also emit the neighbours themselves."""
     found = merge_all(parts)
     neighbours, rows = found.neighbours, found.rows(key, queries)
     winners, shares = vote(neighbours, neighbours.k, len(labels), weights, metric, decision)
     reasons = [Text(explain(neighbours, labels, metric), np.arange(len(rows)))] if explained else []
     yield key, Predictions.of(rows, winners, shares, reasons, decision.positive)
+    if listed:
+        yield key, Listing.of(rows, neighbours, metric)
 
 
 if __name__ == "__main__":

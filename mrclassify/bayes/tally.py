@@ -9,13 +9,12 @@ import numpy as np
 from mrclassify import limits
 from mrclassify.bayes.crowding import crowded_cells
 from mrclassify.bayes.tables import Summary
-from mrclassify.bayes.words import check_words
 from mrclassify.errors import UserError
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram
 from mrclassify.summaries.merging import merge_all
 from mrclassify.summaries.runs import changes
-from mrclassify.summaries.terms import TermCounts
+from mrclassify.summaries.terms import TermCounts, check_words
 
 NUMERIC_MODELS = ("bins", "gaussian")
 

@@ -16,10 +16,8 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
-from mrclassify import limits
 from mrclassify.block import Floats, Ints, numbered
-from mrclassify.errors import UserError
-from mrclassify.summaries.terms import FRACTION_BITS, TermCounts
+from mrclassify.summaries.terms import FRACTION_BITS, TermCounts, check_words
 
 
 @dataclass(frozen=True)
@@ -130,12 +128,3 @@ def joined_shards(name: str, parts: Iterable[Words]) -> Words:
         kept.append(part)
         check_words(name, words := words + part.totals.terms, bool(part.counts.extent))
     return Words.join(kept)
-
-
-def check_words(name: str, count: int, are_positions: bool = False) -> None:
-    if count > limits.WORDS:
-        what, way = ("filled positions", "hash them into fewer") if are_positions else ("different words", _DROP_RARE)
-        raise UserError(f'"{name}" has more than {limits.WORDS:,} {what}, which is the limit; {way}')
-
-
-_DROP_RARE = "drop the rare ones with --min-count 2, or a higher count"

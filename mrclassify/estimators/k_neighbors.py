@@ -16,9 +16,11 @@ from mrclassify.errors import UserError
 from mrclassify.estimators.base import Classifier, check_choice
 from mrclassify.estimators.reading import Choice, Rows
 from mrclassify.knn.distance import lengths
+from mrclassify.knn.plan import unspelt
 from mrclassify.knn.search import METRICS
 from mrclassify.knn.searcher import Searcher
 from mrclassify.knn.space import SCALES, Space
+from mrclassify.knn.vocabulary import Idf, Vocabulary, count_words, keyed_pieces
 from mrclassify.knn.vote import WEIGHTS, polls, vote
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.neighbours import Neighbours
@@ -32,7 +34,7 @@ NARROW = 16  # NumPy is slow to run down columns, if rows are shorter than this 
 
 
 class KNeighbors(Classifier):
-    """Exact k-nearest neighbours on numbers, categories and gaps, with the answers of `mrclassify knn-predict`.
+    """Exact k-nearest neighbours on numbers, categories, text and gaps, with the answers of `mrclassify knn-predict`.
 
     Parameters
     ----------
@@ -42,9 +44,13 @@ class KNeighbors(Classifier):
         How numeric columns are put on one scale. "auto" is "zscore", except that it is "none" for cosine.
     weights : {"uniform", "distance"}
     metric : {"euclidean", "manhattan", "cosine"}
-        Two different categories add 1. Cosine takes numeric columns only.
-    categorical, numeric : "all", a list of column names or positions from 0, or a boolean mask
+        Two different categories add 1. Two texts add 1 - cos. Cosine takes no categories.
+    categorical, numeric, text : "all", a list of column names or positions from 0, or a boolean mask
         These overrule the guess at each column's kind.
+    ngrams : {1, 2}
+        2 counts pairs of words in text too.
+    min_count : int
+        Words that fewer training rows hold are dropped.
     pos_label, threshold : a label and a float, or None
         With a threshold, `predict` gives pos_label (by default the rarer of two) from that share of the vote up.
     n_jobs : int or None
@@ -66,6 +72,9 @@ class KNeighbors(Classifier):
         *,
         categorical: Choice = None,
         numeric: Choice = None,
+        text: Choice = None,
+        ngrams: int = 1,
+        min_count: int = 1,
         pos_label: Any = None,
         threshold: float | None = None,
         n_jobs: int | None = None,
@@ -76,6 +85,9 @@ class KNeighbors(Classifier):
         self.metric = metric
         self.categorical = categorical
         self.numeric = numeric
+        self.text = text
+        self.ngrams = ngrams
+        self.min_count = min_count
         self.pos_label = pos_label
         self.threshold = threshold
         self.n_jobs = n_jobs
@@ -85,16 +97,27 @@ class KNeighbors(Classifier):
         check_choice("scale", self.scale, ("auto", *SCALES))
         check_choice("metric", self.metric, METRICS)
         self._check_vote(self.n_neighbors)
+        if not isinstance(self.min_count, Integral) or self.min_count < 1:
+            raise UserError(f"min_count must be a whole number of 1 or more, not {self.min_count!r}")
         frame, labels = self._labelled(X, y)
         schema, rows = self._training_rows(frame, labels)
-        classes, rows = labels.classes(schema), rows if _is_raw_float32(rows.block.numbers) else _widened(rows)
+        classes, rows = labels.classes(schema), replace(rows, block=unspelt(rows.block))
+        if all(schema.scaled) and not _is_raw_float32(rows.block.numbers):
+            rows = _widened(rows)
         if self.metric == "cosine" and rows.block.categories:
-            name = schema.names[schema.categorical[0]]
+            name = schema.feature_names[schema.categorical[0]]
             raise UserError(f'cosine takes numeric columns only, and "{name}" is not; drop it, or name it in numeric=')
         self._decision(sizes := Counts.merge([Counts.of_labels(rows.block.known_labels)]).by_label)
         self._sizes = sizes
         scaling = None if self.scale == "auto" else self.scale
-        self._memory = _Memory(rows, sorted(classes.by_name), scaling, self.metric, effective_n_jobs(self.n_jobs))
+        words = (
+            record
+            for place, name in schema.texts
+            for record in keyed_pieces(place, name, count_words(rows.block.bags[place]))
+        )
+        idfs = Vocabulary.gather(words, int(self.min_count)).idfs(len(rows.block))
+        threads = effective_n_jobs(self.n_jobs)
+        self._memory = _Memory(rows, sorted(classes.by_name), scaling, self.metric, threads, schema.scaled, idfs)
         self.n_samples_fit_ = len(rows.block)
         self._positions = None if len(rows.block) == frame.rows else np.flatnonzero(labels.each_row(schema).codes >= 0)
         self._name_features(frame.names)
@@ -133,7 +156,7 @@ class KNeighbors(Classifier):
         if k > self.n_samples_fit_:
             raise UserError(f"n_neighbors is {k}, but there are only {self.n_samples_fit_} training rows")
         searcher = memory.naming_searcher if named else memory.searcher
-        block = memory.placed(queries, [self._schema.attributes[place].name for place in self._schema.numeric])
+        block = memory.placed(queries, [self._schema.feature_names[place] for place in self._schema.numeric])
         return (searcher.nearest(piece, int(k)) for piece in block.pieces(NEIGHBOURS_AT_ONCE // int(k)))
 
     def _check_vote(self, k: int) -> None:
@@ -151,20 +174,23 @@ class _Memory:
     scaling: str | None
     metric: str
     threads: int
+    scaled: list[bool]  # for each numeric column
+    idfs: dict[int, Idf]
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def space(self) -> Space:
-        return Space.of(_survey(self.rows.block, moments=True), self.scaling, self.metric)
+        return Space.of(_survey(self.rows.block, True, self.scaled), self.scaling, self.metric)
 
     @property
     def _unscaled(self) -> bool:
-        return self.scaling == "none" or (self.scaling is None and self.metric == "cosine")
+        return not any(self.scaled) or self.scaling == "none" or (self.scaling is None and self.metric == "cosine")
 
     def placed(self, queries: Rows, names: list[str]) -> Block:
-        queries = queries if self.rows.block.numbers.dtype == np.float32 else _widened(queries)
+        if self.rows.block.numbers.dtype != np.float32 and all(self.scaled):  # a vector's values are exact
+            queries = _widened(queries)
         if not self._unscaled:
             survey = _survey(queries.block, moments=False)
             self.space.check_reach(names, survey.low, survey.high)
@@ -188,7 +214,8 @@ class _Memory:
     def _searcher(self, block: Block) -> Searcher:
         columns = block.numbers.shape[1]
         scale = np.ones(columns) if self._unscaled and self.rows.complete else self.space.scale
-        return Searcher(block, self.labels, _Placed(self.metric, np.zeros(columns), scale, None), self.threads)
+        space = _Placed(self.metric, np.zeros(columns), scale, None)
+        return Searcher(block, self.labels, space, self.threads, self.idfs)
 
 
 def _is_raw_float32(numbers: NDArray[np.number]) -> bool:
@@ -204,9 +231,9 @@ def _widened(rows: Rows) -> Rows:
     return replace(rows, block=replace(rows.block, numbers=as_numbers(rows.block.numbers)))
 
 
-def _survey(block: Block, moments: bool) -> Survey:
+def _survey(block: Block, moments: bool, scaled: list[bool] | None = None) -> Survey:
     numbers = block.numbers
-    return Survey.of(Block(np.asfortranarray(numbers) if numbers.shape[1] < NARROW else numbers), moments)
+    return Survey.of(Block(np.asfortranarray(numbers) if numbers.shape[1] < NARROW else numbers), moments, scaled)
 
 
 class _Placed(Space):

@@ -1,6 +1,7 @@
 """Exact k-nearest neighbours.
 
 space      scales and means, learnt from the training rows
+vocabulary the weights of words, learnt likewise; bags turns text and sparse rows into vectors
 searcher   finds the neighbours of a block of queries in a block of rows
 search     the same for plain arrays (points, distance); it chooses among the methods in index/
 vote       turns neighbours into labels; explain puts them into words

@@ -1,40 +1,14 @@
 """Text and sparse rows as vectors. A text cell points in the direction of its words' IDF."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from mrclassify.bag import Bag, Terms, find_terms
-from mrclassify.block import Floats
+from mrclassify.bag import Bag
+from mrclassify.knn.vocabulary import Idf
 from mrclassify.summaries.runs import run_sums
-from mrclassify.summaries.terms import TermCounts
 
 _SAFE = 2.0**300  # values between this and its inverse can be squared and added
-
-
-@dataclass(frozen=True)
-class Idf:
-    """The weight of each word that the training rows hold."""
-
-    terms: Terms
-    weights: Floats
-
-    @classmethod
-    def of(cls, counts: TermCounts, rows: int, min_count: int = 1, without: str | None = None) -> Self:
-        """Build from the counts of so many rows. The counts under the label `without` are not of those rows."""
-        counted = np.array([label != without for label in counts.labels.values], np.int64)
-        holders = run_sums(counts.counts * counted.take(counts.labels.codes), counts.sizes)
-        kept = np.flatnonzero(holders >= min_count)
-        return cls(counts.terms[kept], np.log((1 + rows) / (1 + holders[kept])) + 1)
-
-    def weighed(self, text: Bag) -> Bag:
-        """Give each known word its weight, and drop the rest."""
-        values = np.append(self.weights, 0).take(find_terms(self.terms, text.terms)).take(text.codes)
-        if values.all():
-            return Bag(text.terms, text.starts, text.codes, values)
-        kept = np.flatnonzero(values)
-        return Bag(text.terms, np.searchsorted(kept, text.starts), text.codes.take(kept), values.take(kept))
 
 
 class Angles(Bag):

@@ -9,6 +9,7 @@ import numpy as np
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.distance import lengths
+from mrclassify.knn.names import spoken
 from mrclassify.summaries.neighbours import Neighbours
 
 
@@ -20,7 +21,7 @@ def explain(neighbours: Neighbours, labels: Sequence[str], metric: str) -> list[
         rows = [labels[label] if count == 1 else f"{count} x {labels[label]}" for count, label in pairs]
         return _lists(rows, lengths(neighbours.distances, metric), neighbours.sizes)
     pairs = zip(named.ids.codes.tolist(), named.labels.tolist(), strict=True)
-    rows = [f"{named.ids.values[code]} ({labels[label]})".lstrip() for code, label in pairs]
+    rows = [f"{spoken(named.ids.values[code])} ({labels[label]})".lstrip() for code, label in pairs]
     texts = _lists(rows, lengths(named.distances, metric), named.sizes)
     unnamed = np.bincount(neighbours.owners, neighbours.counts, len(neighbours)).astype(np.int64) - named.sizes
     return [f"{text}; {more} more tied" if more else text for text, more in zip(texts, unnamed.tolist(), strict=True)]

@@ -8,9 +8,11 @@ from mrclassify.block import Block
 from mrclassify.errors import UserError
 from mrclassify.knn.searcher import Searcher
 from mrclassify.knn.space import Space
+from mrclassify.knn.vocabulary import Vocabulary
 from mrclassify.summaries.survey import Survey
 
 SHARD_BYTES = 500 << 20  # with its index and its working copies
+ENTRY_BYTES = 40  # what an entry of a bag takes in the index
 PIECE_NEIGHBOURS = 100_000
 PIECE_SHARES = 1 << 21
 
@@ -22,6 +24,8 @@ class Plan:
     spaces: dict[int | None, Space]  # for each fold, from the others' rows; None stands for no folds
     shard_rows: int  # the most that one task indexes at once
     named: bool  # whether neighbours carry their ids
+    rows: dict[int | None, int]  # for each fold, how many rows the others have
+    vocabulary: Vocabulary
 
     @classmethod
     def of(
@@ -32,11 +36,15 @@ class Plan:
         metric: str,
         named: bool = False,
         shard_rows: int | None = None,
+        vocabulary: Vocabulary | None = None,
     ) -> Self:
         whole = Survey.merge(list(surveys.values()))
-        spaces = {fold: Space.of(training_part(surveys, fold), scaling, metric) for fold in surveys}
-        row_cost = 3 * whole.row_bytes + 4 * len(whole.low) + 100 + 150 * named
-        return cls(k, whole.classes.labels.values, spaces, shard_rows or max(SHARD_BYTES // row_cost, 1), named)
+        parts = {fold: training_part(surveys, fold) for fold in surveys}
+        spaces = {fold: Space.of(part, scaling, metric) for fold, part in parts.items()}
+        row_cost = 3 * whole.row_bytes + 4 * len(whole.low) + ENTRY_BYTES * whole.entries + 100 + 150 * named
+        shard_rows = shard_rows or max(SHARD_BYTES // row_cost, 1)
+        rows = {fold: part.rows for fold, part in parts.items()}
+        return cls(k, whole.classes.labels.values, spaces, shard_rows, named, rows, vocabulary or Vocabulary())
 
     @property
     def metric(self) -> str:
@@ -49,10 +57,16 @@ class Plan:
 
     def as_rows(self, block: Block) -> Block:
         """Drop the parts of a training block that a search does not need."""
-        return replace(block, ids=block.ids if self.named else (), groups=None)
+        return replace(unspelt(block), ids=block.ids if self.named else (), groups=None)
 
     def searcher(self, rows: Sequence[Block], fold: int | None = None) -> Searcher:
-        return Searcher(Block.join(rows), self.labels, self.spaces[fold])
+        idfs = self.vocabulary.idfs(self.rows[fold], fold)
+        return Searcher(Block.join(rows), self.labels, self.spaces[fold], idfs=idfs)
+
+
+def unspelt(block: Block) -> Block:
+    """Drop the spellings of a block's words. The search knows them by their hashes."""
+    return replace(block, bags=tuple(bag.unspelt() for bag in block.bags))
 
 
 def check_k(k: int, rows: int, what: str = "training rows") -> None:

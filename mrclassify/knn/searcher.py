@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pyarrow as pa
 
 from mrclassify.bag import Bag
-from mrclassify.block import Block, Ints, Text, numbered
-from mrclassify.knn.bags import Angles, Idf, as_vectors
+from mrclassify.block import Block, Ints, numbered
+from mrclassify.knn.bags import Angles, as_vectors
+from mrclassify.knn.names import join_names
 from mrclassify.knn.points import Points
 from mrclassify.knn.search import Index
 from mrclassify.knn.space import Space
+from mrclassify.knn.vocabulary import Idf
 from mrclassify.summaries.neighbours import Neighbours
 
 UNSEEN = -2
@@ -27,7 +28,7 @@ class Searcher:
         self._numbers = [numbered(column.values) for column in rows.categories]
         points = self._points(rows, [column.codes for column in rows.categories])
         codes = rows.known_labels.recode(numbered(labels))
-        self._index = Index(points, codes, space.scale, space.metric, _names(rows.ids), threads)
+        self._index = Index(points, codes, space.scale, space.metric, join_names(rows.ids), threads)
 
     def nearest(self, queries: Block, k: int) -> Neighbours:
         pairs = zip(queries.categories, self._numbers, strict=True)
@@ -51,9 +52,3 @@ class Searcher:
         for place, column in enumerate(codes):
             categories[:, place] = column
         return Points(self._space.placed(block.numbers), categories, bags=self._bags(block))
-
-
-def _names(ids: tuple[pa.Array, ...]) -> Text | None:
-    if not ids:
-        return None
-    return Text.of(list(map(" ".join, zip(*(column.to_pylist() for column in ids), strict=True))))

@@ -30,11 +30,12 @@ class Space:
         assert survey.moments is not None
         means, filled = survey.moments.means, survey.low <= survey.high
         scaling = scaling or ("none" if metric == "cosine" else "zscore")
-        if scaling == "none":
+        if scaling == "none" or not survey.scaled.any():
             return cls(metric, means, filled.astype(np.float64), None)
         low, high = np.where(filled, survey.low, 0), np.where(filled, survey.high, 0)
         origin, width = (means, survey.moments.deviations) if scaling == "zscore" else (low, high - low)
         scale = np.where(low < high, 1 / np.maximum(width, np.finfo(np.float64).tiny), 0)
+        scale, origin = np.where(survey.scaled, scale, filled), np.where(survey.scaled, origin, 0)
         return cls(metric, means, scale, origin if metric == "cosine" else None)
 
     def placed(self, numbers: NDArray[np.number]) -> NDArray[np.number]:

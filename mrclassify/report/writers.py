@@ -4,7 +4,7 @@ Tasks format their own blocks, side by side. Whoever writes the file only puts t
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -77,16 +77,9 @@ class Writer(ABC):
 
     @cached_property
     def names(self) -> list[str]:
-        """The columns' names. An id column that has the name of one of ours gets `input_` in front."""
         ours = ["prediction", "probability"]
         ours += [f"p({label})" for label in self.labels] * self.proba + ["explanation"] * self.explain
-        ids: list[str] = []
-        for name in self.id_names:
-            renamed = name
-            while renamed in (*ours, *ids) or (renamed != name and renamed in self.id_names):
-                renamed = f"input_{renamed}"
-            ids.append(renamed)
-        return ids + ours
+        return beside_ids(self.id_names, ours)
 
     def _format(self, predictions: Predictions) -> Formatted:
         if predictions.empty is None or not predictions.empty.any():
@@ -112,7 +105,7 @@ class CsvWriter(Writer):
         columns.append(decimals(shares, [mark] * shares.shape[1], mark if self.explain else "\n"))
         if self.explain:
             columns += [csv_column(_explanations(predictions), mark), "\n"]
-        return _text_of(side_by_side(*columns))
+        return text_of(side_by_side(*columns))
 
     def _join(self, pieces: Iterable[bytes], file: BinaryIO) -> None:
         if self.in_order:
@@ -137,7 +130,7 @@ class JsonLinesWriter(Writer):
         columns.append(decimals(shares, [next(keys) for _ in range(shares.shape[1])], ""))
         if self.explain:
             columns += [next(keys), json_column(_explanations(predictions))]
-        return _text_of(side_by_side(*columns, "}\n"))
+        return text_of(side_by_side(*columns, "}\n"))
 
     @cached_property
     def _keys(self) -> list[str]:
@@ -164,19 +157,7 @@ class ArrowWriter(Writer):
         return pa.RecordBatch.from_arrays(columns, schema=self._schema).serialize().to_pybytes()
 
     def _join(self, pieces: Iterable[bytes], file: BinaryIO) -> None:
-        from pyarrow import parquet
-
-        # Every row group is one array of a fixed size, so the bytes do not depend on how the input was split.
-        size = max(ROW_GROUP_CELLS // len(self.names), LEAST_ROW_GROUP_ROWS)
-        waiting = pa.Table.from_batches([], self._schema)
-        with parquet.ParquetWriter(file, self._schema, use_dictionary=["prediction"]) as writer:
-            for batch in map(self._batch, pieces):
-                waiting = pa.Table.from_batches([*waiting.to_batches(), batch])
-                while len(waiting) >= size:
-                    writer.write_table(waiting.slice(0, size).combine_chunks())
-                    waiting = waiting.slice(size)
-            if len(waiting):
-                writer.write_table(waiting.combine_chunks())
+        write_parquet(map(self._batch, pieces), self._schema, "prediction", file)
 
     def _batch(self, piece: bytes) -> pa.RecordBatch:
         return pa.ipc.read_record_batch(pa.py_buffer(piece), self._schema)
@@ -199,11 +180,39 @@ WRITERS: dict[str, type[Writer]] = {
 }
 
 
+def beside_ids(id_names: Sequence[str], ours: list[str]) -> list[str]:
+    """Name the id columns, and then ours. An id column that has the name of one of ours gets `input_` in front."""
+    ids: list[str] = []
+    for name in id_names:
+        renamed = name
+        while renamed in (*ours, *ids) or (renamed != name and renamed in id_names):
+            renamed = f"input_{renamed}"
+        ids.append(renamed)
+    return ids + ours
+
+
+def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, labels: str, file: BinaryIO) -> None:
+    """labels: the name of the one column that has few different values."""
+    from pyarrow import parquet
+
+    # Every row group is one array of a fixed size, so the bytes do not depend on how the input was split.
+    size = max(ROW_GROUP_CELLS // len(schema), LEAST_ROW_GROUP_ROWS)
+    waiting = pa.Table.from_batches([], schema)
+    with parquet.ParquetWriter(file, schema, use_dictionary=[labels]) as writer:
+        for batch in batches:
+            waiting = pa.Table.from_batches([*waiting.to_batches(), batch])
+            while len(waiting) >= size:
+                writer.write_table(waiting.slice(0, size).combine_chunks())
+                waiting = waiting.slice(size)
+        if len(waiting):
+            writer.write_table(waiting.combine_chunks())
+
+
 def _explanations(predictions: Predictions) -> pa.Array:
     return side_by_side(*(strings(words.values).take(from_numpy(words.codes)) for words in predictions.reasons))
 
 
-def _text_of(lines: pa.Array) -> bytes:
+def text_of(lines: pa.Array) -> bytes:
     _, offsets, text = lines.buffers()
     return text[: np.frombuffer(offsets, np.int32)[len(lines)]].to_pybytes()
 

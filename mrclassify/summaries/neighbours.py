@@ -190,6 +190,12 @@ class Neighbours:
             return nearer, self.counts
         return nearer, _run_totals(self.counts, np.flatnonzero(begins))[np.cumsum(begins) - 1]
 
+    def first_rows(self) -> tuple[Floats, Ints]:
+        """The distances and labels (queries * k,) of each query's first k rows, which are those that `named` names."""
+        before = _rows_nearer(self.sizes, np.ones(len(self.counts), bool), self.counts)
+        shown = np.clip(self.k - before, 0, self.counts)
+        return self.distances.repeat(shown), self.labels.repeat(shown)
+
     def take(self, queries: Ints | slice) -> Self:
         entries = _entries(self.sizes, queries)
         named = self.named.take(queries) if self.named else None

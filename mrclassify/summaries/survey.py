@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrclassify.block import Block, Floats
 from mrclassify.summaries.counts import Counts
@@ -25,9 +26,11 @@ class Survey:
     low: Floats  # (columns,)
     high: Floats  # (columns,)
     moments: Moments | None  # (columns,); None where no mean or deviation is wanted
+    scaled: NDArray[np.bool_]  # (columns,): false for a vector's positions
+    entries: int  # of bags, in an average row of the fullest block; only ever used to size tasks
 
     @classmethod
-    def of(cls, block: Block, moments: bool = True) -> Self:
+    def of(cls, block: Block, moments: bool = True, scaled: Sequence[bool] | None = None) -> Self:
         # fmin and fmax skip missing cells, where min and max would return NaN.
         low = np.fmin(np.fmin.reduce(block.numbers), np.inf, dtype=np.float64)
         high = np.fmax(np.fmax.reduce(block.numbers), -np.inf, dtype=np.float64)
@@ -40,6 +43,8 @@ class Survey:
             low,
             high,
             Moments.of(block.numbers) if moments else None,
+            np.ones(len(low), bool) if scaled is None else np.array(scaled, bool),
+            -(-sum(len(bag.codes) for bag in block.bags) // len(block)),
         )
 
     @classmethod
@@ -47,7 +52,7 @@ class Survey:
         """Merge surveys. A merge of nothing has no rows and no columns."""
         parts = [part for part in parts if part.rows]
         if not parts:
-            return cls(0, 0, Counts.merge([]), (), np.empty(0), np.empty(0), Moments.merge([]))
+            return cls(0, 0, Counts.merge([]), (), np.empty(0), np.empty(0), Moments.merge([]), np.empty(0, bool), 0)
         return cls(
             sum(part.rows for part in parts),
             max(part.row_bytes for part in parts),
@@ -56,6 +61,8 @@ class Survey:
             np.min([part.low for part in parts], axis=0),
             np.max([part.high for part in parts], axis=0),
             parts[0].moments and Moments.merge([part.moments for part in parts if part.moments]),
+            parts[0].scaled,
+            max(part.entries for part in parts),
         )
 
     def __len__(self) -> int:

@@ -8,8 +8,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from mrclassify import limits
 from mrclassify.bag import Bag, Extent, Terms, find_terms, take_strings, united, widest
 from mrclassify.block import Floats, Ints, Text, numbered
+from mrclassify.errors import UserError
 from mrclassify.summaries.counts import narrow, rename_text
 from mrclassify.summaries.hashing import mixed
 from mrclassify.summaries.runs import changes, chunks, spans, stable_order, starts_of
@@ -17,6 +19,7 @@ from mrclassify.summaries.runs import changes, chunks, spans, stable_order, star
 FRACTION_BITS = 32  # sparse rows may hold fractions, which are added in fixed point so that their order cannot matter
 SHARD_BITS = 5
 RECORD_CELLS = 1 << 17  # about 3 MB
+_DROP_RARE = "drop the rare ones with --min-count 2, or a higher count"
 
 
 @dataclass(frozen=True)
@@ -158,6 +161,12 @@ class TermCounts:
         labels = rename_text(self.labels, mapping).sorted()
         keys, counts = self.places * len(labels.values) + labels.codes, self.counts.astype(np.int64)
         return self._of_cells(self.terms, self.words, self.extent, labels.values, keys, counts, self.fractions)
+
+
+def check_words(name: str, count: int, are_positions: bool = False) -> None:
+    if count > limits.WORDS:
+        what, way = ("filled positions", "hash them into fewer") if are_positions else ("different words", _DROP_RARE)
+        raise UserError(f'"{name}" has more than {limits.WORDS:,} {what}, which is the limit; {way}')
 
 
 def _totals(keys: Ints, span: int, counts: Ints | None, fractions: Ints | None) -> tuple[Ints, Ints, Ints | None]:

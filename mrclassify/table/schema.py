@@ -61,6 +61,12 @@ class Schema:
         return self._places_of(Bagged)
 
     @cached_property
+    def texts(self) -> list[tuple[int, str]]:
+        """Each column of text: its place in `Block.bags`, and its name."""
+        bags = map(self.features.__getitem__, self.bags)
+        return [(place, bag.name) for place, bag in enumerate(bags) if bag.kind == "text"]
+
+    @cached_property
     def dates(self) -> tuple[int, ...]:
         return self._places_of(Date)
 

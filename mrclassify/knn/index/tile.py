@@ -180,7 +180,9 @@ class Tile:
             unsafe = ~(norms < self._safe_norm)
             scores[: len(self.rows), unsafe], scores[len(self.rows) :] = 0, np.inf
             bases[unsafe], slacks[unsafe] = 0, np.inf
-        return Estimates(self.rows, queries, scores.reshape(self.layers, -1, len(queries)), bases, slacks, 2 * self.error)
+        return Estimates(
+            self.rows, queries, scores.reshape(self.layers, -1, len(queries)), bases, slacks, 2 * self.error
+        )
 
     def _narrowed(self, gaps: Reals) -> Reals:
         return gaps if self._varying.all() else gaps.compress(self._varying, axis=1)
