@@ -95,8 +95,10 @@ def knn_predict(
     scale: Scale | None = None,
     metric: Metric = "euclidean",
     weights: Weights = "uniform",
+    min_count: int | None = None,
     proba: bool = False,
     explain: bool = False,
+    neighbours: FilePath | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     route: Route | None = None,
@@ -105,7 +107,10 @@ def knn_predict(
     output_format: str | None = None,
     **keywords: Unpack[Keywords],
 ) -> "pa.Table | None":
-    """Score `queries` by their k nearest training rows. Returns an Arrow table, or None if they go to `output`."""
+    """Score `queries` by their k nearest training rows. Returns an Arrow table, or None if they go to `output`.
+
+    `neighbours` names a file for a table of each query's neighbours.
+    """
     return _run("knn_predict", "KNNPredict", "train", locals(), preload=["pyarrow"])
 
 
@@ -117,6 +122,7 @@ def knn_evaluate(
     scale: Scale | None = None,
     metric: Metric = "euclidean",
     weights: Weights = "uniform",
+    min_count: int | None = None,
     test: Paths | None = None,
     folds: int | None = None,
     group: Column | None = None,

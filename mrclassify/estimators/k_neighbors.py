@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import chain
 from numbers import Integral
 from typing import Any, Self
 
@@ -27,6 +28,7 @@ from mrclassify.summaries.neighbours import Neighbours
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.arrays import strings
 from mrclassify.table.formats.frame import as_numbers
+from mrclassify.table.schema import Schema
 
 NEIGHBOURS_AT_ONCE = 1 << 22
 FLOAT32_SAMPLE = 256
@@ -97,7 +99,7 @@ class KNeighbors(Classifier):
         check_choice("scale", self.scale, ("auto", *SCALES))
         check_choice("metric", self.metric, METRICS)
         self._check_vote(self.n_neighbors)
-        if not isinstance(self.min_count, Integral) or self.min_count < 1:
+        if not isinstance(self.min_count, int | np.integer) or self.min_count < 1:
             raise UserError(f"min_count must be a whole number of 1 or more, not {self.min_count!r}")
         frame, labels = self._labelled(X, y)
         schema, rows = self._training_rows(frame, labels)
@@ -110,12 +112,7 @@ class KNeighbors(Classifier):
         self._decision(sizes := Counts.merge([Counts.of_labels(rows.block.known_labels)]).by_label)
         self._sizes = sizes
         scaling = None if self.scale == "auto" else self.scale
-        words = (
-            record
-            for place, name in schema.texts
-            for record in keyed_pieces(place, name, count_words(rows.block.bags[place]))
-        )
-        idfs = Vocabulary.gather(words, int(self.min_count)).idfs(len(rows.block))
+        idfs = _idfs(rows.block, schema, int(self.min_count))
         threads = effective_n_jobs(self.n_jobs)
         self._memory = _Memory(rows, sorted(classes.by_name), scaling, self.metric, threads, schema.scaled, idfs)
         self.n_samples_fit_ = len(rows.block)
@@ -216,6 +213,11 @@ class _Memory:
         scale = np.ones(columns) if self._unscaled and self.rows.complete else self.space.scale
         space = _Placed(self.metric, np.zeros(columns), scale, None)
         return Searcher(block, self.labels, space, self.threads, self.idfs)
+
+
+def _idfs(rows: Block, schema: Schema, min_count: int) -> dict[int, Idf]:
+    columns = (keyed_pieces(place, name, count_words(rows.bags[place])) for place, name in schema.texts)
+    return Vocabulary.gather(chain.from_iterable(columns), min_count).idfs(len(rows))
 
 
 def _is_raw_float32(numbers: NDArray[np.number]) -> bool:

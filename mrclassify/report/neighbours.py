@@ -63,7 +63,8 @@ class NeighbourWriter:
                 file.write(text_of(side_by_side(side_by_side(*cells, between=mark), "\n")))
 
     def _json_lines(self, batch: pa.RecordBatch) -> bytes:
-        keys, parts = json_column(strings(self._schema.names)).to_pylist(), []
+        keys = json_column(strings(self._schema.names)).to_pylist()
+        parts: list[pa.Array | str] = []
         for key, own in zip(keys, batch.columns, strict=True):
             parts += [f",{key}:" if parts else f"{{{key}:"]
             parts += [json_column(own) if own.type == pa.string() else own.cast(pa.string())]

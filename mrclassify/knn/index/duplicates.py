@@ -81,6 +81,7 @@ def _hashes(points: Points, labels: Ints) -> Floats:
                 for chunk in chunks(len(table), len(sizes)):
                     hashes[chunk] += table[chunk] @ weights
     for bag in points.bags:
+        assert bag.values is not None
         weights = random.uniform(1, 2, len(bag.terms))
         hashes += run_sums(weights.take(bag.codes) * bag.values, bag.sizes)
     return hashes

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -93,7 +93,7 @@ class FrameFile(InputFile):
             return
         rest = Batch.typed(arrays, others) if others else Batch({}, {}, matrix)
         numbers = np.hstack([matrix, rest.numbers]) if rest.parsed else matrix
-        yield (), Batch(rest.texts, dict.fromkeys(numeric, forms.WHOLE) | dict(rest.parsed), numbers)
+        yield (), replace(rest, parsed=dict.fromkeys(numeric, forms.WHOLE) | dict(rest.parsed), numbers=numbers)
 
     def option(self, switch: str) -> str | None:
         return {"--categorical": "categorical=", "--numeric": "numeric=", "--text": "text="}.get(switch)
