@@ -89,6 +89,22 @@ def test_naive_bayes_takes_each_position_of_a_vector_as_a_number(make):
     assert np.array_equal(model.predict_proba(VECTORS), model.predict_proba(make()))
 
 
+@pytest.mark.parametrize("numeric_model", ["bins", "gaussian"])
+def test_vectors_give_one_model_from_a_frame_from_parquet_and_by_an_update(tmp_path, numeric_model):
+    frame, paths = pd.DataFrame({"v": list(VECTORS), "label": Y}), [tmp_path / f"{n}.json" for n in range(3)]
+    frame.to_parquet(tmp_path / "whole.parquet", row_group_size=20)
+    frame[:30].to_parquet(tmp_path / "first.parquet")
+    frame[30:].assign(v=VECTORS[30:].tolist()).to_csv(tmp_path / "rest.csv", index=False)
+    options = {"target": "label", "numeric_model": numeric_model}
+
+    NaiveBayes(numeric_model=numeric_model).fit(frame[["v"]], frame.label).save(paths[0])
+    mrclassify.nb_train(tmp_path / "whole.parquet", output=paths[1], **options)
+    mrclassify.nb_train(tmp_path / "first.parquet", output=paths[2], **options)
+    mrclassify.nb_train(tmp_path / "rest.csv", update=paths[2], output=paths[2])
+
+    assert paths[0].read_text() == paths[1].read_text() == paths[2].read_text()
+
+
 @pytest.mark.parametrize("kind", [list, tuple, np.array, pd.Series, pl.Series, pa.array])
 def test_a_sequence_of_strings_is_one_column_of_text(kind):
     model = NaiveBayes(ngrams=2).fit(kind(["not good", "good not", "fine"]), ["a", "b", "c"])

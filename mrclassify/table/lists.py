@@ -32,7 +32,7 @@ class Lists:
     values: NDArray[np.floating]  # (entries,): float32 or float64
     lengths: Ints  # (rows,): of each vector, or MISSING. A cell that is no list has 0
     positions: Ints | None = None  # (entries,), if zeros are left out
-    extent: Extent | None = None  # only for sparse rows, whose `lengths` mean nothing
+    extent: Extent | None = None  # only for sparse rows, whose `lengths` only show gaps
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -73,14 +73,17 @@ class Lists:
         found, given = cls.typed(values), cls.typed(indices)
         if found is None or given is None or not (types.is_integer(kind.type) and types.is_integer(size.type)):
             return None
-        if not (is_sparse := to_numpy(kind) == 0).any():
-            return found
+        is_sparse = to_numpy(kind) == 0
         if (given.sizes != found.sizes * is_sparse).any():
             return None
-        positions, lengths = found.places, np.where(is_sparse, np.nan_to_num(to_numpy(size)), found.lengths)
+        positions, lengths = found.places, np.where(is_sparse, to_numpy(size, gaps=False).clip(0), found.lengths)
         positions[is_sparse[found.owners]] = np.nan_to_num(given.values, nan=-1)
         inside = (positions >= 0) & (positions < lengths[found.owners])
-        return cls(found.starts, np.where(inside, found.values, np.nan), lengths.astype(np.int64), positions)
+        values, widths = np.where(inside, found.values, np.nan), np.unique(lengths[lengths != MISSING])
+        if len(widths) == 1 and widths[0] > limits.COLUMNS:  # as hashed words are
+            rows = cls.sparse(found.starts, positions.clip(0), values, (0, int(widths[0]) - 1))
+            return replace(rows, lengths=lengths)
+        return cls(found.starts, values, lengths, positions if is_sparse.any() else None)
 
     @classmethod
     def parse(cls, texts: pa.Array, missing: Mask) -> Self:

@@ -168,11 +168,11 @@ def _placed(plan: ReadPlan, required: Sequence[str]) -> ReadPlan:
         if absent and not (file.omits_columns and (somewhere | omitted).issuperset(absent)):
             noun, own = "column" if len(absent) == 1 else "columns", [*file.columns, *file.partitions]
             is_sparse = plan.schema.sparse and plan.schema.sparse.name in absent
-            advice = ", and training had sparse rows, so give LIBSVM or ARFF" if is_sparse else ""
+            advice = ", and training had sparse rows, so give that format" if is_sparse else ""
             raise UserError(f"{file.name} lacks the {noun} {listed(absent)}; it has {listed(own)}{advice}")
-        if file.legend not in (None, plan.legend):
+        if file.legend not in (None, plan.legend or ""):
             raise UserError(
-                f"{file.name} declares other numeric attributes than the first training file; use its header"
+                f"{file.name} declares other numeric attributes than training did; give one format and header"
             )
         remarks = [f"no row has {listed(sorted(omitted))}, so it is missing throughout"] if omitted & {*absent} else []
         places = tuple(found.get(name, ABSENT) for name in plan.columns)

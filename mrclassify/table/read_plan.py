@@ -62,9 +62,9 @@ class ReadPlan:
 
     @property
     def legend(self) -> str | None:
-        """See `InputFile.legend`. The model's, or else the first file's that has one."""
-        owners = ((self.updates or self.schema).sparse, *self.files)
-        return next(filter(None, (getattr(owner, "legend", None) for owner in owners)), None)
+        """See `InputFile.legend`. The model's, or else the first file's."""
+        owner = self.files[0] if self.purpose == "training" else (self.updates or self.schema).sparse
+        return (owner and owner.legend) or None
 
     def evidence_on(self, name: str) -> ColumnEvidence:
         return self.evidence.columns[self.places[name]]

@@ -158,6 +158,8 @@ def test_rows_whose_positions_mean_other_things_are_refused(desk):
     training = desk.train(HEADER + "{1 2}\n", target="1")
     with pytest.raises(UserError, match="other numeric attributes"):
         desk.score(training, HEADER.replace(" b ", " z ") + "{1 2}\n")
+    with pytest.raises(UserError, match="other numeric attributes"):
+        desk.score(desk.train("1 1:1 2:1\n"), HEADER + "{1 2}\n")
     with pytest.raises(UserError, match="sparse rows"):
         desk.score(training, "a,colour,b,c\n1,red,2,3\n")
 

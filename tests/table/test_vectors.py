@@ -112,7 +112,14 @@ def test_a_vector_is_no_target_and_may_not_have_too_many_positions(desk):
     with pytest.raises(UserError, match="--target"):
         desk.train('{"y": "A", "v": [1, 2]}\n')
     with pytest.raises(UserError, match="20,000"):
-        desk.train(as_parquet(desk, pa.array([{"type": 0, "size": 2**30, "indices": [2], "values": [5]}], SPARK)))
+        desk.train(as_json([[0] * 20_001]))
+
+
+def test_sparks_vectors_of_hashed_words_are_sparse_rows(desk):
+    cells = [None] * 7 + [{"type": 0, "size": 2**30, "indices": [2, 7], "values": [5, 1]}]
+    found = desk.train(as_parquet(desk, pa.array(cells, SPARK)))
+    assert found.table.schema.sparse.extent == (0, 2**30 - 1) and found.census.missing == 7
+    assert [block.bags[0].terms.tolist() for block in found.blocks] == [[], [2, 7]]
 
 
 def test_numpys_printed_arrays_are_read_unless_they_are_abridged(desk):

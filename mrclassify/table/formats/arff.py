@@ -16,7 +16,7 @@ HEADER_BYTES = 128 << 20
 _START = r"(?im)(?:[ \t]*(?:%.*)?\n)*+[ \t]*@relation\b"
 _TOP = re.compile(_START + r"(?s:.*?)\n[ \t]*@data[ \t]*$")
 _ROW = re.compile(r"(?m)^[ \t]*([^%\s])")
-_ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\{|\w*)(\s*[^@\s].*)?""")
+_ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\{|\w*)(?=(\s*.*))""")
 _QUOTED = re.compile(rb"(?m)(?:^|(?<=,)) *'((?:[^'\\\n]|\\.)*)' *(?=[,\n])")
 _KINDS = {"{": "categorical", "string": STRING} | dict.fromkeys(("numeric", "real", "integer"), "numeric")
 

@@ -66,7 +66,7 @@ class InputFile:
     partitions: dict[str, str] = field(default_factory=dict)  # the columns that its folders name, and their values
     decimal: str = "."  # "" while the file has not shown which
     doubted: bool = False  # it must be `examined` whole before tasks read it
-    legend: str | None = None  # a digest of the names of its sparse rows' positions, if they have names
+    legend: str | None = None  # of its sparse rows: a digest of their positions' names, or "" if they have none
     remarks: tuple[str, ...] = ()  # warnings about guesses
 
     @classmethod

@@ -34,6 +34,7 @@ class LibsvmFile(SparseLinesFile):
     title = "LIBSVM"
     example = '"1 3:0.5 12:2"'
 
+    legend: str = ""
     labelled: bool = True  # if not, a blank line is a row with no entries
 
     @classmethod

@@ -20,6 +20,7 @@ from mrclassify.table.lists import NUMBER, Lists
 
 SPACE_ESCAPE = r"((?:^|[^\\])(?:\\\\)*)(?:\\[nrt])+"  # \n and the like, which part words
 
+_NO_ROW = r"(?i)^(?:$|%|@(?:relation|attribute|inputs?|outputs?|data)(?:\s|$))"
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = rf"""(?:{_QUOTED}|[^\s,{{}}'"](?:[^,{{}}'"]*[^\s,{{}}'"])?)"""
 _ENTRY = rf"\s*\d{{1,9}}\s+{_VALUE}\s*"
@@ -68,7 +69,7 @@ class SparseArffFile(SparseLinesFile):
 
     def rows_in(self, data: bytes) -> pa.Array:
         lines = pc.ascii_trim_whitespace(lines_of(data))
-        return lines.filter(from_numpy(matching(lines, "^[^%@]")))
+        return lines.filter(from_numpy(~matching(lines, _NO_ROW)))
 
     def malformed(self, lines: pa.Array) -> Mask:
         bad = ~matching(lines, _ROW)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mrclassify.bag import Bag, Terms
-from mrclassify.block import Ints
+from mrclassify.block import MISSING, Ints
 from mrclassify.table.arrays import Mask
 from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.formats.batch import Need
@@ -44,7 +44,7 @@ class Sparse(Bagged):
         return self.name
 
     def takes(self, lists: Lists) -> bool:
-        return lists.extent is not None
+        return lists.extent is not None or bool((lists.lengths == MISSING).all())
 
     def faults(self, lists: Lists) -> dict[str, Mask]:
         """Say what is wrong with some rows. Each mask is (rows,)."""
@@ -56,7 +56,7 @@ class Sparse(Bagged):
             kept = (values != 0) & ~faulty[lists.owners]
             values, positions, starts = values[kept], positions[kept], np.append(0, np.cumsum(kept))[starts]
         terms, codes = _numbered(positions)
-        return Bag(terms, starts, codes, values, extent=lists.extent)
+        return Bag(terms, starts, codes, values, extent=lists.extent or self.extent)
 
 
 def number_faults(lists: Lists) -> dict[str, Mask]:

@@ -44,7 +44,7 @@ class Vector(Attribute):
         if self.length > limits.COLUMNS:
             raise UserError(
                 f"{quoted(self.name)} has {self.length:,} positions, and at most {limits.COLUMNS:,} can be columns; "
-                "cut it down to those that matter, or read it as sparse rows, which have no limit"
+                "cut it down to those that matter, or give sparse rows without --numeric, which have no limit"
             )
 
     @classmethod
