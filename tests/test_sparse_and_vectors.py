@@ -89,6 +89,13 @@ def test_naive_bayes_takes_each_position_of_a_vector_as_a_number(make):
     assert np.array_equal(model.predict_proba(VECTORS), model.predict_proba(make()))
 
 
+@pytest.mark.parametrize("options", [{}, {"numeric_model": "gaussian"}, {"tune": True}])
+def test_float32_vectors_lose_nothing_against_columns_of_the_same_values(options):
+    frame, exact = FRAMES["arrays"](), VECTORS.astype(float)
+    found, expected = (NaiveBayes(**options).fit(X, Y).predict_proba(X) for X in (frame, exact))
+    assert np.array_equal(found, expected)
+
+
 @pytest.mark.parametrize("numeric_model", ["bins", "gaussian"])
 def test_vectors_give_one_model_from_a_frame_from_parquet_and_by_an_update(tmp_path, numeric_model):
     frame, paths = pd.DataFrame({"v": list(VECTORS), "label": Y}), [tmp_path / f"{n}.json" for n in range(3)]

@@ -18,7 +18,7 @@ from mrclassify.decision import LIKELIEST, Decision
 from mrclassify.errors import UserError
 from mrclassify.estimators.base import Classifier, check_choice
 from mrclassify.estimators.classes import Classes, Labels
-from mrclassify.estimators.reading import Choice, inputs_of, options_for, probe_known
+from mrclassify.estimators.reading import Choice, inputs_of, probe_known
 from mrclassify.evaluation.row_sample import RowSample
 from mrclassify.model_file import Trained
 from mrclassify.report.formats import OutputFormat
@@ -101,7 +101,7 @@ class NaiveBayes(Classifier):
         classes = labels.classes(schema)
         self._learn(schema, rows.block, [])
         if self.tune:
-            self._trained = replace(self._trained, model=_tuned(self._trained.model, rows.block))
+            self._trained = replace(self._trained, model=_tuned(self._trained.model, schema, rows.block))
         self._name_features(frame.names)
         self._adopt(schema, classes)
 
@@ -184,7 +184,7 @@ class NaiveBayes(Classifier):
             raise UserError("tune=True needs all the rows, and partial_fit has only the new ones; fit on all at once")
         frame, labels = self._labelled(X, y)
         old, tally = self._schema, self._trained.tally
-        options = options_for(inputs_of(old), old.target, self.categorical, self.numeric)
+        options = self._options(inputs_of(old), old.target)
         plan, rows = self._read_to_learn(
             plan_update([probe_known(frame, old, type(self).__name__)], old, tally, options)
         )
@@ -193,7 +193,7 @@ class NaiveBayes(Classifier):
         self._adopt(self._trained.schema, classes)
 
     def _learn(self, schema: Schema, block: Block, earlier: list[Tally]) -> None:
-        tallies = (schema.tally(_widened(piece), self.numeric_model) for piece in block.pieces(ROWS_AT_ONCE))
+        tallies = (schema.tally(piece, self.numeric_model) for piece in _widened(schema, block.pieces(ROWS_AT_ONCE)))
         self._trained = Trained.of(
             schema, self.numeric_model, [*earlier, *tallies], float(self.alpha), int(self.min_count)
         )
@@ -201,23 +201,24 @@ class NaiveBayes(Classifier):
     def _scored(self, X: Any, decision: Decision = LIKELIEST) -> Iterator[tuple[Ints, Floats]]:
         """The winners (rows,) and the scores (rows, labels), a piece at a time."""
         block, model = self._rows_to_score(X).block, self._trained.model
-        for piece in model.pieces(block):
-            scores = model.scores(model.read(_widened(piece)), len(piece))
+        for piece in _widened(self._schema, model.pieces(block)):
+            scores = model.scores(model.read(piece), len(piece))
             yield decide(model, scores, decision), scores
 
     def _arranged(self, winners: Ints, figures: Floats, absent: float) -> Floats:
         return self._classes.arranged(self._trained.model.labels, winners, figures, absent)
 
 
-def _tuned(model: Model, block: Block) -> Model:
-    tuner = BayesTuner(model, RowSample.of_pieces(map(_widened, block.pieces(ROWS_AT_ONCE))))
+def _tuned(model: Model, schema: Schema, block: Block) -> Model:
+    tuner = BayesTuner(model, RowSample.of_pieces(_widened(schema, block.pieces(ROWS_AT_ONCE))))
     pairs = tuner.choose_pairs()
     if pairs and not tuner.saw_all:
         pairs = pairs.blank()
-        for piece in map(_widened, block.pieces(ROWS_AT_ONCE)):
+        for piece in _widened(schema, block.pieces(ROWS_AT_ONCE)):
             pairs = pairs.plus(model.columns(piece), piece.known_labels)
     return tuner.tuned(pairs.pairs)
 
 
-def _widened(block: Block) -> Block:
-    return replace(block, numbers=as_numbers(block.numbers))
+def _widened(schema: Schema, pieces: Iterator[Block]) -> Iterator[Block]:
+    """Read a plain array's float32 as the numbers that they print as. A vector's are exact."""
+    return (replace(piece, numbers=as_numbers(piece.numbers)) for piece in pieces) if all(schema.scaled) else pieces

@@ -239,7 +239,7 @@ class Conversion:
         attributes, empty = self.plan.schema.attributes, 0 if block.empty is None else int(block.empty.sum())
         missing = np.count_nonzero(np.isnan(block.numbers)) if block.numbers.dtype == np.float64 else 0
         for each, lists in self.lists.items():  # a vector is one cell
-            counted = len(each.features) if block.numbers.dtype == np.float64 else 0
+            counted = len(each.features) if isinstance(each, Vector) and block.numbers.dtype == np.float64 else 0
             missing += np.count_nonzero(lists.lengths[kept] == MISSING) * (1 - counted)
         if self.cells.missing.any():
             missing += sum(int(np.count_nonzero(column.codes < 0)) for column in block.categories)
