@@ -13,7 +13,7 @@ from mrclassify.errors import LowAccuracyError, UserError
 from mrclassify.evaluation.copies import Fingerprints
 from mrclassify.evaluation.judged import JUDGED
 from mrclassify.evaluation.measures import MEASURES
-from mrclassify.evaluation.scores import Evaluation
+from mrclassify.evaluation.scores import TEST_TABLE, Evaluation
 from mrclassify.jobs.deal import Deal, DealGroups
 from mrclassify.mappers.audit import Audit, audit
 from mrclassify.options import option
@@ -122,7 +122,7 @@ class Evaluating(Command):
             )
         for warning in far_outside(with_evidence(training), table):
             self.runner.reporter.warn(warning)
-        self.method = "a test table"
+        self.method = TEST_TABLE
         return table, result
 
     @property

@@ -134,7 +134,7 @@ def test_the_functions_take_labels_as_values(cli):
     shared = {"target": "y", "k": 9, "threshold": 0.3}
 
     scored = mrclassify.knn_predict("t.csv", queries="t.csv", positive=True, **shared)
-    with pytest.raises(LowAccuracyError, match="balanced accuracy, 0.5,") as refusal:
+    with pytest.raises(LowAccuracyError, match=r"balanced accuracy, 0\.5,") as refusal:
         mrclassify.knn_evaluate(
             "t.csv", test="t.csv", positive=np.int8(0), by="balanced_accuracy", fail_under=0.6, **shared
         )
@@ -148,7 +148,8 @@ def test_the_filters_decide_and_measure_as_the_commands_do(cli, tables):
     options, python = "--positive c --threshold 0.2", f"{sys.executable} -m mrclassify"
     script = f"""
         {python}.mappers.nb_score --schema schema.json --model m {options} < q.csv > nb
-        {python}.mappers.nb_judge --schema schema.json --model m {options} < q.csv | {python}.reducers.confusions --measures > measures
+        {python}.mappers.nb_judge --schema schema.json --model m {options} < q.csv |
+            {python}.reducers.confusions --measures > measures
         {python}.mappers.knn_survey --schema schema.json < t.csv > survey
         search='--schema schema.json --survey survey --queries q.csv -k 10'
         {python}.mappers.knn_search $search < t.csv | {python}.reducers.knn_vote $search {options} > knn

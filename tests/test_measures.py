@@ -12,6 +12,7 @@ from mrclassify.block import Text
 from mrclassify.decision import Decision
 from mrclassify.estimators import KNeighbors, NaiveBayes
 from mrclassify.evaluation import ranking
+from mrclassify.evaluation.copies import Copies
 from mrclassify.evaluation.judge import Judge
 from mrclassify.evaluation.judged import Judged, Outcome
 from mrclassify.evaluation.ranking import levels_of
@@ -29,12 +30,12 @@ def table(rows, classes, seed):
 
 def scikit_learns(y, labels, shares, predicted, positive=None):
     ranked = [labels.index(positive)] if positive else range(len(labels))
-    shares = shares.round(7)  # so that shares which differ by rounding alone tie
+    scores = shares.round(7)  # so that shares which differ by rounding alone tie
     return {
         "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted),
-        "auc": np.mean([metrics.roc_auc_score(y == labels[at], shares[:, at]) for at in ranked]),
+        "auc": np.mean([metrics.roc_auc_score(y == labels[at], scores[:, at]) for at in ranked]),
         "average_precision": np.mean(
-            [metrics.average_precision_score(y == labels[at], shares[:, at]) for at in ranked]
+            [metrics.average_precision_score(y == labels[at], scores[:, at]) for at in ranked]
         ),
         "log_loss": metrics.log_loss(y, shares, labels=labels),
     }
@@ -124,6 +125,17 @@ def test_any_split_and_any_order_of_merging_give_the_same_bytes(monkeypatch, see
 
     assert parts[0].ranking.dropped
     assert codec.dumps(parts[0]) == codec.dumps(Outcome.merge([outcome_of(y, scores, positive)]))
+
+
+def test_a_large_total_is_sent_in_pieces_that_merge_back(monkeypatch):
+    monkeypatch.setattr("mrclassify.evaluation.judged.RECORD_CELLS", 500)
+    outcomes = tuple(outcome_of(*scored(100, 3, 1, seed)) for seed in range(5))
+    total = Judged.merge([Judged(["c0000", "c0001", "c0002"], Decision(), outcomes, Copies(100, 90, np.arange(5)))])
+
+    pieces = list(total.records())
+
+    assert len(pieces) == 3
+    assert codec.dumps(Judged.merge(pieces[::-1])) == codec.dumps(total)
 
 
 def test_levels_rise_with_the_odds_from_zero_to_infinity():

@@ -38,6 +38,14 @@ def test_labels_stay_text_and_a_lone_alpha_of_zero_is_drawn():
     assert "Accuracy by alpha" not in texts
 
 
+@pytest.mark.parametrize("settings", [[1], [1, 3]])
+def test_two_classes_add_their_curves_and_only_several_settings_a_sweep(settings):
+    texts = texts_in(plot(evaluation_of(AWKWARD[:2] * 3, dict.fromkeys(settings, AWKWARD[:2] * 3)), "p.svg"))
+
+    assert {'Finding "<b>&"', "average precision 1.000", "Reliability: log loss 0.000"} <= set(texts)
+    assert ("Accuracy by k" in texts) == (len(settings) > 1)
+
+
 def test_of_many_classes_the_most_confused_are_drawn():
     actual = [f"c{number}" for number in range(100)] * 50
     predicted = ["c98" if label == "c77" else label for label in actual]

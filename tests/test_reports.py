@@ -169,6 +169,13 @@ def test_information_is_mutual_information_beyond_chance_scaled_by_the_filled_sh
     assert bits == pytest.approx(rows / (rows + 50) * nats / np.log(2), abs=1e-4)
 
 
+def test_a_model_points_out_a_column_that_gives_the_label_away():
+    labels = "ab" * 50
+
+    assert '"paid" alone gives the label away' in model_text(trained_on(labels, paid="xy" * 50, shop="ppqq" * 25))
+    assert "away" not in model_text(trained_on(labels, paid="xy" * 45 + "yx" * 5, shop="ppqq" * 25))
+
+
 def test_a_key_tells_nothing():
     assert information(trained_on("ab" * 50, key=list(map(str, range(100)))).model, 0) == pytest.approx(0, abs=1e-12)
 

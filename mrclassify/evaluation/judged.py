@@ -1,9 +1,11 @@
 """What a judge keeps of its predictions, under each of the settings tried. Every figure is derived from this."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Self
 
+from mrclassify.block import RECORD_BYTES
 from mrclassify.decision import Decision
 from mrclassify.evaluation.chances import Chances
 from mrclassify.evaluation.copies import Copies, Fingerprints
@@ -11,6 +13,7 @@ from mrclassify.evaluation.ranking import Ranking
 from mrclassify.summaries.counts import Counts
 
 JUDGED = "confusions"  # its key in the shuffle
+RECORD_CELLS = RECORD_BYTES // 16
 LOSS_UNIT = 1 << 30  # losses are summed as whole numbers of 1 / LOSS_UNIT, so that their order cannot matter
 
 
@@ -52,6 +55,14 @@ class Judged:
         outcomes = map(Outcome.merge, zip(*(part.outcomes for part in parts), strict=True))
         copies: list = [part.copies for part in parts if part.copies is not None]
         return cls(parts[0].labels, parts[0].decision, tuple(outcomes), copies[0].merge(copies) if copies else None)
+
+    def records(self) -> Iterator[Self]:
+        """Cut between settings into pieces that are small enough to shuffle, and merge back into this."""
+        pieces = [cells // RECORD_CELLS for cells in accumulate(map(len, self.outcomes[:-1]), initial=0)]
+        nothing = Outcome.merge([])
+        for piece in sorted(set(pieces)):
+            outcomes = tuple(each if at == piece else nothing for at, each in zip(pieces, self.outcomes, strict=True))
+            yield replace(self, outcomes=outcomes, copies=None if piece else self.copies)
 
     @property
     def ranked(self) -> list[str]:

@@ -92,7 +92,8 @@ class Ranking:
 def _counted(parts: Sequence[Ranking], span: int, dropped: int) -> tuple[Ints, Ints]:
     """Count single scores, whose keys lie in range(span) until they drop their bits."""
     span, sizes = span >> dropped, [len(part) for part in parts]
-    keys = np.empty(sum(sizes), np.int32 if sum(sizes) < span < 1 << 31 else np.int64)  # half the bits sort sooner
+    is_narrow = sum(sizes) < span < 1 << 31  # half the bits sort sooner
+    keys: Ints = np.empty(sum(sizes), "i4" if is_narrow else "i8")
     for part, end in zip(parts, accumulate(sizes), strict=True):
         np.right_shift(part.keys, dropped, out=keys[end - len(part) : end], casting="unsafe")
     if span <= len(keys):

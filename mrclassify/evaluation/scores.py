@@ -14,6 +14,7 @@ from mrclassify.evaluation.judged import LOSS_UNIT, Judged, Outcome
 from mrclassify.evaluation.measures import ACCURACY, MEASURES, Measure
 from mrclassify.evaluation.ranking import Curves, shares
 
+TEST_TABLE = "a test table"  # as a method
 Z_95 = 1.959963984540054  # 95% of a normal distribution lies within so many deviations
 
 

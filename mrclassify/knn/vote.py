@@ -85,13 +85,13 @@ class _Ballot:
         self._queries = len(neighbours)
 
     def totals(self, rising_ks: Sequence[int]) -> Iterator[Floats]:
-        """Total the votes for each k, of the candidates that k reaches, adding to the last k's. Tied rows share the places left."""
+        """Total the votes of the candidates that each k reaches. Tied rows share the places left."""
         totals, counted = np.zeros(0), 0
         for k in rising_ks:
             new = np.flatnonzero((self._nearer < k) & (self._as_near > counted))
             places = np.minimum(self._as_near[new], k) - np.maximum(self._nearer[new], counted)
-            added = np.bincount(self._choices[new], places * self._votes_per_place[new], self._ranks.searchsorted(k))
-            added = added.astype(np.float64, copy=False)  # of no entries, it is of integers
+            votes, reached = places * self._votes_per_place[new], self._ranks.searchsorted(k)
+            added = np.bincount(self._choices[new], votes, reached).astype(np.float64, copy=False)
             added[: len(totals)] += totals
             totals, counted = added, k
             yield totals

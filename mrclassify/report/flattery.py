@@ -8,7 +8,7 @@ import numpy as np
 from mrclassify.block import Block
 from mrclassify.evaluation.measures import ACCURACY
 from mrclassify.evaluation.row_sample import RowSample
-from mrclassify.evaluation.scores import Evaluation, wilson_interval
+from mrclassify.evaluation.scores import TEST_TABLE, Evaluation, wilson_interval
 from mrclassify.evaluation.suspects import mistakes_by_category, mistakes_by_number, usual_range
 from mrclassify.report.evaluation import describe_copies
 from mrclassify.report.layout import number, percent
@@ -17,9 +17,12 @@ from mrclassify.table.describe import MOST_OF_A_KIND
 from mrclassify.table.schema import Schema
 from mrclassify.wording import listed, quoted
 
-LEAST_ROWS = 10  # on fewer, any of these may be chance
+LEAST_ROWS, LEAST_JUDGED = 10, 30  # of the rows that show a fault, and of all; on fewer it may be chance
+LEAST_CLASS_ROWS = 20  # tables of many classes often have a few that are too small to learn
 GIVEAWAY = 0.02  # a column's mistakes, as a share of those from always giving the commonest label
-NOTABLE = 0.01  # as a difference in accuracy
+NOTABLE = 0.02  # as a difference in accuracy
+MORE_MISTAKES = 1.5  # as a ratio, for accuracies too near 100% to differ notably
+WILD = 4  # deviations from the mean; values that set a scale and lie nearer are not few
 SQUEEZED = {"zscore": 1 / 4, "minmax": 1 / 100}  # a usual range, once scaled; a normal column's is about 4, and 0.5
 
 
@@ -59,13 +62,14 @@ def _copies(evaluation: Evaluation, sample: Block, training_rows: int) -> Iterat
         return
     correct, fresh = evaluation.fresh
     low, high = wilson_interval(correct, fresh) if fresh else (0, 1)
-    least = evaluation.best.accuracy - NOTABLE
-    # Where most rows are copies, the few others must show that no harm was done.
-    if (low if 2 * fresh < copies.rows else high) < least:
-        yield (
-            f"{describe_copies(evaluation)}; unless new rows will repeat old ones as often, "
-            "remove the duplicates, or keep them in one fold with --group"
-        )
+    accuracy = evaluation.best.accuracy
+    flattered = high < accuracy - NOTABLE
+    if 2 * fresh < copies.rows:  # then the few others must show that no harm was done
+        flattered = low < accuracy - NOTABLE or 1 - high > MORE_MISTAKES * (1 - accuracy)
+    if flattered:
+        way = "drop the duplicates, or keep them in one fold with --group"
+        way = "drop them from the test table" if evaluation.method == TEST_TABLE else way
+        yield f"{describe_copies(evaluation)}; unless new rows will repeat old ones as often, {way}"
 
 
 def _must_repeat(sample: Block, rows: int) -> bool:
@@ -80,7 +84,8 @@ def _must_repeat(sample: Block, rows: int) -> bool:
 
 def _never_predicted(evaluation: Evaluation) -> Iterator[str]:
     best, known = evaluation.best, set(evaluation.judged.labels)
-    missed = np.flatnonzero((best.predictions == 0) & (best.sizes >= LEAST_ROWS))
+    least = np.where([label == evaluation.positive for label in best.labels], 1, LEAST_CLASS_ROWS)
+    missed = np.flatnonzero((best.predictions == 0) & (best.sizes >= least) & (best.rows >= LEAST_JUDGED))
     largest_first = (best.labels[place] for place in missed[np.argsort(-best.sizes[missed], kind="stable")])
     if not (names := [name for name in largest_first if name in known]):
         return
@@ -88,7 +93,10 @@ def _never_predicted(evaluation: Evaluation) -> Iterator[str]:
     if evaluation.judged.decision.threshold is not None:
         way = "try another --threshold"
     if evaluation.by is ACCURACY:
-        way = f"choose {evaluation.parameter} with --by balanced-accuracy, or {way}"
+        by = "with --by balanced-accuracy"
+        way = (
+            f"choose {evaluation.parameter} {by}, or {way}" if len(evaluation.results) > 1 else f"{way}, and judge {by}"
+        )
     yield f"with {_setting(evaluation)}, no row is predicted as {listed(names, MOST_OF_A_KIND)}; {way}"
 
 
@@ -96,7 +104,7 @@ def _below_baseline(evaluation: Evaluation) -> Iterator[str]:
     best, baseline = evaluation.best, evaluation.baseline
     # Whoever asks for another measure or a threshold gives up accuracy on purpose.
     wanted = evaluation.by is ACCURACY and evaluation.judged.decision.threshold is None
-    if wanted and best.rows >= LEAST_ROWS and baseline > min(best.accuracy + NOTABLE, best.interval[1]):
+    if wanted and best.rows >= LEAST_JUDGED and baseline > min(best.accuracy + NOTABLE, best.interval[1]):
         yield (
             f"with {_setting(evaluation)}, accuracy is {percent(best.accuracy, 2)}, below the baseline of "
             f"{percent(baseline, 2)} from always answering {quoted(evaluation.majority)}; try --tune, or if the rarer "
@@ -111,8 +119,12 @@ def _setting(evaluation: Evaluation) -> str:
 def wild_values(schema: Schema, sample: RowSample, survey: Survey, scaling: str) -> list[str]:
     """Point out columns whose scale is set by a few values, so that k-NN hardly sees the rest."""
     assert survey.moments is not None
-    found, widths = [], survey.moments.deviations if scaling == "zscore" else survey.high - survey.low
-    for column in np.flatnonzero(schema.scaled).tolist() if len(schema.features) > 1 else ():
+    if len(schema.features) < 2:  # a lone column's scale changes no neighbour
+        return []
+    means, deviations = survey.moments.means, survey.moments.deviations
+    found, widths = [], deviations if scaling == "zscore" else survey.high - survey.low
+    suspect = np.maximum(means - survey.low, survey.high - means) > WILD * deviations
+    for column in np.flatnonzero(suspect & np.array(schema.scaled, bool)).tolist():
         low, high = usual_range(sample.rows.numbers[:, column])
         if 0 < high - low < SQUEEZED[scaling] * widths[column]:
             _, wildest = max(

@@ -8,6 +8,7 @@ import numpy as np
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians, format_dates
 from mrclassify.bayes.words import Words
+from mrclassify.block import Floats
 from mrclassify.model_file import Trained
 from mrclassify.report.information import information
 from mrclassify.report.layout import PAGE_WIDTH, number, page, percent, reading_order, short, table, width
@@ -22,6 +23,7 @@ MOST_CLASSES = 30  # in the list of priors
 CLASSES_ACROSS = 10
 MOST_LISTS = 200  # of classes' telling words
 MOST_ATTRIBUTES = 40
+GIVEAWAY = 0.92  # of the class's bits; with two even classes, that is 99% right
 MOST_CATEGORIES = 20
 LABEL_WIDTH = 24
 CATEGORY_WIDTH = 24  # at the least
@@ -39,6 +41,7 @@ def model_text(trained: Trained) -> str:
         _priors(model),
         tuning_text(trained, _largest_classes(model, MOST_CLASSES)),
         _legend(model, across) if telling else "",
+        _giveaways(trained, bits),
         *(_attribute(trained, place, bits[place], across) for place in telling[:MOST_ATTRIBUTES]),
         f"Left out: {counted(rest, 'less telling attribute')}; --csv has them all." if rest > 0 else "",
     )
@@ -86,9 +89,30 @@ def _width_of(model: Model, classes: Sequence[int]) -> int:
     return sum(max(width(short(model.labels[place], LABEL_WIDTH)), len("100.0%")) + 2 for place in classes)
 
 
+def _entropy(model: Model) -> float:
+    return abs(math.fsum(model.priors * np.log2(model.priors)))
+
+
+def _giveaways(trained: Trained, bits: Floats) -> str:
+    model = trained.model
+    places = np.flatnonzero(bits > GIVEAWAY * _entropy(model)).tolist() if len(trained.schema.attributes) > 1 else []
+    # A text's bits are only a ceiling, and a vector's position cannot be left out.
+    names = [model.names[place] for place in places if not isinstance(model.tables[place], Words)]
+    if not (names := [name for name in names if name in trained.schema.names]):
+        return ""
+    more = f" So do {len(names) - 1:,} more." if len(names) > 1 else ""
+    return (
+        f'Warning: "{short(names[0])}" alone gives the label away.{more}\n'
+        "If it is not known until the label is, train again and name it in --ignore."
+    )
+
+
 def _legend(model: Model, across: Sequence[int]) -> str:
-    entropy = abs(math.fsum(model.priors * np.log2(model.priors)))
-    lines = [f"Attributes, the most telling first. Knowing the class outright is worth {entropy:.3f} bits."]
+    worth = f"Knowing the class outright is worth {_entropy(model):.3f} bits."
+    lines = [
+        f"Attributes, the most telling first. {worth}",
+        "Each attribute's bits leave out what chance alone would give.",
+    ]
     if any(isinstance(conditional, Categories) for conditional in model.tables):
         lines.append("A percentage is P(category | class), after smoothing.")
     if any(isinstance(conditional, Bins) for conditional in model.tables):

@@ -61,4 +61,4 @@ def _finish(axes: Axes, across: str, up: str, title: str) -> None:
         axis.set_major_formatter(PercentFormatter(1))
     axes.grid()
     axes.set_axisbelow(True)
-    axes.figure.legend(loc="outside lower center", ncols=2)
+    axes.figure.legend(loc="outside lower center", ncols=(len(axes.get_legend_handles_labels()[1]) + 1) // 2)

@@ -54,7 +54,7 @@ def merge_all(parts: Iterable[Part]) -> Part:
 
 
 def merged_under(key: str | None, records: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
-    """Pass records on, but merge those with this key into one, which comes last."""
+    """Pass records on, but merge those with this key and emit the total's `records` last."""
     pile: Pile[Any] = Pile(patience=4)
     for record in records:
         if record[0] == key:
@@ -62,7 +62,7 @@ def merged_under(key: str | None, records: Iterable[tuple[str, Any]]) -> Iterato
         else:
             yield record
     if key and pile:
-        yield key, pile.total()
+        yield from ((key, piece) for piece in pile.total().records())
 
 
 def merge_by_fold(parts: Iterable[tuple[int | None, Part]]) -> dict[int | None, Part]:

@@ -90,7 +90,7 @@ def sorted_lines(folder):
     [
         ("nb-evaluate --folds 3 --alpha 0.1,1,10", 3),
         ("nb-evaluate --test {train}", 2),
-        ("knn-evaluate --folds 3 -k 1-9 --shard-rows 400", 4),
+        ("knn-evaluate --folds 3 -k 1-9 --shard-rows 400 --weights distance --by auc", 4),
         ("knn-evaluate --leave-one-out -k 1,5 --metric manhattan", 2),
         ("knn-evaluate --test {train} -k 1-4 --route join", 3),  # one file is both sides of the join
     ],
