@@ -106,7 +106,7 @@ def test_many_repeated_phrases_are_pointed_out(cli):
 
 
 def test_documents_with_line_breaks_and_quotes_read_as_they_do_on_one_line(cli):
-    rows = [[f'Dear all,\n\n"{text}"\nbye', label] for text, label in messages(200, 0)]
+    rows = [[f'To you all,\n\n"{text}"\nbye', label] for text, label in messages(200, 0)]
     write("broken.csv", rows, ["body", "kind"])
     write("plain.csv", [[text.replace("\n", " "), label] for text, label in rows], ["body", "kind"])
 
