@@ -6,12 +6,13 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 
 import mrclassify
 from mrclassify import UserError
-from mrclassify.estimators import NaiveBayes
+from mrclassify.estimators import KNeighbors, NaiveBayes
 
 RANDOM = np.random.default_rng(0)
 Y = RANDOM.integers(3, size=90)
@@ -124,3 +125,35 @@ def test_text_names_the_columns_to_read_word_by_word():
     assert NaiveBayes(text=["note"]).fit(frame, [0, 1]).feature_kinds_ == {"note": "text", "colour": "categorical"}
     with pytest.raises(UserError, match="both categorical= and text="):
         NaiveBayes(text=["note"], categorical=[0]).fit(frame, [0, 1])
+
+
+def test_folds_of_sparse_rows_do_not_depend_on_the_files_that_the_rows_lie_in(tmp_path):
+    lines = [
+        f"{y} " + " ".join(f"{at + 1}:{n}" for at, n in enumerate(row) if n) for y, row in zip(Y, COUNTS, strict=True)
+    ]
+    lines.append("0 1:1 500:1")
+    for name, own in {"whole": lines, "part-0": lines[:-1], "part-1": lines[-1:]}.items():
+        (tmp_path / name).write_text("\n".join(own) + "\n")
+
+    whole, parts = (mrclassify.nb_evaluate(str(tmp_path / name), num_cores=2) for name in ("whole", "part-*"))
+
+    assert whole["results"] == parts["results"]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+@pytest.mark.parametrize("make", [lambda: sparse.coo_array(VECTORS * (VECTORS > -0.5)), *FRAMES.values()])
+def test_k_nn_neither_scales_nor_centres_them(make, metric):
+    X = make()
+    dense = X.toarray() if sparse.issparse(X) else VECTORS
+    distances, _ = KNeighbors(metric=metric).fit(X, Y).kneighbors(X)
+    np.testing.assert_allclose(
+        distances, np.sort(cdist(dense, dense, metric.replace("manhattan", "cityblock")))[:, :5], atol=1e-6
+    )
+
+
+def test_k_nn_measures_short_decimals_alike_in_a_frame_and_in_a_file(tmp_path):
+    frame = pd.DataFrame({"v": [[0.1, 0.7], [0.3, 0.9], [0.5, 0.3]], "label": [0, 1, 2]})
+    frame.to_json(path := tmp_path / "t.jsonl", orient="records", lines=True)
+    mrclassify.knn_predict(path, queries=path, target="label", k=3, neighbours=tmp_path / "n.csv")
+    distances, _ = KNeighbors(3).fit(frame[["v"]], frame.label).kneighbors(frame[["v"]])
+    np.testing.assert_allclose(distances.ravel(), pd.read_csv(tmp_path / "n.csv").distance, rtol=1e-9)

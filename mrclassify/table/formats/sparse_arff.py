@@ -68,7 +68,7 @@ class SparseArffFile(SparseLinesFile):
         return cls(**peek.identity, **layout, columns=(*columns,)).probed(peek, rows, kinds)
 
     def rows_in(self, data: bytes) -> pa.Array:
-        lines = pc.ascii_trim_whitespace(lines_of(data))
+        lines = pc.ascii_trim_whitespace(lines_of(data.replace(b"\v", b" ")))  # a space to Arrow, but not to \s
         return lines.filter(from_numpy(~matching(lines, _NO_ROW)))
 
     def malformed(self, lines: pa.Array) -> Mask:
