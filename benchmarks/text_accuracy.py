@@ -44,7 +44,7 @@ def scikit_learn(*steps: object) -> Classify:
 
 
 def fast_text(train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
-    """With the settings that its tutorial arrives at; its defaults do far worse on corpora this small."""
+    """Its default of 5 epochs is meant for far larger corpora than these."""
     import fasttext
 
     def lines(rows: pd.DataFrame) -> list[str]:
