@@ -1,12 +1,16 @@
 """Which fold each row is in. It depends on the row's values alone, never on where the row was read."""
 
+from functools import lru_cache
 from hashlib import blake2b
+from itertools import repeat
 
 import numpy as np
 
 from mrclassify.block import Block, Ints, Text
 from mrclassify.summaries.hashing import Hashes, mixed
 from mrclassify.summaries.runs import changes, chunks
+
+FEW_VALUES = 256  # a column of so few has the same ones in block after block
 
 
 def row_hashes(block: Block) -> Hashes:
@@ -32,8 +36,15 @@ def attribute_hashes(block: Block) -> Hashes:
 
 
 def text_hashes(column: Text, salt: int = 0) -> Hashes:
-    digests = [blake2b(b"%d %s" % (salt, value.encode()), digest_size=8).digest() for value in column.values]
+    digests = map(_remembered if len(column.values) <= FEW_VALUES else _digest, repeat(salt), column.values)
     return np.frombuffer(b"".join([*digests, bytes(8)]), "<u8").take(column.codes)
+
+
+def _digest(salt: int, value: str) -> bytes:
+    return blake2b(b"%d %s" % (salt, value.encode()), digest_size=8).digest()
+
+
+_remembered = lru_cache(1 << 14)(_digest)
 
 
 def copies(hashes: Hashes) -> tuple[Ints, Ints]:
