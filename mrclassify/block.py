@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, repeat
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,7 @@ from mrclassify.bag import Bag, take_strings
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
+Amounts = NDArray[Any]  # weights and their sums: integers, or floats that add up exactly (see summaries/magnitudes.py)
 
 MISSING = -1
 RECORD_BYTES = 2 << 20  # Hadoop holds each record whole, several times over
@@ -93,6 +94,7 @@ class Block:
     empty: NDArray[np.bool_] | None = None  # (rows,): rows to score in which no cell is filled
     position: tuple[int, ...] = ()  # sorts blocks into input order
     bags: tuple[Bag, ...] = ()  # text and sparse rows
+    weights: Amounts | None = None  # (rows,), above 0. Integers count copies of a row. None if every row counts once
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -100,7 +102,8 @@ class Block:
     @property
     def nbytes(self) -> int:
         codes = sum(column.codes.nbytes for column in self.categories)
-        return self.numbers.nbytes + codes + sum(column.nbytes for column in (*self.ids, *self.bags)) + 4 * len(self)
+        others = sum(column.nbytes for column in (*self.ids, *self.bags))
+        return self.numbers.nbytes + codes + others + (4 if self.weights is None else 12) * len(self)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -117,6 +120,7 @@ class Block:
             groups=first.groups and Text.join([part.groups for part in parts if part.groups]),
             ids=tuple(map(pa.concat_arrays, zip(*(part.ids for part in parts), strict=True))),
             empty=None if first.empty is None else np.concatenate([p.empty for p in parts if p.empty is not None]),
+            weights=None if first.weights is None else np.concatenate([part.amounts for part in parts]),
         )
 
     def take(self, rows: Ints | slice) -> Self:
@@ -134,6 +138,7 @@ class Block:
             groups=self.groups and self.groups.take(rows),
             ids=ids,
             empty=None if self.empty is None else self.empty[rows],
+            weights=None if self.weights is None else self.weights[rows],
         )
 
     def pieces(self, rows: int) -> Iterator[Self]:
@@ -176,6 +181,11 @@ class Block:
     def no_rows(self) -> Self:
         """An empty block of training rows with the same attributes."""
         return replace(self.take(slice(0)), labels=Text.of([]), ids=())
+
+    @property
+    def amounts(self) -> Amounts:
+        """(rows,): what each row counts for."""
+        return np.ones(len(self), np.int64) if self.weights is None else self.weights
 
     @property
     def known_labels(self) -> Text:

@@ -16,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Keywords(TypedDict, total=False):
     # How to read a table: the options that table/options.py adds.
     target: Column
+    row_weights: Column
     id: Columns
     ignore: Columns
     categorical: Columns

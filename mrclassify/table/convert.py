@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from mrclassify import limits
 from mrclassify.bag import Bag
-from mrclassify.block import MISSING, Block, Text
+from mrclassify.block import MISSING, Block, Floats, Text
 from mrclassify.errors import UserError
+from mrclassify.summaries.magnitudes import BAD_WEIGHT, Magnitudes, are_bad, rounded
 from mrclassify.table.arrays import DISTINCT, Mask, from_numpy, narrowed, strings, to_numpy
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells, trimmed
@@ -22,7 +23,7 @@ from mrclassify.table.census import BAD_ROWS_SHOWN, Census, Position, Remark
 from mrclassify.table.formats.batch import Batch, Need, UnreadableColumn
 from mrclassify.table.infer import gather
 from mrclassify.table.infer.evidence import UNLABELLED, Evidence
-from mrclassify.table.kinds import Attribute, Category, Date, Prose, Sparse, Vector
+from mrclassify.table.kinds import Attribute, Category, Date, Number, Prose, Sparse, Vector
 from mrclassify.table.kinds.measure import Measure
 from mrclassify.table.lists import Lists
 from mrclassify.table.read_plan import ReadPlan
@@ -60,6 +61,10 @@ class Conversion:
         labels = self._text(Category(schema.target, schema.labels)) if plan.labelled else None
         kept = labels.codes >= 0 if labels else np.ones(rows, bool)
         census = Census() if kept.all() else self._unlabelled(kept)
+        weights = None if plan.weight_column is None else self._weights(plan.weight_column)
+        if weights is not None:
+            census = replace(census, weightless=int(np.count_nonzero(kept & (weights == 0))))
+            kept &= weights != 0
         evidence = self._evidence(None if kept.all() else kept)
         evidence.counts[:, UNLABELLED] = census.unlabelled
         numbers, unread = self._numbers(evidence)
@@ -77,10 +82,36 @@ class Conversion:
         )
         if unread or any(map(np.any, faulty.values())):
             census = Census.merge([census, self._faults(unread, faults, kept)])
+        if weights is not None:
+            block, weighed = self._weighed(block, weights, kept)
+            census = Census.merge([census, weighed])
         if not plan.labelled:
             block = replace(block, empty=self._empty(block))
         block = block if kept.all() else block.take(np.flatnonzero(kept))
         return block, self._counted(block, kept, replace(census, evidence=evidence))
+
+    def _weights(self, column: int) -> Floats:
+        """(rows,): NaN for a cell that is missing or is no number."""
+        if column in self.batch.parsed:
+            return self.parsed[:, [*self.batch.parsed].index(column)].astype(np.float64)
+        span, codes = self.columns[column]
+        return np.where(self.cells.gaps[span], np.nan, Number("").convert(self.cells, span)).take(codes)
+
+    def _weighed(self, block: Block, weights: Floats, kept: Mask) -> tuple[Block, Census]:
+        """Give a block its weights. Under --bad-rows skip, the rows with a bad one leave `kept`."""
+        column, bad, census = Number(self.plan.schema.row_weights or ""), are_bad(weights) & kept, Census()
+        if bad.any():
+            rows = np.flatnonzero(bad)[:BAD_ROWS_SHOWN].tolist()
+            if self.plan.options.bad_rows == "skip":
+                kept &= ~bad
+                remarks = tuple(self._remark(column, row, BAD_WEIGHT) for row in rows)
+                census = Census(bad=int(bad.sum()), bad_rows=remarks)
+            else:
+                ways = self.file.ways_out(("fix the cell",), ("skip its row", "--bad-rows", "skip"))
+                census = Census(unread=self._remark(column, rows[0], f"{BAD_WEIGHT}; {ways}"))
+        if (good := kept & ~bad).any():
+            census = replace(census, magnitudes=Magnitudes.of(weights[good]))
+        return replace(block, weights=rounded(np.where(good, weights, 1), self.plan.step)), census
 
     def _text(self, attribute: Category) -> Text:
         if self.plan.places[attribute.name] in self.batch.lists:  # a stand-in, until the plan is revised
@@ -134,7 +165,7 @@ class Conversion:
         columns = (
             self.columns
             if plan.learnt_from and not plan.settled
-            else {at: self.columns[at] for at in self.columns.keys() & plan.numeric}
+            else {at: self.columns[at] for at in self.columns.keys() & plan.marked}
         )
         numbers = self.parsed if kept is None else self.parsed[kept]
         parts = [gather.from_numbers(numbers, batch.parsed, self.number, len(plan.columns), plan.sketched)]
@@ -207,7 +238,8 @@ class Conversion:
         if column in self.batch.lists:
             return self.batch.lists[column][row : row + 1].spelt()[0].as_py()
         if column in self.batch.parsed:
-            return str(self.batch.numbers[row, [*self.batch.parsed].index(column)])
+            number = self.batch.numbers[row, [*self.batch.parsed].index(column)]
+            return "" if np.isnan(number) else str(number).removesuffix(".0")
         span, codes = self.columns[column]
         return self.cells.texts[span.start + int(codes[row])].as_py()
 
@@ -250,4 +282,7 @@ class Conversion:
             labels = {values[code]: count for code, count in enumerate(np.bincount(codes).tolist()) if count}
             total = values[codes[-1]] if self._says_total(int(np.flatnonzero(kept)[-1])) else ""
             census = replace(census, labels=labels, totals={self.number: (self.position, total)})
+            if block.weights is not None:
+                sizes = np.bincount(codes, block.weights).astype(block.weights.dtype).tolist()
+                census = replace(census, weights={values[code]: size for code, size in enumerate(sizes) if size})
         return replace(census, rows=len(block), missing=int(missing) - empty * len(attributes), empty=empty)

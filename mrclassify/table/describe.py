@@ -32,6 +32,9 @@ def describe(plan: ReadPlan, census: Census) -> list[str]:
     purpose = {"scoring": " to score", "test": " to test on"}.get(plan.purpose, "")
     facts = [counted(census.rows - census.empty, "row") + purpose]
     facts += [f"{census.unlabelled:,} skipped for having no label"] if census.unlabelled else []
+    facts += [f"{census.weightless:,} skipped for having no weight"] if census.weightless else []
+    facts += [f"a total weight of {sum(census.weights.values()):,.12g}"] if census.weights else []
+    facts += ["no weights, so each counts once"] if plan.labelled and schema.row_weights and not plan.weighted else []
     facts += [f"{census.bad:,} skipped as bad"] if census.bad else []
     facts += [f"{counted(census.missing, 'cell')} missing"] if census.missing else []
     facts += ["no header"] if plan.files[0].facts().get("header", "") is None else []
@@ -41,7 +44,7 @@ def describe(plan: ReadPlan, census: Census) -> list[str]:
         return lines
     lines.append(f"target: {quoted(schema.target)}, with {counted(len(census.labels), 'class')}")
     columns = {kind: [attribute.name for attribute in schema.attributes if attribute.kind == kind] for kind in KINDS}
-    used = {schema.target, *schema.names}
+    used = {schema.target, schema.row_weights, *schema.names}
     columns["left out"] = [name for name in schema.columns if name not in used]
     return lines + [f"{kind} ({len(found):,}): {listed(found)}" for kind, found in columns.items() if found]
 

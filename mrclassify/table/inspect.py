@@ -38,7 +38,7 @@ def inspect(sources: Sequence[Source], options: TableOptions) -> dict[str, Any]:
         "sampled_rows": census.rows,
         "files": [{"name": f.name, "bytes": f.size, "partitions": f.partitions} | f.facts() for f in plan.files],
         "target": plan.schema.target,
-        "classes": dict(sorted(census.labels.items(), key=lambda item: -item[1])),
+        "classes": dict(sorted(census.classes.items(), key=lambda item: -item[1])),
         "columns": [_column(plan, name, found[name], cells.get(name)) for name in plan.schema.columns],
         "warnings": warnings(plan, replace(census, bad=0)),
         "faults": _faults(plan, census),
@@ -73,7 +73,7 @@ def _column(plan: ReadPlan, name: str, verdict: Verdict, texts: Any) -> dict[str
     return {
         "position": column + 1,
         "name": name,
-        "kind": verdict.role if verdict.role in (*KINDS, "target", "id", "group") else "left out",
+        "kind": verdict.role if verdict.role in (*KINDS, "target", "id", "group", "weights") else "left out",
         "key": verdict.role in ("key", "row label"),
         "reason": verdict.reason,
         "missing": plan.evidence_on(name).count(missing),
@@ -111,4 +111,6 @@ def plan_from_inspection(data: Any, labelled: bool = True) -> ReadPlan:
         raise UserError(f"the schema is not what `mrclassify inspect --json` prints ({error})") from error
     options = TableOptions(decimal=stdin.decimal or None, bad_rows=data["bad_rows"])
     plan = ReadPlan(schema, (stdin,), schema.ids, schema.columns, options, "update" if labelled else "scoring", group)
+    plan = replace(plan, weighted=labelled and bool(schema.row_weights))
+    plan = replace(plan, step=schema.magnitudes.step if schema.magnitudes else 1.0)
     return replace(plan, updates=schema, final=True, evidence=Evidence.none(len(places)))

@@ -25,6 +25,7 @@ class TableOptions:
     text: tuple[str, ...] = ()
     ngrams: int | None = None  # one of NGRAMS
     group: str | None = None
+    row_weights: str | None = None
     header: bool | None = None
     delimiter: str | None = None  # a space stands for any run of spaces and tabs
     quotes: str | None = None  # one of QUOTES
@@ -37,7 +38,8 @@ class TableOptions:
     @property
     def named_columns(self) -> list[str]:
         """The columns that are given by name, and not by position."""
-        given = [self.target, self.group, *self.ids, *self.ignore, *self.categorical, *self.numeric, *self.text]
+        given = [self.target, self.group, self.row_weights]
+        given += [*self.ids, *self.ignore, *self.categorical, *self.numeric, *self.text]
         return [name for name in given if name and not name.isdecimal() and name != "all"]
 
     @classmethod
@@ -54,6 +56,7 @@ def add_options(parser: ArgumentParser) -> None:
         columns.add_argument(switch, dest=dest, action="extend", type=_items, metavar="COLS", help=help)
 
     columns.add_argument("--target", metavar="COL", help="the class (default: target, label or class, else the last)")
+    columns.add_argument("--row-weights", metavar="COL", help="how many rows each labelled row stands for")
     add_list("--id", "ids", "columns that name a row: copied to predictions, never learnt from")
     add_list("--ignore", "ignore", "columns to leave out")
     add_list("--categorical", "categorical", "columns to read as categories, or all")

@@ -82,10 +82,13 @@ def probe_known(sources: Sequence[Source], schema: Schema, options: TableOptions
 def expected_by(schema: Schema, labelled: bool) -> Expected:
     order = schema.columns or (*schema.names, schema.target)
     roles = schema.target, schema.sparse.name if schema.sparse else ""
+    unlabelled, unweighted, neither = (
+        [name for name in order if name not in absent]
+        for absent in ([schema.target], [schema.row_weights], [schema.target, schema.row_weights])
+    )
     if labelled:
-        return Expected([order], [*schema.names, schema.target], schema.named, *roles)
-    unlabelled = [name for name in order if name != schema.target]
-    return Expected([order, unlabelled, schema.names], schema.names, schema.named, *roles)
+        return Expected([order, unweighted], [*schema.names, schema.target], schema.named, *roles)
+    return Expected([order, unlabelled, neither, schema.names], schema.names, schema.named, *roles)
 
 
 def _probes(
@@ -131,6 +134,8 @@ def _with_columns(plan: ReadPlan, each: list[Sequence[str]]) -> ReadPlan:
     plan = replace(
         plan, columns=order, id_names=ids, group=group, given=given, counters=(), evidence=Evidence.none(len(order))
     )
+    weights = next((name for name, verdict in given.items() if verdict.role == "weights"), None)
+    plan = replace(plan, schema=replace(plan.schema, row_weights=weights), weighted=bool(weights))
     plan = replace(plan, declared=declared_kinds(options, order, plan.declared))
     ignored = {name for name, verdict in given.items() if verdict.role == "ignored"}
     return decided(_placed(plan, [name for name in order if name not in {*ignored, *plan.spare}]))
@@ -148,11 +153,16 @@ def outline_known(
     if not probes:
         return ReadPlan(schema, (), options.ids, tuple(expected.orders[0]), options, purpose)
     files, own = tuple(probe.file for probe in probes), (*probes[0].file.columns, *probes[0].file.partitions)
-    columns = tuple(dict.fromkeys([*expected.orders[0], *own] if purpose == "update" else [*own, *expected.required]))
+    required = [*expected.required]
+    # A test table may do without weights, if all its files do.
+    is_there = any(schema.row_weights in (*file.columns, *file.partitions) for file in files)
+    if schema.row_weights and (purpose == "update" or (purpose == "test" and is_there)):
+        required.append(schema.row_weights)
+    columns = tuple(dict.fromkeys([*expected.orders[0], *own] if purpose == "update" else [*own, *required]))
     ids = _ids(options, own, schema)
     echoed = tuple(probes[0].filled_columns) if echo and not options.ids else ids
     plan = ReadPlan(schema, files, echoed, columns, options, purpose, evidence=Evidence.none(len(columns)))
-    return _placed(plan, [*expected.required, *ids])
+    return _placed(replace(plan, weighted=schema.row_weights in required), [*required, *ids])
 
 
 def _placed(plan: ReadPlan, required: Sequence[str]) -> ReadPlan:

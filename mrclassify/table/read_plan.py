@@ -9,13 +9,14 @@ from mrclassify.table.formats.base import InputFile
 from mrclassify.table.formats.batch import Need
 from mrclassify.table.infer.evidence import ColumnEvidence, Evidence
 from mrclassify.table.kinds.measure import Measure
+from mrclassify.table.kinds.number import Number
 from mrclassify.table.options import TableOptions
 from mrclassify.table.schema import Schema
 
 
 @dataclass(frozen=True)
 class Verdict:
-    role: str  # one of KINDS; "target", "id" or "group"; or, left out, "ignored", "row label", "key", "empty", "spare"
+    role: str  # one of KINDS; "target", "id", "group", "weights"; or "ignored", "row label", "key", "empty", "spare"
     reason: str
     doubtful: bool = False  # the user may well have meant otherwise
     inferred: bool = False  # from its cells
@@ -38,6 +39,8 @@ class ReadPlan:
     evidence: Evidence = field(default_factory=Evidence.none, compare=False)  # so far
     earlier: Evidence = field(default_factory=Evidence.none, compare=False)  # of the model that these rows update
     updates: Schema | None = None  # that model's
+    weighted: bool = False  # it has the schema's column of weights, and the weights count
+    step: float = 1.0  # that they are rounded to
     revisions: int = 0
     settled: bool = False  # the whole table has confirmed it
     final: bool = False  # no launcher will settle it, so its reader raises faults
@@ -60,6 +63,15 @@ class ReadPlan:
         """The columns of numbers and of dates."""
         return [self.places[each.name] for each in self.schema.attributes if isinstance(each, Measure)]
 
+    @cached_property
+    def weight_column(self) -> int | None:
+        return self.places[self.schema.row_weights] if self.weighted and self.schema.row_weights else None
+
+    @cached_property
+    def marked(self) -> list[int]:
+        """The columns that a decimal mark bears on: the numeric ones, and the weights."""
+        return self.numeric if self.weight_column is None else [*self.numeric, self.weight_column]
+
     @property
     def legend(self) -> str | None:
         """See `InputFile.legend`. The model's, or else the first file's."""
@@ -80,6 +92,9 @@ class ReadPlan:
             for name in schema.keys:
                 needs.setdefault(name, Need.WHOLE)
             needs.update(dict.fromkeys(needs.keys() & self.sketched_as_text, Need.TEXT))
+        if self.weight_column is not None:
+            name = self.columns[self.weight_column]
+            needs[name] = Number(name).need(self.evidence_on(name))
         if self.labelled:
             needs[schema.target] = Need.TEXT
         if self.group:

@@ -71,6 +71,8 @@ class TableReader:
                 self._categories = sum(len(column.values) for column in block.categories)
                 if len(self.census.labels) > limits.CLASSES:
                     self._note(Census(fault=(position, too_many_classes(self.plan))))
+                if fault := self._fault_in_weights():
+                    self._note(Census(fault=(position, f"{self.file.name}: the weights {fault}")))
                 if len(block):
                     yield block
         except UnreadableText as error:
@@ -85,6 +87,13 @@ class TableReader:
             raise UserError(f"{self.file.name}: {quoted(name)} holds lists, records or raw bytes; {ways}") from error
         except _Stop:
             pass
+
+    def _fault_in_weights(self) -> str | None:
+        """Find what cannot wait for a launcher: sums that would overflow, or any fault if there is no launcher."""
+        own, plan = self.census.magnitudes, self.plan
+        if own and plan.final and plan.step == 1 and not own.whole:
+            return "have fractions, but those that were inspected had none; inspect rows that show one"
+        return own.fault(plan.step) if own and (plan.final or own.bound > 2 * limits.WEIGHT) else None
 
     def _block_bytes(self) -> int:
         wanted = BYTES_PER_COLUMN * len(self.file.columns) + BYTES_PER_CATEGORY * self._categories

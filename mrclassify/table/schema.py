@@ -10,6 +10,7 @@ from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block
 from mrclassify.errors import UserError
 from mrclassify.summaries.counts import Counts
+from mrclassify.summaries.magnitudes import Magnitudes
 from mrclassify.table.cells import dates, forms
 from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.cells.spelling import Spelling
@@ -36,6 +37,8 @@ class Schema:
     decimals: str = ""  # the decimal marks that its files used
     ticks: bool = False  # Parquet's times keep the unit that they are stored in, as in model format 1
     evidence: dict[str, dict[str, Any]] = field(default_factory=dict)  # in a model: see infer/stored.py
+    row_weights: str | None = None  # the column given to --row-weights
+    magnitudes: Magnitudes | None = None  # of the training rows' weights, if they had any
 
     @cached_property
     def features(self) -> tuple[Attribute, ...]:
@@ -88,6 +91,11 @@ class Schema:
     def names(self) -> list[str]:
         return [attribute.name for attribute in self.attributes]
 
+    @property
+    def unit(self) -> float:
+        """See `Magnitudes.unit`."""
+        return self.magnitudes.unit if self.magnitudes else 1.0
+
     def tally(self, block: Block, numeric_model: str, earlier: Tally | None = None) -> Tally:
         """Count a block of labelled rows, for Naive Bayes. `earlier` is a tally that it will be merged with."""
         ways, known = [feature.summarise for feature in self.features], defaultdict(list)
@@ -104,7 +112,9 @@ class Schema:
             self.rules
         )
         data |= {"attributes": [attribute.to_json() for attribute in self.attributes], "labels": self.labels.to_json()}
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in data.items()}
+        data["magnitudes"] = self.magnitudes and self.magnitudes.to_json()
+        unused = [name for name in ("row_weights", "magnitudes") if data[name] is None]
+        return {name: list(item) if type(item) is tuple else item for name, item in data.items() if name not in unused}
 
     @classmethod
     def from_json(cls, data: Any) -> Self:
@@ -114,6 +124,7 @@ class Schema:
             given["rules"] = CellRules(**{each.name: given.pop(each.name) for each in fields(CellRules)})
             given["attributes"] = tuple(KINDS[own.pop("kind")].from_json(own) for own in map(dict, data["attributes"]))
             given["labels"] = Spelling.from_json(given["labels"])
+            given["magnitudes"] = Magnitudes.from_json(data["magnitudes"]) if "magnitudes" in data else None
             schema = cls(**given)
             schema._check()
         except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -121,7 +132,7 @@ class Schema:
         return schema
 
     def _check(self) -> None:
-        used = (self.target, *self.names)
+        used = (self.target, *self.names, *filter(None, [self.row_weights]))
         listed = [used, self.ids, self.empty, self.keys, (*self.given.keys(), *self.declared.keys())]
         lists = [*listed, self.columns, self.rules.missing, self.rules.absent]
         if not all(type(texts) is tuple for texts in lists) or not self.attributes:

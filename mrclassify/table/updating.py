@@ -49,6 +49,7 @@ def _roles(plan: ReadPlan, old: Schema) -> dict[str, Verdict]:
     options, unused = plan.options, {*old.empty, *old.keys}
     judged = unused.union(old.names)
     roles = {name: "ignored" for name in plan.columns if name not in judged} | old.given | {old.target: "target"}
+    roles |= {old.row_weights: "weights"} if old.row_weights else {}
     roles |= dict.fromkeys(among(options.categorical, judged), "categorical")
     roles |= dict.fromkeys(among(options.numeric, judged), "numeric")
     roles |= dict.fromkeys(among(options.text, judged), "text")
@@ -59,7 +60,7 @@ def _roles(plan: ReadPlan, old: Schema) -> dict[str, Verdict]:
 def carried_over(plan: ReadPlan, old: Schema, tally: Tally, numeric_model: str) -> Tally:
     """Lay a model's counts out for the schema that its update has settled on, or refuse the update."""
     new, vocabularies = plan.schema, _vocabularies(old, tally)
-    if reason := _new_meaning(plan, old, vocabularies) or _new_kind(plan, old):
+    if reason := _new_meaning(plan, old, vocabularies) or _new_kind(plan, old) or _new_step(new, old):
         raise UserError(f"{plan.files[0].name} cannot update this model: {reason}; train on all the rows at once")
 
     def respelt(column: Category) -> dict[str, str]:
@@ -132,6 +133,13 @@ def _new_meaning(plan: ReadPlan, old: Schema, vocabularies: Vocabularies) -> str
         low, high = entry.get("range", (0, -1) if entry.get("dates") else (-float("inf"), float("inf")))
         if not plain or entry.get("words") or any(low <= number <= high for number in added.missing_numbers):
             return f"the model may have counted cells of {quoted(name)} that now mean missing"
+    return None
+
+
+def _new_step(new: Schema, old: Schema) -> str | None:
+    before, after = old.magnitudes, new.magnitudes
+    if before and after and not before.whole and before.step != after.step:
+        return f"it rounded its weights to steps of {before.step:.0e}, and with these rows that is {after.step:.0e}"
     return None
 
 

@@ -15,6 +15,7 @@ def given_roles(options: TableOptions, columns: Sequence[str], ids: Sequence[str
     """`--categorical all` and `--numeric all` are not among them, as they do not bring keys back."""
     switches = {
         "--target": ("target", [options.target] if options.target else []),
+        "--row-weights": ("weights", [options.row_weights] if options.row_weights else []),
         "--ignore": ("ignored", options.ignore),
         "--numeric": ("numeric", () if is_all(options.numeric, columns) else options.numeric),
         "--categorical": ("categorical", () if is_all(options.categorical, columns) else options.categorical),
@@ -28,7 +29,8 @@ def given_roles(options: TableOptions, columns: Sequence[str], ids: Sequence[str
         for name in (each if each in known else names.require(each, columns, switch, file) for each in listing):
             earlier = given.setdefault(name, Verdict(role, switch))
             roles = {earlier.role, role}
-            if len(roles) > 1 and (roles <= KINDS.keys() or ("target" in roles and role != "categorical")):
+            alone = ("target" in roles and role != "categorical") or ("weights" in roles and role != "numeric")
+            if len(roles) > 1 and (roles <= KINDS.keys() or alone):
                 raise UserError(f"{quoted(name)} is given to both {earlier.reason} and {switch}; choose one")
             if role in ("group", "id") and earlier.role in KINDS:
                 given[name] = Verdict(role, switch)
@@ -56,10 +58,15 @@ def check_agrees(options: TableOptions, schema: Schema) -> None:
 
     if options.ngrams not in (None, schema.rules.ngrams):
         raise UserError(f"the model was not trained with --ngrams {options.ngrams}; leave it out, or retrain")
+    if options.row_weights and not names.find(options.row_weights, schema.columns):
+        raise UserError(
+            f"the model was not trained with --row-weights {quoted(options.row_weights)}; leave it out, or retrain"
+        )
     categorical = schema.names if is_all(options.categorical, schema.columns) else options.categorical
     numeric = other_than("categorical", "text") if is_all(options.numeric, schema.columns) else options.numeric
     for switch, columns, contrary in [
         ("--target", [options.target] if options.target else [], set(schema.columns) - {schema.target}),
+        ("--row-weights", [*filter(None, [options.row_weights])], set(schema.columns) - {schema.row_weights}),
         ("--categorical", categorical, other_than("categorical")),
         ("--numeric", sorted(numeric), other_than("numeric", "date", "positions")),
         ("--text", options.text, other_than("text")),

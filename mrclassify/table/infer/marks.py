@@ -12,7 +12,7 @@ SURE = {forms.POINT: ".", forms.COMMA: ","}
 
 
 def with_marks(plan: ReadPlan) -> ReadPlan:
-    own = [plan.evidence.forms_seen(number, plan.numeric) & {*forms.MARKED} for number in range(len(plan.files))]
+    own = [plan.evidence.forms_seen(number, plan.marked) & {*forms.MARKED} for number in range(len(plan.files))]
     by_separator: defaultdict[str | None, set[int]] = defaultdict(set)
     for file, shown in zip(plan.files, own, strict=True):
         by_separator[file.separator] |= shown if file.separator is not None else set()
@@ -26,7 +26,7 @@ def with_marks(plan: ReadPlan) -> ReadPlan:
     used = {plan.options.decimal or "", *(plan.updates.decimals if plan.updates else "")}
     for number, file in enumerate(files):
         habits = plan.evidence.habits.get(number)
-        if forms.MAYBE_COMMA in own[number] or (habits is not None and habits[plan.numeric, FRACTION].any()):
+        if forms.MAYBE_COMMA in own[number] or (habits is not None and habits[plan.marked, FRACTION].any()):
             used.add(file.decimal)
     return replace(plan, files=files, schema=replace(plan.schema, decimals="".join(sorted(used))))
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mrclassify import limits
 from mrclassify.errors import UserError
+from mrclassify.summaries.magnitudes import Magnitudes
 from mrclassify.table.cells import forms
 from mrclassify.table.census import Census
 from mrclassify.table.formats.batch import Need
@@ -50,7 +51,22 @@ def revised(plan: ReadPlan, census: Census) -> ReadPlan:
         plan = replace(plan, schema=replace(plan.schema, attributes=attributes))
     else:
         plan = decided(plan)
+    plan = _with_step(plan, census)
     return with_marks(_with_absent(plan) if plan.learnt_from else plan)
+
+
+def _with_step(plan: ReadPlan, census: Census) -> ReadPlan:
+    if not (magnitudes := _magnitudes(plan, census)):
+        return plan
+    schema = replace(plan.schema, magnitudes=magnitudes) if plan.learnt_from else plan.schema
+    return replace(plan, schema=schema, step=magnitudes.step)
+
+
+def _magnitudes(plan: ReadPlan, census: Census) -> Magnitudes | None:
+    """Summarise the weights that will be added up: this table's, and those of the model that it updates."""
+    if not (plan.updates and plan.updates.magnitudes):
+        return census.magnitudes
+    return Magnitudes.merge([plan.updates.magnitudes, census.magnitudes or Magnitudes.of_ones(census.rows)])
 
 
 def _must_read_again(old: ReadPlan, new: ReadPlan) -> bool:
@@ -66,6 +82,7 @@ def _must_read_again(old: ReadPlan, new: ReadPlan) -> bool:
     return (
         columns(old) != columns(new)
         or old.schema.rules != new.schema.rules
+        or (old.weighted and old.step != new.step)
         or [file.decimal for file in old.files] != [file.decimal for file in new.files]
         or not old.sketched.issuperset(new.counters)
         or any(old.needs.get(new.places[name]) in parsed for name in new.sketched_as_text)
@@ -89,6 +106,11 @@ def check(plan: ReadPlan, census: Census) -> None:
     check_target(plan, census, whole=True)
     if census.unread:
         raise UserError(census.unread[1])
+    if census.weightless and not census.rows:
+        column = quoted(plan.schema.row_weights or "")
+        raise UserError(f"{plan.files[0].name}: the weights in {column} are all zero; give some row a weight above 0")
+    if (magnitudes := _magnitudes(plan, census)) and (fault := magnitudes.fault(plan.step)):
+        raise UserError(f"{plan.files[0].name}: the weights {fault}")
     if not plan.learnt_from:
         return
     file, schema = plan.files[0], plan.schema

@@ -86,7 +86,17 @@ def load(schema: Schema, vocabularies: Mapping[str, Counts], places: Mapping[str
     sketches = {places[name]: distinct.load(e["sketch"], places[name]) for name, e in entries.items() if "sketch" in e}
     evidence = replace(evidence, sketch=distinct.merge([*sketches.values()]), coarse=tuple(sketches))
     by_place = {places[name]: counts for name, counts in vocabularies.items()}
+    if schema.magnitudes:
+        rate = schema.magnitudes.count / vocabularies[schema.target].counts.sum()
+        by_place = {place: _as_rows(counts, rate) for place, counts in by_place.items()}
     return Evidence.merge([evidence, of_vocabularies(by_place, schema.rules, len(places))])
+
+
+def _as_rows(weights: Counts, rate: float) -> Counts:
+    """Estimate each cell's rows from its weight, as kinds go by rows. Each has one, and they share out the rest."""
+    total = weights.counts.sum()
+    before = np.rint(np.cumsum(weights.counts) / (total or 1) * max(total * rate - len(weights), 0))
+    return replace(weights, counts=1 + np.diff(before, prepend=0).astype(np.int64))
 
 
 def _assumed(attribute: Attribute) -> Entry:
