@@ -56,7 +56,7 @@ class NBCount(StageJob):
         yield from count(blocks, self.schema, self.numeric_model)
 
     def reducer(self, attribute: str, counts: Iterable[Summary]) -> Iterator[Record]:
-        yield from tabulate(attribute, counts, self.schema.feature_names, self.min_count)
+        yield from tabulate(attribute, counts, self.schema.feature_names, self.min_count, self.schema.unit)
 
 
 def train(

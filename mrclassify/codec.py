@@ -26,7 +26,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from mrclassify.block import Ints, Text
+from mrclassify.block import Amounts, Ints, Text
 from mrclassify.errors import UserError
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram
@@ -162,7 +162,7 @@ def to_lines(key: str, value: Any) -> bytes:
     if not (isinstance(value, Counts | Histogram) and key.isdigit()):
         return b"%s\t%s\n" % (key.encode(), base64.b64encode(dumps(value)))
 
-    def lines(labels: Text, names: Iterable[str], places: Ints, counts: Ints, end: str) -> bytes:
+    def lines(labels: Text, names: Iterable[str], places: Ints, counts: Amounts, end: str) -> bytes:
         starts, texts = [f"{key}\t[{json.dumps(label)},{int(key)}," for label in labels.values], list(names)
         cells = zip(labels.codes.tolist(), places.tolist(), counts.tolist(), strict=True)
         return "".join([f"{starts[label]}{texts[place]}]\t{count}{end}\n" for label, place, count in cells]).encode()
@@ -197,7 +197,9 @@ def _parse_counts(texts: list[bytes]) -> Counts | Histogram:
     cells = json.loads(b"[[" + b"],[".join(counted + sampled).replace(b"\t", b",") + b"]]")
     keys, numbers, *extra = zip(*cells, strict=True)
     names, _, categories = zip(*keys, strict=True)
-    labels, counts = _text(names), np.array(numbers, np.int64)
+    labels, counts = _text(names), np.array(numbers)
+    if counts.dtype.kind not in "if" or not np.isfinite(counts).all():
+        raise ValueError("a count is not a number")
     if not extra:
         return Counts(labels, _text(categories), counts)
     if not all(type(bits) is int and 0 <= bits < 64 for bits in set(extra[0])):

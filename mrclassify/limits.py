@@ -8,5 +8,6 @@ WORDS = 20_000_000  # different ones in one column of text, or filled positions 
 K = 10_000
 FOLDS = 100
 WEIGHT = 1e15  # of all a table's rows together; float64 counts exactly that far
+TERM_TOTAL = 1e18  # of all the counts in one column of text or sparse rows
 LEAST_WEIGHT = 1e-15  # of a row, unless it is 0
 MAGNITUDE = 1e150  # squares, summed over every column, stay finite

@@ -17,7 +17,7 @@ from mrclassify.summaries.terms import TermCounts
 
 
 def tabulate_folds(
-    key: str, parts: Iterable[tuple[int, Any]], names: Sequence[str] = (), min_count: int = 1
+    key: str, parts: Iterable[tuple[int, Any]], names: Sequence[str] = (), min_count: int = 1, unit: float = 1
 ) -> Iterator[Record]:
     summaries = merge_by_fold(parts)
     if isinstance(next(iter(summaries.values())), TermCounts):
@@ -28,7 +28,7 @@ def tabulate_folds(
         others = type(own).merge([summary for other, summary in summaries.items() if other != fold])
         if names and key != CLASSES:
             check_categories(names[attribute_of(key)], others)
-        yield key, (fold, table_of(others))
+        yield key, (fold, table_of(others, unit))
 
 
 if __name__ == "__main__":

@@ -22,12 +22,14 @@ from mrclassify.mappers.nb_count import CLASSES, attribute_of
 from mrclassify.summaries.merging import merge_all
 
 
-def tabulate(key: str, parts: Iterable[Summary], names: Sequence[str] = (), min_count: int = 1) -> Iterator[Record]:
+def tabulate(
+    key: str, parts: Iterable[Summary], names: Sequence[str] = (), min_count: int = 1, unit: float = 1
+) -> Iterator[Record]:
     """Merge an attribute's counts and build its table. The model keeps the merged counts for updates."""
     summary = without_rare_words(merge_all(parts), min_count)
     if names and key != CLASSES:
         check_categories(names[attribute_of(key)], summary)
-    table = table_of(summary)
+    table = table_of(summary, unit)
     if isinstance(table, Words):  # which holds its own counts
         yield from ((key, (None, piece)) for piece in table.records())
     else:
@@ -46,7 +48,7 @@ def table_cells(key: str, table: Conditional, alpha: float) -> Iterator[tuple[tu
         cells = product([labels[place] for place in few], table.names)
         for (label, name), count, share in zip(cells, counts.ravel().tolist(), shares.ravel().tolist(), strict=True):
             if key == CLASSES:
-                yield (label,), (count, count / int(table.counts.counts.sum()))
+                yield (label,), (count, count / table.counts.counts.sum().item())
             else:
                 yield (label, int(key), name), (count, share)
 

@@ -11,7 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from mrclassify.block import Floats, Ints, Text, numbered
+from mrclassify.block import Amounts, Floats, Ints, Text, numbered
+from mrclassify.summaries.counts import as_counts
 from mrclassify.summaries.histogram import Histogram
 
 CROWDED_SHARE = 1 / 128  # of one label's rows
@@ -31,7 +32,7 @@ class Ranges:
     highs: Floats  # (ranges,), inclusive
     labels: Text  # (entries,); `of` sorts them by label and then place
     places: Ints  # (entries,): in lows and highs
-    counts: Ints  # (entries,)
+    counts: Amounts  # (entries,)
 
     @classmethod
     def of(cls, histogram: Histogram) -> Self:
@@ -44,15 +45,15 @@ class Ranges:
         values, counts = sample.values[order], sample.counts[order]
         codes = sample.labels.recode(numbered(histogram.labels.values))[order]
         starts, stops = np.searchsorted(values, whole.lows[cells]), np.searchsorted(values, whole.highs[cells], "right")
-        divided = {}
+        divided, grain = {}, _grain(np.append(whole.counts, counts))
         for cell, inside in zip(cells.tolist(), map(np.arange, starts, stops), strict=True):
             if np.bincount(codes[inside]).max(initial=0) < MIN_SAMPLED:
                 continue
             entries = np.flatnonzero(whole.places == cell)
             groups = [
-                _Group(label, values[own], counts[own], rows, rates[label])
+                _Group(label, values[own], counts[own], rows, rates[label], grain)
                 for label, total in zip(whole.labels.codes[entries], whole.counts[entries].tolist(), strict=True)
-                for own, rows in _by_copies(inside[codes[inside] == label], counts, total, rates[label])
+                for own, rows in _by_copies(inside[codes[inside] == label], counts, total, rates[label], grain)
             ]
             edges, spreads = _fit(np.array([whole.lows[cell], whole.highs[cell]]), groups)
             if len(edges) > 2:
@@ -83,7 +84,15 @@ def crowded_cells(histogram: Histogram) -> Ints:
     return cells[histogram.values[cells] != 0]
 
 
-def _by_copies(own: Ints, counts: Ints, rows: int, rate: float) -> list[tuple[Ints, int]]:
+def _grain(counts: Amounts) -> float:
+    """The largest power of two, up to 1, that divides every count. Sharing rows out in these keeps totals exact."""
+    grain = 1.0
+    while (counts % grain).any():
+        grain /= 2
+    return grain
+
+
+def _by_copies(own: Ints, counts: Amounts, rows: float, rate: float, grain: float) -> list[tuple[Ints, float]]:
     """Separate a label's much repeated values in a cell from its others, and share its rows between the two groups.
 
     own: the places of those values in `counts`. Fitted together, a stray value would weigh as much as one in a crowd.
@@ -93,7 +102,7 @@ def _by_copies(own: Ints, counts: Ints, rows: int, rate: float) -> list[tuple[In
     if leaps.max(initial=0) < COPIES_LEAP:
         return [(own, rows)]
     repeated = counts[own] > copies[leaps.argmax()]
-    strays = min(int(counts[own[~repeated]].sum() / rate), rows - int(counts[own[repeated]].sum()))
+    strays = min(counts[own[~repeated]].sum() / rate // grain * grain, rows - counts[own[repeated]].sum().item())
     return [(own[~repeated], strays), (own[repeated], rows - strays)]
 
 
@@ -103,9 +112,10 @@ class _Group:
 
     label: int
     values: Floats  # the sampled ones, rising
-    counts: Ints  # the rows of each
-    rows: int  # sampled or not
+    counts: Amounts  # the rows of each
+    rows: float  # sampled or not
     rate: float  # the share of values sampled
+    grain: float  # see `_grain`
 
 
 class _Spread:
@@ -113,7 +123,7 @@ class _Spread:
 
     def __init__(self, known: Floats, group: _Group) -> None:
         """known: the cell's bounds, with other groups' steps between them."""
-        self.group, values, sampled = group, group.values, int(group.counts.sum())
+        self.group, values, sampled = group, group.values, group.counts.sum().item()
         self._unsampled, copies = group.rows - sampled, sampled / len(values) if sampled else 1
         # The more rows that one missed value would take with it, the wider the margin.
         margin = max(MARGIN, np.log(copies) * (1 - group.rate) / 2)
@@ -125,14 +135,15 @@ class _Spread:
         likely = (len(values) + 3 * len(values) ** 0.5 + 5) * copies / group.rate
         self._unexplained = max(self._unsampled - likely, 0)
 
-    def counts_between(self, edges: Floats) -> Ints:
+    def counts_between(self, edges: Floats) -> Amounts:
         """The rows between each pair of edges. Unexplained rows could be anywhere, so all parts get as many."""
         low, width = edges[0], edges[-1] - edges[0]  # as fractions of the cell, or a tiny cell's slopes would overflow
         shares = np.interp((edges - low) / width, (self.edges - low) / width, self._below)
         below = (self._unsampled - self._unexplained) * shares
         below += np.linspace(0, self._unexplained, len(edges))
+        below = np.append(np.minimum(below[:-1], self._unsampled), self._unsampled)  # whatever the rounding
         sampled = np.bincount(_places(edges, self.group.values), self.group.counts, len(edges) - 1)
-        return (np.diff(np.rint(below)) + sampled).astype(np.int64)
+        return as_counts(np.diff(np.rint(below / self.group.grain)) * self.group.grain + sampled)
 
 
 def _fit(bounds: Floats, groups: list[_Group]) -> tuple[Floats, list[_Spread]]:

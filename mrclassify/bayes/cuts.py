@@ -10,7 +10,8 @@ from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal, localcontext
 import numpy as np
 
 from mrclassify.bayes.crowding import Ranges
-from mrclassify.block import Floats, Ints
+from mrclassify.block import Amounts, Floats, Ints
+from mrclassify.summaries.counts import as_counts, totals_by
 from mrclassify.summaries.runs import changes, spans, starts_of
 
 FEW_VALUES = 20  # up to so many, each value is its own bin
@@ -21,7 +22,7 @@ def find_cuts(ranges: Ranges) -> Floats:
     lasts: Ints = np.arange(len(ranges.lows) - 1)
     if len(ranges.lows) > FEW_VALUES:
         labels, places = ranges.labels.codes.astype(np.intp), ranges.places.astype(np.intp)
-        lasts = _by_entropy(labels, places, ranges.counts.astype(np.int64))
+        lasts = _by_entropy(labels, places, as_counts(ranges.counts))
     bounds = ranges.lows[lasts], ranges.highs[lasts], ranges.lows[lasts + 1]
     with localcontext(Context(28, ROUND_HALF_EVEN)):  # the calling program may have set another precision
         return np.array(list(map(_cut_after, *(side.tolist() for side in bounds))))
@@ -37,7 +38,7 @@ def _cut_after(low: float, high: float, following: float) -> float:
     return float(middle) if float(middle) < following else high
 
 
-def _by_entropy(labels: Ints, places: Ints, counts: Ints) -> Ints:
+def _by_entropy(labels: Ints, places: Ints, counts: Amounts) -> Ints:
     """Find the last place below each cut. The arguments are (entries,), sorted by label and then place.
 
     Each round tries to cut every open interval at once. A run is one label's entries in one interval.
@@ -60,11 +61,11 @@ def _by_entropy(labels: Ints, places: Ints, counts: Ints) -> Ints:
 class _Entries:
     """Counts by (label, place), with the running totals from which any interval's are one subtraction away."""
 
-    def __init__(self, labels: Ints, places: Ints, counts: Ints) -> None:
+    def __init__(self, labels: Ints, places: Ints, counts: Amounts) -> None:
         self.width, self._places = int(places.max()) + 1, places
         self._keys = labels * self.width + places
         self._before_entry = np.append(0, np.cumsum(counts))
-        self._before_place = np.append(0, np.cumsum(np.bincount(places, counts).astype(np.int64)))
+        self._before_place = np.append(0, np.cumsum(totals_by(places, counts)))
 
     def best_cuts(
         self, firsts: Ints, ends: Ints, starts: Ints, stops: Ints, owners: Ints
@@ -79,7 +80,7 @@ class _Entries:
         def measure(starts: Ints, stops: Ints) -> tuple[np.ndarray, ...]:
             rows = self._before_entry[stops] - self._before_entry[starts]
             size, terms, classes = (np.bincount(owners, part) for part in (rows, _xlogx(rows), rows > 0))
-            return np.maximum(size, 1), _xlogx(size) - terms, classes
+            return np.where(size, size, 1), _xlogx(size) - terms, classes
 
         size, cost, classes = measure(starts, stops)
         price = np.log(np.maximum(size - 1, 1)) - classes * cost / size
@@ -115,5 +116,5 @@ class _Entries:
 
 
 def _xlogx(counts: np.ndarray) -> Floats:
-    terms = np.maximum(counts, 1, dtype=np.float64)
+    terms = np.maximum(counts, 1e-300, dtype=np.float64)  # so that 0 ln 0 is as good as 0
     return np.multiply(terms, np.log(terms), out=terms)

@@ -30,8 +30,8 @@ class Model:
     tuning: Tuning | None = None
 
     @classmethod
-    def of(cls, names: Sequence[str], tally: Tally, alpha: float) -> Self:
-        return cls(tuple(names), tally.classes, tuple(map(table_of, tally.attributes)), alpha)
+    def of(cls, names: Sequence[str], tally: Tally, alpha: float, unit: float = 1) -> Self:
+        return cls(tuple(names), tally.classes, tuple(table_of(each, unit) for each in tally.attributes), alpha)
 
     @property
     def labels(self) -> list[str]:

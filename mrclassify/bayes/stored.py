@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mrclassify.bayes.tables import Bins, bin_names
-from mrclassify.block import Floats, Ints, Text
+from mrclassify.block import Amounts, Floats, Ints, Text
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram
 from mrclassify.summaries.moments import POINT, ClassMoments, Moments
@@ -64,7 +64,7 @@ def bins_from_json(entry: Entry) -> tuple[Histogram, Bins]:
     else:
         values = (unpack(stored["kept_bits"]).astype(np.int64) << dropped).view(np.float64)
         owners = _owners(labels, stored["entries"])
-    places, counts = integers(unpack(stored["places"])), integers(unpack(stored["counts"]))
+    places, counts = integers(unpack(stored["places"])), amounts(unpack(stored["counts"]))
     check(len(owners.codes) == len(places) == len(counts) and (places < len(values)).all(), "its histograms")
     sample = _sample_from_json(entry["sample"], labels) if "sample" in entry else None
     histogram = Histogram(owners, _rising(values), places, counts, dropped, sample)
@@ -92,7 +92,7 @@ def moments_from_json(entry: Entry) -> ClassMoments:
     rows = [entry["moments"][label] for label in labels]
     sums = np.array([_units(row["sum"], POINT) for row in rows], object)
     squares = np.array([_units(row["squares"], 2 * POINT) for row in rows], object)
-    moments = Moments(integers([row["count"] for row in rows]), sums, squares)
+    moments = Moments(amounts([row["count"] for row in rows]), sums, squares)
     check(moments.counts.all() and np.isfinite([moments.means, moments.deviations]).all(), "its moments")
     return ClassMoments(labels, moments)
 
@@ -105,7 +105,7 @@ def _rows_to_json(cells: Counts) -> Entry:
         if (stop - start) * SPARSE < width:
             rows[label] = {"at": places[start:stop].tolist(), "counts": counts[start:stop].tolist()}
         else:
-            row = np.zeros(width, np.int64)
+            row = np.zeros(width, np.result_type(np.int64, counts))
             row[places[start:stop]] = counts[start:stop]
             rows[label] = row.tolist()
     return rows
@@ -115,10 +115,10 @@ def _rows_from_json(rows: Entry, names: list[str]) -> Counts:
     labels, width, places, counts = sorted(rows), len(names), [integers([])], [integers([])]
     for row in map(rows.__getitem__, labels):
         if isinstance(row, dict):
-            at, found = integers(row["at"]), integers(row["counts"])
+            at, found = integers(row["at"]), amounts(row["counts"])
             check(len(at) == len(found) > 0 and (np.diff(at) > 0).all() and found.all(), "its counts")
         else:
-            found = integers(row).reshape(width)
+            found = amounts(row).reshape(width)
             at = np.flatnonzero(found)
             found = found[at]
         places.append(at)
@@ -131,7 +131,7 @@ def _rows_from_json(rows: Entry, names: list[str]) -> Counts:
 def _sample_from_json(stored: Entry, labels: list[str]) -> Sample:
     owners, values, counts = _owners(labels, stored["entries"]), unpack(stored["values"]), unpack(stored["counts"])
     check(len(owners.codes) == len(values) == len(counts) and np.isfinite(values).all(), "its samples")
-    return Sample(owners, values, integers(counts))
+    return Sample(owners, values, amounts(counts))
 
 
 def _owners(labels: list[str], entries: list[int]) -> Text:
@@ -178,6 +178,13 @@ def integers(numbers: Any) -> Ints:
     """Check that these are whole numbers, none of them negative."""
     array = np.asarray(numbers, None if len(numbers) else np.int64)
     check(array.ndim == 1 and array.dtype.kind == "i" and (array >= 0).all(), "its counts")
+    return array
+
+
+def amounts(numbers: Any) -> Amounts:
+    """Check that these are counts, or sums of weights."""
+    array = np.asarray(numbers, None if len(numbers) else np.int64)
+    check(array.ndim == 1 and array.dtype.kind in "if" and ((array >= 0) & (array <= 2**53)).all(), "its counts")
     return array
 
 

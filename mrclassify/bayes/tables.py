@@ -1,7 +1,7 @@
 """One attribute's conditional probability table, made from its merged summary."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 from typing import Self
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from mrclassify.bayes.crowding import Ranges
 from mrclassify.bayes.cuts import find_cuts
 from mrclassify.bayes.words import Words
-from mrclassify.block import MISSING, Floats, Ints, Text, numbered
-from mrclassify.summaries.counts import Counts
+from mrclassify.block import MISSING, Amounts, Floats, Ints, Text, numbered
+from mrclassify.summaries.counts import Counts, totals_by
 from mrclassify.summaries.histogram import Histogram, truncated
 from mrclassify.summaries.moments import ClassMoments
 from mrclassify.summaries.terms import TermCounts
@@ -34,9 +34,9 @@ class Categories:
         return self.counts.categories.values
 
     @property
-    def filled(self) -> dict[str, int]:
+    def filled(self) -> dict[str, float]:
         """Each label's rows that have a value."""
-        totals = np.bincount(self.counts.labels.codes, self.counts.counts).astype(np.int64)
+        totals = totals_by(self.counts.labels.codes, self.counts.counts)
         return dict(zip(self.counts.labels.values, totals.tolist(), strict=True))
 
     @cached_property
@@ -57,7 +57,7 @@ class Categories:
             added *= width * np.bincount(cells.categories.codes, cells.counts, width) / totals.sum()
         return added, np.add(totals, alpha * width, dtype=np.float64)
 
-    def rows(self, labels: list[str], alpha: float, classes: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
+    def rows(self, labels: list[str], alpha: float, classes: Ints) -> Iterator[tuple[Ints, Amounts, Floats]]:
         """Yield a few classes at a time, with their counts and probabilities (few, categories). classes: rising."""
         width, cells = len(self.names), self.counts
         added, divisors = self.smoothing(labels, alpha)
@@ -65,7 +65,7 @@ class Categories:
         for few in np.array_split(classes, min(len(classes), 1 + len(classes) * width // CELLS_AT_ONCE)):
             span = np.arange(*np.searchsorted(owners, np.array([few[0], few[-1] + 1], owners.dtype)))
             own = span[np.isin(owners[span], few)]
-            counts = np.zeros((len(few), width), np.int64)
+            counts = np.zeros((len(few), width), np.result_type(np.int64, cells.counts))
             counts[np.searchsorted(few, owners[own]), cells.categories.codes[own]] = cells.counts[own]
             # Unsmoothed, a label with no cells finds every category equally likely.
             even, divisor = np.full(counts.shape, 1 / max(width, 1)), divisors[few, None]
@@ -114,7 +114,7 @@ class Gaussians:
     moments: ClassMoments  # in canonical form
 
     @property
-    def filled(self) -> dict[str, int]:
+    def filled(self) -> dict[str, float]:
         return dict(zip(self.moments.labels, self.moments.moments.counts.tolist(), strict=True))
 
     def curves(self, labels: list[str]) -> tuple[Floats, Floats] | None:
@@ -131,13 +131,14 @@ class Gaussians:
 Conditional = Categories | Gaussians | Words
 
 
-def table_of(summary: Summary) -> Conditional:
+def table_of(summary: Summary, unit: float = 1) -> Conditional:
+    """unit: the weight of one observation. Cuts need evidence, and tiny weights would seem to give none."""
     match summary:
         case Counts():
             return Categories(summary)
         case Histogram():
-            ranges = Ranges.of(summary)
-            return Bins.of(ranges, find_cuts(ranges))
+            ranges = Ranges.of(summary.in_units(unit))
+            return Bins.of(replace(ranges, counts=ranges.counts * unit), find_cuts(ranges))
         case ClassMoments():
             return Gaussians(summary)
         case TermCounts():

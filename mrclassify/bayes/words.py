@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mrclassify.block import Floats, Ints, numbered
-from mrclassify.summaries.terms import FRACTION_BITS, TermCounts, check_words
+from mrclassify.summaries.terms import FRACTION_BITS, HALF_BITS, TermCounts, check_words, halves
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Totals:
 
     @classmethod
     def of(cls, counts: TermCounts) -> Self:
-        labels, sums = counts.labels, np.zeros((2, len(counts.labels.values)), np.int64)
+        labels, sums = counts.labels, np.zeros((3, len(counts.labels.values)), np.int64)
         owners = labels.codes.astype(np.intp)
         np.add.at(sums[0], owners, counts.counts.astype(np.int64))
-        if counts.fractions is not None:
-            np.add.at(sums[1], owners, counts.fractions)
+        for row, half in enumerate(() if counts.fractions is None else halves(counts.fractions), 1):
+            np.add.at(sums[row], owners, half)
         distinct = np.bincount(owners, minlength=len(labels.values)).tolist()
-        units = [(whole << FRACTION_BITS) + fraction for whole, fraction in sums.T.tolist()]
+        units = [(whole << FRACTION_BITS) + (high << HALF_BITS) + low for whole, high, low in sums.T.tolist()]
         return cls(len(counts.terms), *(dict(zip(labels.values, each, strict=True)) for each in (distinct, units)))
 
     @classmethod

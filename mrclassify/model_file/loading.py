@@ -8,7 +8,7 @@ import numpy as np
 
 from mrclassify.bayes import stored
 from mrclassify.bayes.model import Model
-from mrclassify.bayes.stored import check, integers, texts
+from mrclassify.bayes.stored import amounts, check, texts
 from mrclassify.bayes.tally import NUMERIC_MODELS, Tally
 from mrclassify.block import Text
 from mrclassify.errors import UserError
@@ -48,7 +48,7 @@ def _parse(data: dict[str, Any]) -> Trained:
     schema, alpha, numeric_model = Schema.from_json(data["schema"]), float(data["alpha"]), data["numeric_model"]
     check(numeric_model in NUMERIC_MODELS and 0 <= alpha < math.inf, "its settings")
     labels = texts(sorted(data["classes"]))
-    sizes = integers([data["classes"][label] for label in labels])
+    sizes = amounts([data["classes"][label] for label in labels])
     check(bool(labels) and sizes.min() > 0, "its classes")
     classes = Counts(Text(labels, np.arange(len(labels))), Text([""], np.zeros(len(labels), np.int64)), sizes)
 

@@ -43,7 +43,7 @@ def save(trained: Trained, file: BinaryIO) -> None:
     file.write(f'\n ],\n "checksum": "{file_checksum(head, checksums)}"\n}}\n'.encode())
 
 
-def missing_cells(table: Conditional, sizes: dict[str, int]) -> dict[str, int]:
+def missing_cells(table: Conditional, sizes: dict[str, float]) -> dict[str, float]:
     """Count each label's rows that have no value in this attribute. sizes: the rows of each label."""
     if isinstance(table, Words):  # an empty bag is no gap
         return {}

@@ -28,7 +28,7 @@ class Trained:
         for name, summary in zip(names, tally.attributes, strict=True):
             check_categories(name, summary)
             check_resolution(name, summary)
-        return cls(schema, numeric_model, tally, Model.of(names, tally, alpha), min_count)
+        return cls(schema, numeric_model, tally, Model.of(names, tally, alpha, schema.unit), min_count)
 
     def check_updatable(self) -> None:
         if self.model.tuning:

@@ -2,27 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from mrclassify.block import Ints, Text
+from mrclassify.block import Amounts, Ints, Text
 
 
-def add_up(keys: Ints, span: int, counts: Ints | None = None) -> tuple[Ints, Ints]:
+def as_counts(totals: Amounts) -> Amounts:
+    """Convert totals to integers, unless weights have given some of them a fraction."""
+    whole = totals.astype(np.int64, copy=False)
+    return whole if whole is totals or (whole == totals).all() else totals
+
+
+def totals_by(codes: Ints, counts: Amounts | None, size: int = 0) -> Amounts:
+    """Total the counts for each code. Floats do the adding, and are exact within the limit on weights."""
+    return as_counts(np.bincount(codes, counts, size))
+
+
+def add_up(keys: Ints, span: int, counts: Amounts | None = None) -> tuple[Ints, Amounts]:
     """Total the counts by key. Returns the distinct keys in order, and their totals. Keys lie in range(span)."""
     if span > 4 * len(keys) + 1024:
         if counts is None:
             return np.unique(keys, return_counts=True)
         distinct, places = np.unique(keys, return_inverse=True)
-        return distinct, np.bincount(places, counts).astype(np.int64)
-    totals = np.bincount(keys, counts)  # float64 when weighted, which is exact up to 9e15 rows
+        return distinct, totals_by(places, counts)
+    totals = np.bincount(keys, counts)
     distinct = (totals != 0).nonzero()[0]  # booleans are searched several times faster
-    return distinct, totals[distinct].astype(np.int64, copy=False)
+    return distinct, as_counts(totals[distinct])
 
 
-def narrow(numbers: Ints) -> Ints:
+def narrow(numbers: Amounts) -> Amounts:
     """Convert numbers, none of them negative, to the smallest signed type that holds them."""
+    if numbers.dtype.kind == "f" and (numbers := as_counts(numbers)).dtype.kind == "f":
+        return numbers
     return numbers.astype(np.min_scalar_type(-int(numbers.max(initial=0)) - 1))
 
 
@@ -44,10 +57,10 @@ class Counts:
 
     labels: Text  # (cells,)
     categories: Text  # (cells,)
-    counts: Ints  # (cells,)
+    counts: Amounts  # (cells,)
 
     @classmethod
-    def of(cls, labels: Text, categories: Text, counts: Ints | None = None) -> Self:
+    def of(cls, labels: Text, categories: Text, counts: Amounts | None = None) -> Self:
         """Count rows, skipping those whose category is missing."""
         width = len(categories.values) + 1  # each label's first key is for its missing cells
         keys = np.multiply(labels.codes, width, dtype=np.intp)
@@ -56,12 +69,13 @@ class Counts:
         keys, counts = add_up(keys, width * len(labels.values), counts)
         label, category = np.divmod(keys, width)
         filled = category > 0
-        return cls(Text(labels.values, label[filled]), Text(categories.values, category[filled] - 1), counts[filled])
+        counts = as_counts(counts[filled])
+        return cls(Text(labels.values, label[filled]), Text(categories.values, category[filled] - 1), counts)
 
     @classmethod
-    def of_labels(cls, labels: Text) -> Self:
+    def of_labels(cls, labels: Text, weights: Amounts | None = None) -> Self:
         """Count the rows of each class, as the counts of one nameless category."""
-        return cls.of(labels, Text([""], np.zeros(len(labels.codes), np.int8)))
+        return cls.of(labels, Text([""], np.zeros(len(labels.codes), np.int8)), weights)
 
     @classmethod
     def of_categories(cls, categories: Text) -> Self:
@@ -79,8 +93,8 @@ class Counts:
         return cls.of(labels, categories, np.concatenate([part.counts for part in parts]))
 
     @property
-    def by_label(self) -> dict[str, int]:
-        totals = np.bincount(self.labels.codes, self.counts, len(self.labels.values)).astype(np.int64)
+    def by_label(self) -> dict[str, Any]:
+        totals = totals_by(self.labels.codes, self.counts, len(self.labels.values))
         return dict(zip(self.labels.values, totals.tolist(), strict=True))
 
     def relabelled(self, mapping: Mapping[str, str]) -> Self:

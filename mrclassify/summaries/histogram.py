@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Floats, Ints, Text
-from mrclassify.summaries.counts import add_up, narrow, rename_text
+from mrclassify.block import Amounts, Floats, Ints, Text
+from mrclassify.summaries.counts import add_up, narrow, rename_text, totals_by
 from mrclassify.summaries.runs import changes, starts_of
 from mrclassify.summaries.sample import Sample
 
@@ -48,12 +48,14 @@ class Histogram:
     labels: Text  # (cells,)
     values: Floats  # in canonical form, distinct and rising
     places: Ints  # (cells,): in values
-    counts: Ints  # (cells,)
+    counts: Amounts  # (cells,)
     dropped: int = 0
     sample: Sample | None = None  # None if no bits were dropped, or if some rows came from a format 1 model
 
     @classmethod
-    def of(cls, labels: Text, column: NDArray[np.number], earlier: Self | None = None) -> Self:
+    def of(
+        cls, labels: Text, column: NDArray[np.number], earlier: Self | None = None, weights: Amounts | None = None
+    ) -> Self:
         """Count rows, skipping NaN. `merge` may drop more bits.
 
         earlier: a canonical histogram with which the result must then be merged. What that merge would discard is
@@ -63,19 +65,24 @@ class Histogram:
             low, high = int(column.min()), int(column.max())
             if high - low < MOST_VALUES:
                 values = np.arange(low, high + 1, dtype=np.float64)
-                return cls._added_up(labels, values, np.subtract(column, low, dtype=np.intp), None, 0)
+                return cls._added_up(labels, values, np.subtract(column, low, dtype=np.intp), weights, 0)
         values, codes = np.asarray(column, np.float64), labels.codes
         if np.isnan(values.sum()):
             filled = ~np.isnan(values)
-            values, codes = values[filled], codes[filled]
+            values, codes, weights = values[filled], codes[filled], None if weights is None else weights[filled]
         dropped = 0
         if len(values) > MOST_VALUES:
             dropped = (earlier and earlier.dropped) or _least_bits_to_drop(values)
         labels = Text(labels.values, codes)
-        counted = cls._counted(labels, values, dropped)
+        if weights is None:
+            counted = cls._counted(labels, values, dropped)
+        else:
+            distinct, places = np.unique(truncated(values + 0.0, dropped), return_inverse=True)
+            counted = cls._added_up(labels, distinct, places, weights, dropped)
         if not dropped:
             return counted
-        return replace(counted, sample=Sample.of(labels, values, counted.sizes, earlier.sample if earlier else None))
+        sizes = counted.sizes if weights is None else np.bincount(codes, minlength=len(labels.values))
+        return replace(counted, sample=Sample.of(labels, values, sizes, earlier.sample if earlier else None, weights))
 
     @classmethod
     def _counted(cls, labels: Text, values: Floats, dropped: int) -> Self:
@@ -126,10 +133,17 @@ class Histogram:
         sample = self.sample and replace(self.sample, labels=rename_text(self.sample.labels, mapping))
         return self.merge([replace(self, labels=rename_text(self.labels, mapping), sample=sample)])
 
+    def in_units(self, unit: float) -> Self:
+        """Count in units of this weight, a power of two."""
+        if unit == 1:
+            return self
+        sample = self.sample and replace(self.sample, counts=self.sample.counts / unit)
+        return replace(self, counts=self.counts / unit, sample=sample)
+
     @property
-    def sizes(self) -> Ints:
+    def sizes(self) -> Amounts:
         """(labels,): the rows of each."""
-        return np.bincount(self.labels.codes, self.counts, len(self.labels.values)).astype(np.int64)
+        return totals_by(self.labels.codes, self.counts, len(self.labels.values))
 
     @property
     def lacks_sample(self) -> bool:
@@ -144,7 +158,7 @@ class Histogram:
         return np.where(self.values == 0, 0 - far, np.minimum(self.values, far)), np.maximum(self.values, far)
 
     @classmethod
-    def _added_up(cls, labels: Text, values: Floats, places: Ints, counts: Ints | None, dropped: int) -> Self:
+    def _added_up(cls, labels: Text, values: Floats, places: Ints, counts: Amounts | None, dropped: int) -> Self:
         width = max(len(values), 1)
         keys = np.multiply(labels.codes, width, dtype=np.intp)
         keys += places

@@ -7,15 +7,16 @@ and the totals are kept as Python integers.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from mrclassify.block import Floats, Ints, Text, look_up, numbered
-from mrclassify.summaries.counts import rename
+from mrclassify.block import Amounts, Floats, Ints, Text, look_up, numbered
+from mrclassify.summaries.counts import as_counts, rename
+from mrclassify.summaries.magnitudes import FINEST_BITS
 
 Integers = NDArray[np.object_]
 
@@ -30,33 +31,35 @@ CHUNK_CELLS = 1 << 16  # stays in the processor's cache
 class Moments:
     """Counts, sums and sums of squares, in arrays of one shape. Missing cells are not counted."""
 
-    counts: Ints
+    counts: Amounts
     sums: Integers  # in units of 2**-POINT
     squares: Integers  # in units of 2**(-2 * POINT)
 
     @classmethod
-    def zeros(cls, *shape: int) -> Self:
-        return cls(np.zeros(shape, np.int64), np.zeros(shape, object), np.zeros(shape, object))
+    def zeros(cls, *shape: int, kind: DTypeLike = np.int64) -> Self:
+        return cls(np.zeros(shape, kind), np.zeros(shape, object), np.zeros(shape, object))
 
     @classmethod
-    def of(cls, numbers: NDArray[np.number]) -> Self:
+    def of(cls, numbers: NDArray[np.number], weights: Amounts | None = None) -> Self:
         """Sum each column. numbers: (rows, columns). The result is (columns,)."""
-        return cls.by_group(numbers, np.zeros(len(numbers), np.int8), 1)[0]
+        return cls.by_group(numbers, np.zeros(len(numbers), np.int8), 1, weights)[0]
 
     @classmethod
-    def by_group(cls, numbers: NDArray[np.number], groups: Ints, count: int) -> Self:
+    def by_group(cls, numbers: NDArray[np.number], groups: Ints, count: int, weights: Amounts | None = None) -> Self:
         """Sum by group, into (count, columns). numbers: (rows, columns); groups: (rows,), in range(count)."""
-        total = cls.zeros(count, numbers.shape[1])
+        total = cls.zeros(count, numbers.shape[1], kind=np.int64 if weights is None else weights.dtype)
         if count > 1:
             order = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")
             numbers, groups = numbers.T.take(order, axis=1).T, groups[order]
+            weights = None if weights is None else weights[order]
         for top in range(0, len(numbers), CHUNK_ROWS):
             chunk = slice(top, top + CHUNK_ROWS)
             present, starts = np.unique(groups[chunk], return_index=True)
             width = max(1, CHUNK_CELLS // len(numbers[chunk]))
+            own = None if weights is None else weights[chunk]
             for left in range(0, numbers.shape[1], width):
                 columns = slice(left, left + width)
-                counts, sums, squares = _exact_sums(numbers[chunk, columns].T, starts)
+                counts, sums, squares = _exact_sums(numbers[chunk, columns].T, starts, own)
                 total.counts[present, columns] += counts.T
                 total.sums[present, columns] += sums.T
                 total.squares[present, columns] += squares.T
@@ -74,34 +77,51 @@ class Moments:
         """The total over the first axis, which is kept."""
         return type(self)(*(part.sum(axis=0, keepdims=True) for part in (self.counts, self.sums, self.squares)))
 
+    def _whole_counts(self) -> tuple[Integers, int]:
+        """The counts as integers, with 1 in place of 0, and the bits that were added to make them so."""
+        if self.counts.dtype.kind != "f":
+            return np.maximum(self.counts, 1).astype(object), 0
+        steps = np.ldexp(np.where(self.counts, self.counts, 1), FINEST_BITS)
+        return np.asarray(np.frompyfunc(int, 1, 1)(steps)), FINEST_BITS
+
     @property
     def means(self) -> Floats:
         """The means, correctly rounded; 0 where there are no cells."""
-        return (self.sums / (np.maximum(self.counts, 1).astype(object) << POINT)).astype(np.float64)
+        counts, bits = self._whole_counts()
+        return (self.sums / (counts << (POINT - bits))).astype(np.float64)
 
     @property
     def deviations(self) -> Floats:
         """Population standard deviations, which are 0 only where all values are equal."""
-        counts = np.maximum(self.counts, 1).astype(object)
-        roots = np.frompyfunc(math.isqrt, 1, 1)(counts * self.squares - self.sums * self.sums)
-        return (roots / (counts << POINT)).astype(np.float64)
+        counts, bits = self._whole_counts()
+        roots = np.frompyfunc(math.isqrt, 1, 1)((counts * self.squares >> bits) - self.sums * self.sums)
+        return (roots / (counts << (POINT - bits))).astype(np.float64)
 
 
-def _exact_sums(cells: NDArray[np.number], starts: Ints) -> tuple[Ints, Integers, Integers]:
+def weighted_totals(values: Ints, groups: Ints, count: int, weights: Amounts | None) -> Integers:
+    """Total whole numbers times their weights for each of `count` groups, in units of 2**-FINEST_BITS."""
+    if weights is None:
+        totals = np.bincount(groups, values, count) if count > 1 else values.sum(keepdims=True)
+        return totals.astype(np.int64).astype(object) << FINEST_BITS
+    return Moments.by_group(values[:, None], groups, count, weights).sums[:, 0] >> (POINT - FINEST_BITS)
+
+
+def _exact_sums(cells: NDArray[np.number], starts: Ints, weights: Amounts | None) -> tuple[Amounts, Integers, Integers]:
     """Count and sum groups, into (columns, groups). cells: (columns, rows); starts: each group's first row."""
     rest = cells.astype(np.float64, order="C")
-    counts = np.tile(np.diff(starts, append=rest.shape[1]), (len(rest), 1))
+    sizes = np.diff(starts, append=rest.shape[1]) if weights is None else np.add.reduceat(weights, starts)
+    counts = np.tile(sizes, (len(rest), 1))
     if cells.dtype.kind in "iu" and cells.itemsize <= 2:
-        return counts, *_totals(rest[None], starts, np.zeros(len(rest), int))
+        return counts, *_totals(rest[None], starts, np.zeros(len(rest), int), weights)
     if np.isnan(largest := _largest(rest)).any():
         gaps = np.isnan(rest)
-        counts -= np.add.reduceat(gaps, starts, axis=1, dtype=np.int64)
+        counts -= np.add.reduceat(gaps if weights is None else gaps * weights, starts, axis=1, dtype=counts.dtype)
         rest[gaps] = 0
         largest = _largest(rest)
     sums, squares = np.zeros(counts.shape, object), np.zeros(counts.shape, object)
     while largest.any():
         limbs, units, left_out = _limbs(rest, np.frexp(largest)[1])
-        more_sums, more_squares = _totals(limbs, starts, units)
+        more_sums, more_squares = _totals(limbs, starts, units, weights)
         sums, squares = sums + more_sums, squares + more_squares
         if left_out is None:
             break
@@ -137,16 +157,31 @@ def _limbs(rest: Floats, exponents: Ints) -> tuple[Floats, Ints, NDArray[np.bool
     return limbs[:count], exponents - LIMB_BITS * count, left_out
 
 
-def _totals(limbs: Floats, starts: Ints, units: Ints) -> tuple[Integers, Integers]:
+def _totals(limbs: Floats, starts: Ints, units: Ints, weights: Amounts | None) -> tuple[Integers, Integers]:
     """The sums and the sums of squares, (columns, groups), of the numbers that these limbs make up."""
-    groups = np.split(limbs, starts[1:], axis=2)
-    pairs = np.stack([np.vecdot(group[:, None], group) for group in groups], axis=3).astype(np.int64)
-    sums = np.add.reduceat(limbs, starts, axis=2).astype(np.int64).astype(object)
-    products = np.zeros((2 * len(limbs) - 1, *pairs.shape[2:]), np.int64)
+    weighted, unit = (limbs, 0) if weights is None else _times(limbs, weights)
+    groups = zip(np.split(weighted, starts[1:], axis=2), np.split(limbs, starts[1:], axis=2), strict=True)
+    pairs = np.stack([np.vecdot(first[:, None], second) for first, second in groups], axis=3).astype(np.int64)
+    sums = np.add.reduceat(weighted, starts, axis=2).astype(np.int64).astype(object)
+    products = np.zeros((len(weighted) + len(limbs) - 1, *pairs.shape[2:]), np.int64)
     for place, row in enumerate(pairs):
         products[place : place + len(limbs)] += row
     shifts = (units + POINT).astype(object)[:, None]
-    return _from_limbs(sums) << shifts, _from_limbs(products.astype(object)) << 2 * shifts
+    return _from_limbs(sums) << (shifts + unit), _from_limbs(products.astype(object)) << (2 * shifts + unit)
+
+
+def _times(limbs: Floats, weights: Amounts) -> tuple[Floats, int]:
+    """Multiply each row's limbs by its weight, in longhand. Returns more limbs, and what their exponent gains."""
+    # The weights are multiples of one step and below 2**53 of it, so no cell is left out.
+    digits, units, _ = _limbs(weights.astype(np.float64)[None], np.frexp([float(weights.max())])[1])
+    product = np.zeros((len(digits) + len(limbs), *limbs.shape[1:]))
+    for place, digit in enumerate(digits, 1):
+        product[place : place + len(limbs)] += digit * limbs
+    for place in range(len(product) - 1, 0, -1):
+        carries = np.rint(product[place] * 2.0**-LIMB_BITS)
+        product[place] -= carries * 2.0**LIMB_BITS
+        product[place - 1] += carries
+    return product, int(units[0])
 
 
 def _from_limbs(digits: Integers) -> Integers:
@@ -161,8 +196,8 @@ class ClassMoments:
     moments: Moments  # (labels,)
 
     @classmethod
-    def of_columns(cls, labels: Text, numbers: NDArray[np.number]) -> list[Self]:
-        moments = Moments.by_group(numbers, labels.codes, len(labels.values))
+    def of_columns(cls, labels: Text, numbers: NDArray[np.number], weights: Amounts | None = None) -> list[Self]:
+        moments = Moments.by_group(numbers, labels.codes, len(labels.values), weights)
         return [cls(labels.values, moments[:, column]) for column in range(numbers.shape[1])]
 
     @classmethod
@@ -171,7 +206,7 @@ class ClassMoments:
         labels = sorted({label for part in parts for label in part.labels})
         total = Moments.merge([Moments.zeros(len(labels)), *(part.over(labels) for part in parts)])
         filled = np.flatnonzero(total.counts)
-        return cls([labels[place] for place in filled], total[filled])
+        return cls([labels[place] for place in filled], replace(total, counts=as_counts(total.counts))[filled])
 
     def relabelled(self, mapping: Mapping[str, str]) -> Self:
         return self.merge([type(self)(rename(self.labels, mapping), self.moments)])
@@ -179,7 +214,7 @@ class ClassMoments:
     def over(self, labels: Sequence[str]) -> Moments:
         """Rearrange the moments for a list of labels that includes ours."""
         places = look_up(self.labels, numbered(labels), 0)
-        arranged = Moments.zeros(len(labels))
+        arranged = Moments.zeros(len(labels), kind=self.moments.counts.dtype)
         arranged.counts[places] = self.moments.counts
         arranged.sums[places] = self.moments.sums
         arranged.squares[places] = self.moments.squares

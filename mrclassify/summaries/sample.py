@@ -15,7 +15,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Floats, Ints, Text
+from mrclassify.block import Amounts, Floats, Ints, Text
 from mrclassify.summaries.counts import narrow
 from mrclassify.summaries.hashing import FACTORS, Hashes
 from mrclassify.summaries.runs import changes, chunks, spans, starts_of
@@ -71,10 +71,12 @@ class Sample:
 
     labels: Text  # (entries,)
     values: Floats  # (entries,)
-    counts: Ints  # (entries,)
+    counts: Amounts  # (entries,)
 
     @classmethod
-    def of(cls, labels: Text, values: Floats, sizes: Ints, earlier: Self | None = None) -> Self:
+    def of(
+        cls, labels: Text, values: Floats, sizes: Ints, earlier: Self | None = None, weights: Amounts | None = None
+    ) -> Self:
         """Sample rows, none of them NaN. sizes: (labels,), the rows of each. earlier: see `Histogram.of`.
 
         Only the rows whose hash is below their label's limit are sorted. A limit that proves too low is raised.
@@ -88,9 +90,11 @@ class Sample:
             limits = np.where(shares < 1, (shares % 1 * 2.0**64).astype(np.uint64), ~np.uint64(0))
             rows = _rows_hashed_up_to(limits[sizes > 0].max(), values)
             codes, chosen = labels.codes.take(rows), values.take(rows)
+            counts = None if weights is None else weights.take(rows)
             hashes = hashes_of(chosen)
             rows = np.flatnonzero(hashes <= limits.take(codes))
-            sample = cls._smallest(Text(labels.values, codes[rows]), chosen[rows], None, hashes[rows], wanted)
+            counts = None if counts is None else counts[rows]
+            sample = cls._smallest(Text(labels.values, codes[rows]), chosen[rows], counts, hashes[rows], wanted)
             if (shares == ceilings).all():
                 return sample
             found = np.bincount(sample.labels.codes, minlength=len(sizes))
@@ -111,7 +115,7 @@ class Sample:
         return cls._smallest(labels, values, counts, hashes_of(values), values_per_label(len(labels.values)))
 
     @classmethod
-    def _smallest(cls, labels: Text, values: Floats, counts: Ints | None, hashes: Hashes, wanted: int) -> Self:
+    def _smallest(cls, labels: Text, values: Floats, counts: Amounts | None, hashes: Hashes, wanted: int) -> Self:
         codes, order = labels.narrowed().codes, np.argsort(hashes)
         order = order.take(np.argsort(codes.take(order), kind="stable"))
         starts = np.flatnonzero(changes(hashes.take(order)) | changes(codes.take(order)))

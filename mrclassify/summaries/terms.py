@@ -10,13 +10,17 @@ import pyarrow as pa
 
 from mrclassify import limits
 from mrclassify.bag import Bag, Extent, Terms, find_terms, take_strings, united, widest
-from mrclassify.block import Floats, Ints, Text, numbered
+from mrclassify.block import Amounts, Floats, Ints, Text, numbered
 from mrclassify.errors import UserError
 from mrclassify.summaries.counts import narrow, rename_text
 from mrclassify.summaries.hashing import mixed
+from mrclassify.summaries.magnitudes import FINEST_BITS
 from mrclassify.summaries.runs import changes, chunks, spans, stable_order, starts_of
 
-FRACTION_BITS = 32  # sparse rows may hold fractions, which are added in fixed point so that their order cannot matter
+# Sparse values and weights may have fractions, which are added in fixed point so that their order cannot matter.
+FRACTION_BITS = FINEST_BITS
+HALF_BITS = FRACTION_BITS // 2  # fractions are summed in two halves, each with room to carry
+VALUE_BITS = 32  # of a sparse value's fraction
 SHARD_BITS = 5
 RECORD_CELLS = 1 << 17  # about 3 MB
 _DROP_RARE = "drop the rare ones with --min-count 2, or a higher count"
@@ -35,15 +39,12 @@ class TermCounts:
     fractions: Ints | None = None  # (cells,): what each count has beyond its whole part; None if all are whole
 
     @classmethod
-    def of(cls, labels: Text, bag: Bag) -> Self:
+    def of(cls, labels: Text, bag: Bag, weights: Amounts | None = None) -> Self:
         """Count the rows that hold each word, or add up each position's values, which must not be negative."""
         labels = labels.sorted()
         keys = np.multiply(bag.codes, len(labels.values), dtype=np.int64)
         keys += np.repeat(labels.narrowed().codes, bag.sizes)
-        if bag.values is None:
-            return cls._of_cells(bag.terms, bag.words, bag.extent, labels.values, keys)
-        fractions, whole = np.modf(bag.values)
-        amounts = whole.astype(np.int64), np.rint(np.ldexp(fractions, FRACTION_BITS)).astype(np.int64)
+        amounts = _amounts(bag.values, None if weights is None else np.repeat(weights, bag.sizes))
         return cls._of_cells(bag.terms, bag.words, bag.extent, labels.values, keys, *amounts)
 
     @classmethod
@@ -76,9 +77,8 @@ class TermCounts:
         fractions: Ints | None = None,
     ) -> Self:
         """Add up cells in any order. A key is the term's place x labels + the label's. By default each counts 1."""
+        _check_total(0 if counts is None else counts.sum(dtype=np.float64))
         keys, counts, fractions = _totals(keys, len(terms) * len(labels), counts, fractions)
-        if fractions is not None:
-            counts, fractions = counts + (fractions >> FRACTION_BITS), fractions & ((1 << FRACTION_BITS) - 1)
         if not (filled := counts != 0 if fractions is None else (counts | fractions) != 0).all():
             keys, counts, fractions = keys[filled], counts[filled], None if fractions is None else fractions[filled]
         places = keys // max(len(labels), 1)
@@ -139,7 +139,7 @@ class TermCounts:
         """Keep the words that at least so many rows hold. Positions all stay."""
         if min_count <= 1 or self.extent or not len(self):
             return self
-        return self.take(np.flatnonzero(np.add.reduceat(self.counts, self.starts, dtype=np.int64) >= min_count))
+        return self.take(np.flatnonzero(np.add.reduceat(self.amounts, self.starts) >= min_count))
 
     def shards(self) -> Iterator[tuple[int, Self]]:
         """Divide the terms evenly among a fixed number of shards. Even an empty one has a say in a fold's totals."""
@@ -169,6 +169,40 @@ def check_words(name: str, count: int, are_positions: bool = False) -> None:
         raise UserError(f'"{name}" has more than {limits.WORDS:,} {what}, which is the limit; {way}')
 
 
+def _check_total(total: float) -> None:
+    if total > limits.TERM_TOTAL:
+        raise UserError(
+            f"the weighted counts of words or positions total more than {limits.TERM_TOTAL:g}, which is the limit; "
+            "divide all the weights by one number"
+        )
+
+
+def _amounts(values: Floats | None, weights: Amounts | None) -> tuple[Ints | None, Ints | None]:
+    """Multiply entries' values by their weights, into whole parts and fractions. None stands for ones, or zeros."""
+    if values is None:
+        return (weights, None) if weights is None or weights.dtype.kind != "f" else _fixed(weights, FRACTION_BITS)
+    if weights is None:
+        return _fixed(values, VALUE_BITS)
+    _check_total(float((values * weights).sum()))
+    if weights.dtype.kind == "f":
+        return _fixed(values * weights, FRACTION_BITS)
+    # Exactly what so many copies would add. The product wraps round, which loses only its whole part.
+    whole, fractions = _fixed(values, VALUE_BITS)
+    left = fractions * weights & ((1 << FRACTION_BITS) - 1)
+    carried = np.rint(np.ldexp(fractions.astype(np.float64) * weights - left, -FRACTION_BITS)).astype(np.int64)
+    return whole * weights + carried, left
+
+
+def _fixed(numbers: Floats, bits: int) -> tuple[Ints, Ints]:
+    """Split numbers into whole parts and fractions, which are rounded to so many bits."""
+    fractions, whole = np.modf(numbers)
+    return whole.astype(np.int64), np.rint(np.ldexp(fractions, bits)).astype(np.int64) << (FRACTION_BITS - bits)
+
+
+def halves(fractions: Ints) -> tuple[Ints, Ints]:
+    return fractions >> HALF_BITS, fractions & ((1 << HALF_BITS) - 1)
+
+
 def _totals(keys: Ints, span: int, counts: Ints | None, fractions: Ints | None) -> tuple[Ints, Ints, Ints | None]:
     """Total by key, in integers throughout. Keys lie in range(span), and may be overwritten."""
     if counts is None:
@@ -189,4 +223,9 @@ def _totals(keys: Ints, span: int, counts: Ints | None, fractions: Ints | None) 
     def added(amounts: Ints) -> Ints:
         return np.diff(np.cumsum(amounts).take(lasts), prepend=0)  # a running total may wrap round, harmlessly
 
-    return keys.take(lasts), added(counts), None if fractions is None else added(fractions)
+    if fractions is None:
+        return keys.take(lasts), added(counts), None
+    high, low = map(added, halves(fractions))
+    carries, low = halves(low)
+    carries, high = halves(high + carries)
+    return keys.take(lasts), added(counts) + carries, high << HALF_BITS | low

@@ -12,7 +12,7 @@ _PLAINEST = Spelling(digits=0, decimals=0, true=0, false=0)  # 007, 7.0 and 7 ar
 
 
 def decision_for(
-    sizes: Mapping[str, int],
+    sizes: Mapping[str, float],
     positive: str | None,
     threshold: float | None,
     judging: bool = False,

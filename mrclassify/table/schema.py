@@ -102,7 +102,8 @@ class Schema:
         for way, summary in zip_longest(ways, earlier.attributes if earlier else ()):
             known[way].append(summary)
         summaries = {way: iter(way(block, numeric_model, known[way])) for way in known}
-        return Tally(Counts.of_labels(block.known_labels), tuple(next(summaries[way]) for way in ways))
+        classes = Counts.of_labels(block.known_labels, block.weights)
+        return Tally(classes, tuple(next(summaries[way]) for way in ways))
 
     def empty_tally(self, numeric_model: str) -> Tally:
         return Tally(Counts.merge([]), tuple(feature.no_counts(numeric_model) for feature in self.features))

@@ -82,7 +82,7 @@ def _must_read_again(old: ReadPlan, new: ReadPlan) -> bool:
     return (
         columns(old) != columns(new)
         or old.schema.rules != new.schema.rules
-        or (old.weighted and old.step != new.step)
+        or (old.weighted and (old.step, old.schema.unit) != (new.step, new.schema.unit))
         or [file.decimal for file in old.files] != [file.decimal for file in new.files]
         or not old.sketched.issuperset(new.counters)
         or any(old.needs.get(new.places[name]) in parsed for name in new.sketched_as_text)

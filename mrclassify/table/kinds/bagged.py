@@ -24,7 +24,7 @@ class Bagged(Attribute):
     def summarise(block: Block, numeric_model: str, earlier: Sequence[Any]) -> list[TermCounts]:
         for bag in block.bags:
             check_counts(bag)
-        return [TermCounts.of(block.known_labels, bag) for bag in block.bags]
+        return [TermCounts.of(block.known_labels, bag, block.weights) for bag in block.bags]
 
     def no_counts(self, numeric_model: str) -> TermCounts:
         return TermCounts.merge([])

@@ -50,7 +50,7 @@ class Category(Attribute):
 
     @staticmethod
     def summarise(block: Block, numeric_model: str, earlier: Sequence[Any]) -> list[Counts]:
-        return [Counts.of(block.known_labels, column) for column in block.categories]
+        return [Counts.of(block.known_labels, column, block.weights) for column in block.categories]
 
     def no_counts(self, numeric_model: str) -> Counts:
         return Counts.merge([])

@@ -47,8 +47,9 @@ class Measure(Attribute):
     @staticmethod
     def summarise(block: Block, numeric_model: str, earlier: Sequence[Any]) -> Sequence[Summary]:
         if numeric_model == "gaussian":
-            return ClassMoments.of_columns(block.known_labels, block.numbers)
-        return list(map(partial(Histogram.of, block.known_labels), columns_of(block.numbers), earlier))
+            return ClassMoments.of_columns(block.known_labels, block.numbers, block.weights)
+        count = partial(Histogram.of, block.known_labels, weights=block.weights)
+        return list(map(count, columns_of(block.numbers), earlier))
 
     def no_counts(self, numeric_model: str) -> Summary:
         return ClassMoments.merge([]) if numeric_model == "gaussian" else Histogram.merge([])
