@@ -1,11 +1,12 @@
 """What a model remembers of its table: enough to read other rows in the same way."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Self
 
+from mrclassify.bag import widest
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block
 from mrclassify.errors import UserError
@@ -98,6 +99,10 @@ class Schema:
 
     def tally(self, block: Block, numeric_model: str, earlier: Tally | None = None) -> Tally:
         """Count a block of labelled rows, for Naive Bayes. `earlier` is a tally that it will be merged with."""
+        # Sparse rows get the whole table's positions, so that no fold's depend on how its rows fell into blocks.
+        extents = (getattr(self.features[place], "extent", None) for place in self.bags)
+        bags = (replace(bag, extent=widest([bag.extent, own])) for bag, own in zip(block.bags, extents, strict=True))
+        block = replace(block, bags=tuple(bags))
         ways, known = [feature.summarise for feature in self.features], defaultdict(list)
         for way, summary in zip_longest(ways, earlier.attributes if earlier else ()):
             known[way].append(summary)

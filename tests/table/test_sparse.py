@@ -108,6 +108,11 @@ def test_parts_may_be_compressed_or_have_no_entries(desk):
     assert entries(found) == [{1: 1, 2: 2}, {0: 4}, {}, {}] and found.table.schema.sparse.extent == (0, 2)
 
 
+def test_any_block_is_counted_with_the_whole_tables_positions(desk):
+    found = desk.train("1 1:1 2:2\n", "2 0:4 9:1\n")
+    assert found.table.schema.tally(found.blocks[0], "bins").attributes[0].extent == (0, 9)
+
+
 @pytest.mark.parametrize("text", ["3:1\n\n1:2 9:1\n", "0 3:1\n0\n\n0 1:2 9:1\n", "? 3:1\n?\n1:2 9:1"])
 def test_rows_to_score_need_no_label(desk, text):
     assert entries(desk.score("1 1:1 2:1\n2 3:1\n", text)) == [{3: 1}, {}, {1: 2, 9: 1}]
