@@ -80,6 +80,7 @@ class Evaluating(Command):
 
     method: str
     tuned: Sequence[Chosen] = ()  # what --tune chose, for each fold
+    remark = ""  # on the best setting
 
     @property
     def formats(self) -> Sequence[str]:
@@ -129,15 +130,17 @@ class Evaluating(Command):
     def folds(self) -> int:
         return self.options.folds or 10
 
-    def deal(self, table: ReadPlan, then: Callable[[Held, Schema], Stage]) -> tuple[ReadPlan, Held, Result]:
-        """Deal the rows into folds, and run a first stage on them."""
+    def deal(
+        self, table: ReadPlan, then: Callable[[Held, Schema], Stage], sampled: bool
+    ) -> tuple[ReadPlan, Held, Result]:
+        """Deal the rows into folds, and run a first stage on them. sampled: whether to sample each fold, to tune."""
         dealt: list[Held] = []
 
         def read(table: ReadPlan) -> Result:
             buckets = max(ceil(sum(map(weight, table.files)) / BUCKET_BYTES), 1)
             job = (DealGroups if self.options.group else Deal)(self.folds, buckets)
             dealt.append(self.runner.hold(Stage(job, table)))
-            watch = partial(audit, tuned_folds=self.folds * getattr(self.options, "tune", False))
+            watch = partial(audit, tuned_folds=self.folds * sampled)
             return self.runner.run(replace(then(dealt[-1], table.schema), watch=watch))
 
         table, result = self.runner.first_pass(table, read)
@@ -156,8 +159,9 @@ class Evaluating(Command):
         copies = judged.copies
         if isinstance(copies, Fingerprints):
             copies = copies.copies(self.audit.fingerprints)
-        method = self.method + ", tuned on the training rows alone" * bool(self.tuned)
-        evaluation = Evaluation(parameter, settings, judged, majority, method, by, copies)
+        evaluation = Evaluation(
+            parameter, settings, judged, majority, self.method, by, copies, self.remark + "; tuned" * bool(self.tuned)
+        )
         if isnan(evaluation.results[0].figure(by)):
             wanted = "a class that training has" if evaluation.positive is None else quoted(evaluation.positive)
             raise UserError(f"--by {by.option} needs test rows both with and without {wanted}; try --by accuracy")

@@ -1,14 +1,15 @@
 """Choosing the k-NN commands' stages: what to survey, and which route to search by."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 from mrclassify import options
-from mrclassify.errors import UserError
 from mrclassify.jobs.knn_stages import KNNJoin, KNNJoinOneShard, KNNShip, KNNSurvey, KNNSurveyText, Vote
 from mrclassify.knn.grid import JoinGrid
 from mrclassify.knn.plan import Plan
+from mrclassify.knn.space import usual_scaling
 from mrclassify.knn.vocabulary import Vocabulary
 from mrclassify.mappers.audit import Audit, audit
 from mrclassify.report.flattery import SQUEEZED, wild_values
@@ -18,11 +19,14 @@ from mrclassify.summaries.merging import merge_by_fold
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
+from mrclassify.tuning.knn import Settings
 
 SEARCHING = (
     options.SCALE,
     options.METRIC,
     options.WEIGHTS,
+    options.TUNE,
+    options.leave_open,
     options.MIN_COUNT,
     options.option("--route", choices=("ship", "join"), help="how queries reach the rows (default: the cheaper)"),
     options.option("--shard-rows", type=options.whole, metavar="N", help="the most rows a task indexes at once"),
@@ -54,16 +58,25 @@ class Surveyed:
 
 
 def surveying(
-    rows: ReadPlan | Held, schema: Schema | None = None, min_count: int | None = None, audited: bool = False
+    rows: ReadPlan | Held,
+    schema: Schema | None = None,
+    min_count: int | None = None,
+    audited: bool = False,
+    sampled: bool = False,
 ) -> Stage:
-    """schema: given for training rows, but not for queries."""
+    """schema: given for training rows, but not for queries. sampled: whether the audit samples them to tune."""
     job = KNNSurveyText(schema, min_count or 1) if schema and schema.texts else KNNSurvey(schema)
-    return Stage(job, rows, read_again=isinstance(rows, ReadPlan), watch=audit if audited else None)
+    watch = partial(audit, tuned_folds=int(sampled)) if audited or sampled else None
+    return Stage(job, rows, read_again=isinstance(rows, ReadPlan), watch=watch)
+
+
+def needs_sample(command: Command) -> bool:
+    return command.options.tune or command.options.scale == "robust"
 
 
 def fragile_scale(command: Command) -> str | None:
-    """The scaling in use, if a few wild values could set it."""
-    scaling = command.options.scale or ("none" if command.options.metric == "cosine" else "zscore")
+    """The scaling in use, if a few wild values could set it. Tuning would choose another."""
+    scaling = command.options.scale or (None if command.options.tune else usual_scaling(command.options.metric))
     return scaling if scaling in SQUEEZED else None
 
 
@@ -73,13 +86,18 @@ def check_scales(command: Command, schema: Schema, rows: Surveyed, audited: Audi
             command.runner.reporter.warn(warning)
 
 
-def make_plan(command: Command, schema: Schema, rows: Surveyed, k: int, queries: Surveyed, named: bool = False) -> Plan:
+def make_plan(
+    command: Command,
+    schema: Schema,
+    rows: Surveyed,
+    chosen: Mapping[int | None, Settings],
+    k: int,
+    queries: Surveyed,
+    named: bool = False,
+) -> Plan:
     """Plan the search. Refuse what no search could answer, and report unseen categories."""
-    if command.options.metric == "cosine" and schema.categorical:
-        name = schema.feature_names[schema.categorical[0]]
-        raise UserError(f'--metric cosine needs numbers or text, and "{name}" is categorical; try --ignore {name}')
-    given = command.options
-    plan = Plan.of(rows.folds, k, given.scale, given.metric, named, given.shard_rows, rows.vocabulary)
+    spaces = {fold: settings.space for fold, settings in chosen.items()}
+    plan = Plan.of(rows.folds, k, spaces, named, command.options.shard_rows, rows.vocabulary)
     names = [schema.feature_names[place] for place in schema.numeric]
     for fold, part in queries.folds.items():
         plan.spaces[fold].check_reach(names, part.low, part.high)

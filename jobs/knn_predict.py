@@ -15,15 +15,18 @@ from mrclassify.jobs.knn_planning import (
     check_scales,
     fragile_scale,
     make_plan,
+    needs_sample,
     searching,
     surveying,
 )
 from mrclassify.jobs.knn_stages import KNNJoin, KNNSurvey
+from mrclassify.jobs.knn_tuning import choose
 from mrclassify.jobs.predicting import PREDICTING, Predicting
 from mrclassify.knn.plan import check_k
 from mrclassify.reducers.knn_vote import predict
 from mrclassify.report.formats import OutputFormat
 from mrclassify.report.neighbours import Listing, NeighbourWriter
+from mrclassify.report.tuning import Chosen
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_training
 
@@ -42,17 +45,20 @@ class KNNPredict(Predicting):
     STAGES = (KNNSurvey, KNNSurvey, KNNJoin)
 
     def launch(self) -> pa.Table | None:
-        run, k, audited = self.runner.run, self.options.k, fragile_scale(self) is not None
+        run, audited = self.runner.run, fragile_scale(self) is not None
         listed_as, min_count = self._reserve_neighbours(), self.options.min_count
         self.files.sources(self.require("queries", "--queries ROWS"))
         training = plan_training(self.files.sources(self.options.args), self.table_options)
         training, result = self.runner.first_pass(
-            training, lambda table: run(surveying(table, table.schema, min_count, audited))
+            training, lambda table: run(surveying(table, table.schema, min_count, audited, needs_sample(self)))
         )
         rows = Surveyed.of(training, result, min_count)
-        check_k(k, rows.whole.rows)
         decision = self.decide(rows.whole.classes)
         check_scales(self, training.schema, rows, result.watched)
+        chosen = choose(self, training.schema, rows, result.watched, self.options.k and [self.options.k])
+        check_k(k := chosen[None].k, rows.whole.rows)
+        if self.options.tune:
+            self.runner.reporter.tell(Chosen.of_settings(chosen[None]).note)
 
         asked = self.plan_queries(self.options.queries, training.schema)
         check_ids(self.table_options, training, asked)
@@ -61,11 +67,11 @@ class KNNPredict(Predicting):
         self.check_ranges(with_evidence(training), asked)
 
         named = bool((self.options.explain or listed_as) and training.id_names)
-        plan = make_plan(self, training.schema, rows, k, queries, named)
+        plan = make_plan(self, training.schema, rows, chosen, k, queries, named)
         writer = self.writer(plan.labels, asked)
         records: Iterable[Record] = []
         if queries.folds:
-            voting = {"weights": self.options.weights, "metric": plan.metric, "explained": self.options.explain}
+            voting = {"weights": chosen[None].weights, "metric": plan.metric, "explained": self.options.explain}
             vote = partial(predict, labels=plan.labels, decision=decision, listed=bool(listed_as), **voting)
             stage = replace(searching(self, rows, queries, plan, vote), writer=writer)
             if self.files.into_folder and not listed_as:

@@ -119,7 +119,7 @@ class NBEvaluate(Evaluating):
         def counting(dealt: Held, schema: Schema) -> Stage:
             return Stage(NBCountFolds(schema, numeric_model, self.options.min_count or 1), dealt)
 
-        table, dealt, result = self.deal(table, counting)
+        table, dealt, result = self.deal(table, counting, self.options.tune)
         models = _models_of_folds(result, tuple(table.schema.feature_names))
         self.check_folds(len(models))
         return self.runner.run(Stage(self._judging(dealt, models), dealt))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 NumericModel = Literal["bins", "gaussian"]
-Scale = Literal["zscore", "minmax", "none"]
+Scale = Literal["zscore", "minmax", "robust", "none"]
 Metric = Literal["euclidean", "manhattan", "cosine"]
 Weights = Literal["uniform", "distance"]
 Label = str | float | bool
@@ -91,10 +91,11 @@ def knn_predict(
     train: Paths,
     *,
     queries: Paths,
-    k: int = 5,
+    k: int | None = None,
     scale: Scale | None = None,
-    metric: Metric = "euclidean",
-    weights: Weights = "uniform",
+    metric: Metric | None = None,
+    weights: Weights | None = None,
+    tune: bool = False,
     min_count: int | None = None,
     proba: bool = False,
     explain: bool = False,
@@ -120,8 +121,9 @@ def knn_evaluate(
     *,
     k: int | Iterable[int] | None = None,
     scale: Scale | None = None,
-    metric: Metric = "euclidean",
-    weights: Weights = "uniform",
+    metric: Metric | None = None,
+    weights: Weights | None = None,
+    tune: bool = False,
     min_count: int | None = None,
     test: Paths | None = None,
     folds: int | None = None,

@@ -21,7 +21,8 @@ from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.decision import Decision
 from mrclassify.errors import UserError
-from mrclassify.knn.plan import Plan, check_k
+from mrclassify.knn.plan import Plan, check_k, training_part
+from mrclassify.knn.space import Space
 from mrclassify.knn.vocabulary import Vocabulary
 from mrclassify.options import Option, option
 from mrclassify.report.formats import OutputFormat
@@ -142,7 +143,8 @@ class Filter:
         surveys, given = self.surveys, self.options
         check_k(self.options.k, sum(survey.rows for survey in surveys.values()))
         vocabulary = Vocabulary.gather(self._surveyed, given.min_count or 1)
-        return Plan.of(surveys, given.k, given.scale, given.metric, given.explain, vocabulary=vocabulary)
+        spaces = {fold: Space.of(training_part(surveys, fold), given.scale, given.metric) for fold in surveys}
+        return Plan.of(surveys, given.k, spaces, given.explain, vocabulary=vocabulary)
 
     def queries(self) -> Block:
         with TemporaryDirectory(prefix="mrclassify-") as folder:

@@ -72,6 +72,12 @@ SCALE = option("--scale", choices=SCALES, help="how to scale numbers (default: z
 METRIC = option("--metric", choices=METRICS, default="euclidean", help="the distance (default: euclidean)")
 WEIGHTS = option("--weights", choices=WEIGHTINGS, default="uniform", help="each vote's weight (default: uniform)")
 
+
+def leave_open(parser: Any) -> None:
+    """Have None stand for the defaults that --tune may replace, so that it can tell them from what was given."""
+    parser.set_defaults(k=None, metric=None, weights=None)
+
+
 PROBA = option("--proba", action="store_true", help="add each class's probability")
 EXPLAIN = option("--explain", action="store_true", help="add the reasons for each prediction")
 

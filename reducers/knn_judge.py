@@ -4,7 +4,7 @@ in:   000000000000000<TAB>some queries' neighbours in one shard, packed
 out:  confusions<TAB>the counts and score histograms for each k, packed
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -25,20 +25,21 @@ def judge(
     key: str,
     parts: Iterable[Found],
     plan: Plan,
-    ks: Sequence[int],
-    weights: str,
+    voting: Mapping[int | None, tuple[Sequence[int], str]],
     leave_one_out: bool = False,
     decision: Decision = LIKELIEST,
     queries: Block | None = None,
 ) -> Iterator[Record]:
+    """voting: each fold's ks and weights of votes."""
     found = merge_all(parts)
-    neighbours, actual = found.neighbours, found.rows(key, queries).known_labels
+    own = found.rows(key, queries)
+    neighbours, actual, (ks, weights) = found.neighbours, own.known_labels, voting[own.fold]
     if leave_one_out:
         assert found.blank is not None
         neighbours = neighbours.without_own_row(actual.recode(numbered(plan.labels)), found.blank)
     fresh, rising = neighbours.distances[starts_of(neighbours.sizes)] > 0, sorted(set(ks))
     asked = np.searchsorted(rising, ks).tolist()
-    for rows, each_k in polls(neighbours, rising, weights, plan.metric, decision):
+    for rows, each_k in polls(neighbours, rising, weights, plan.spaces[own.fold].metric, decision):
         referee, outcomes, correct = Judge(actual.take(rows), plan.labels, decision.positive), [], []
         for poll in each_k:
             outcomes.append(referee.of_votes(*poll))
@@ -53,6 +54,7 @@ if __name__ == "__main__":
 
     with filtering(__doc__, WEIGHTS, LEAVE_ONE_OUT, *DECIDING, *SEARCH) as task:
         own = task.options.leave_one_out  # the search's k then counts the row itself
-        settings = {"weights": task.options.weights, "decision": task.decision(task.surveyed_classes, judging=True)}
-        judged = task.reduced(judge, plan=task.plan, ks=range(1, task.plan.k + 1 - own), leave_one_out=own, **settings)
+        voting = dict.fromkeys(task.plan.spaces, (range(1, task.plan.k + 1 - own), task.options.weights))
+        decision = task.decision(task.surveyed_classes, judging=True)
+        judged = task.reduced(judge, plan=task.plan, voting=voting, leave_one_out=own, decision=decision)
         task.write(merged_under(JUDGED, judged))

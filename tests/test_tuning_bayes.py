@@ -230,8 +230,11 @@ def test_the_estimator_writes_the_model_that_the_command_does(cli):
     estimator.save("m")
     assert json.loads(Path("m").read_text())["tuning"] == json.loads(cli("nb-train t.csv --tune"))["tuning"]
     assert NaiveBayes.load("m").tuning_ == estimator.tuning_
-    with pytest.raises(UserError, match="was tuned"):
+    assert not hasattr(estimator, "partial_fit")
+    with pytest.raises(UserError, match="needs all the rows"):
         estimator.partial_fit(frame.iloc[:, :-1], frame.label)
+    with pytest.raises(UserError, match="was tuned"):
+        estimator.set_params(tune=False).partial_fit(frame.iloc[:, :-1], frame.label)
 
 
 def test_tuning_and_updating_do_not_go_together(cli, crossed):

@@ -123,3 +123,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 def check_choice(parameter: str, value: object, choices: Sequence[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise UserError(f"{parameter} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_switch(parameter: str, value: object) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise UserError(f"{parameter} must be True or False, not {value!r}")

@@ -14,23 +14,27 @@ from numpy.typing import NDArray
 from mrclassify import limits
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.errors import UserError
-from mrclassify.estimators.base import Classifier, check_choice
+from mrclassify.estimators.base import Classifier, check_choice, check_switch
 from mrclassify.estimators.reading import Choice, Rows
+from mrclassify.evaluation.row_sample import RowSample
 from mrclassify.knn.distance import lengths
 from mrclassify.knn.plan import unspelt
 from mrclassify.knn.search import METRICS
 from mrclassify.knn.searcher import Searcher
-from mrclassify.knn.space import SCALES, Space
+from mrclassify.knn.space import SCALES, Space, usual_scaling
 from mrclassify.knn.vocabulary import Idf, Vocabulary, count_words, keyed_pieces
 from mrclassify.knn.vote import WEIGHTS, polls, vote
+from mrclassify.report.tuning import Chosen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.neighbours import Neighbours
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.arrays import strings
 from mrclassify.table.formats.frame import as_numbers
 from mrclassify.table.schema import Schema
+from mrclassify.tuning.knn import PLAIN_K, Given, KnnTuner, Settings
 
 NEIGHBOURS_AT_ONCE = 1 << 22
+ROWS_AT_ONCE = 1 << 18
 FLOAT32_SAMPLE = 256
 NARROW = 16  # NumPy is slow to run down columns, if rows are shorter than this and lie together
 
@@ -40,13 +44,16 @@ class KNeighbors(Classifier):
 
     Parameters
     ----------
-    n_neighbors : int
-        k. Rows as far as the k-th nearest share the votes that are left.
-    scale : {"auto", "zscore", "minmax", "none"}
+    n_neighbors : int or None
+        k, which is 5 by default. Rows as far as the k-th nearest share the votes that are left.
+    scale : {"auto", "zscore", "minmax", "robust", "none"}
         How numeric columns are put on one scale. "auto" is "zscore", except that it is "none" for cosine.
-    weights : {"uniform", "distance"}
-    metric : {"euclidean", "manhattan", "cosine"}
-        Two different categories add 1. Two texts add 1 - cos. Cosine takes no categories.
+    weights : {"uniform", "distance"} or None
+        Uniform by default.
+    metric : {"euclidean", "manhattan", "cosine"} or None
+        Euclidean by default. Two different categories add 1. Two texts add 1 - cos. Cosine takes no categories.
+    tune : bool
+        Learn a weight for each column, and choose those of the four above that were not given; `tuning_` says how.
     categorical, numeric, text : "all", a list of column names or positions from 0, or a boolean mask
         These overrule the guess at each column's kind.
     ngrams : {1, 2}
@@ -65,13 +72,16 @@ class KNeighbors(Classifier):
     ['plum']
     """
 
+    _memory: "_Memory"
+
     def __init__(
         self,
-        n_neighbors: int = 5,
+        n_neighbors: int | None = None,
         scale: str = "auto",
-        weights: str = "uniform",
-        metric: str = "euclidean",
+        weights: str | None = None,
+        metric: str | None = None,
         *,
+        tune: bool = False,
         categorical: Choice = None,
         numeric: Choice = None,
         text: Choice = None,
@@ -85,6 +95,7 @@ class KNeighbors(Classifier):
         self.scale = scale
         self.weights = weights
         self.metric = metric
+        self.tune = tune
         self.categorical = categorical
         self.numeric = numeric
         self.text = text
@@ -97,8 +108,9 @@ class KNeighbors(Classifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Keep the rows. An array of numbers is not copied, so leave it unchanged afterwards."""
         check_choice("scale", self.scale, ("auto", *SCALES))
-        check_choice("metric", self.metric, METRICS)
-        self._check_vote(self.n_neighbors)
+        check_choice("metric", metric := METRICS[0] if self.metric is None else self.metric, METRICS)
+        check_switch("tune", self.tune)
+        self._vote()
         if not isinstance(self.min_count, int | np.integer) or self.min_count < 1:
             raise UserError(f"min_count must be a whole number of 1 or more, not {self.min_count!r}")
         frame, labels = self._labelled(X, y)
@@ -114,31 +126,49 @@ class KNeighbors(Classifier):
         scaling = None if self.scale == "auto" else self.scale
         idfs = _idfs(rows.block, schema, int(self.min_count))
         threads = effective_n_jobs(self.n_jobs)
-        self._memory = _Memory(rows, sorted(classes.by_name), scaling, self.metric, threads, schema.scaled, idfs)
+        chosen = self._choose(schema, rows.block, idfs, scaling) if self.tune or scaling == "robust" else None
+        metric = chosen.space.metric if chosen else metric
+        self._memory = _Memory(rows, sorted(classes.by_name), scaling, metric, threads, schema.scaled, idfs, chosen)
         self.n_samples_fit_ = len(rows.block)
         self._positions = None if len(rows.block) == frame.rows else np.flatnonzero(labels.each_row(schema).codes >= 0)
         self._name_features(frame.names)
         return self._adopt(schema, classes)
 
+    def _choose(self, schema: Schema, block: Block, idfs: dict[int, Idf], scaling: str | None) -> Settings:
+        """Learn what needs a sample of the rows."""
+        given = Given(None if self.n_neighbors is None else [int(self.n_neighbors)], scaling, self.metric, self.weights)
+        survey = replace(
+            _survey(block, True, schema.scaled), classes=Counts.merge([Counts.of_labels(block.known_labels)])
+        )
+        tuner = KnnTuner(schema, survey, RowSample.of_pieces(block.pieces(ROWS_AT_ONCE)), idfs, given)
+        return tuner.tuned() if self.tune else tuner.plain()
+
+    @property
+    def tuning_(self) -> dict[str, Any] | None:
+        """What tuning chose: `k`, `scale`, `metric`, `weights` and the `attributes`' weights. None without it."""
+        self._fitted_schema()
+        chosen = self._memory.chosen
+        return Chosen.of_settings(chosen).figures if chosen and chosen.rows else None
+
     def predict(self, X: Any) -> np.ndarray:
-        k = self.n_neighbors
+        k, weights = self._vote()
         found = self._neighbours(X, k)
-        voting = [k], self.weights, self._memory.metric, self._decision(self._sizes)
+        voting = [k], weights, self._memory.metric, self._decision(self._sizes)
         winners = [poll.winners for part in found for _, (poll,) in polls(part, *voting)]
         return self._classes.chosen(self._memory.labels, np.concatenate(winners))
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes): each class's share of the vote."""
-        k = self.n_neighbors
+        k, weights = self._vote()
         found = Neighbours.join([*self._neighbours(X, k)])
         labels, metric = self._memory.labels, self._memory.metric
-        return self._classes.arranged(labels, *vote(found, k, len(labels), self.weights, metric))
+        return self._classes.arranged(labels, *vote(found, k, len(labels), weights, metric))
 
     def kneighbors(
         self, X: Any, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Ints | tuple[Floats, Ints]:
         """distances and positions in the training rows: (rows, k) each, in order of distance, label and position."""
-        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        k, _ = self._vote(n_neighbors)
         found = Neighbours.join([*self._neighbours(X, k, named=True)]).named
         assert found is not None
         positions = np.array([int(name or 0) for name in found.ids.values])[found.ids.codes].reshape(-1, k)
@@ -149,17 +179,21 @@ class KNeighbors(Classifier):
 
     def _neighbours(self, X: Any, k: int, named: bool = False) -> Iterator[Neighbours]:
         queries, memory = self._rows_to_score(X), self._memory
-        self._check_vote(k)
         if k > self.n_samples_fit_:
             raise UserError(f"n_neighbors is {k}, but there are only {self.n_samples_fit_} training rows")
         searcher = memory.naming_searcher if named else memory.searcher
         block = memory.placed(queries, [self._schema.feature_names[place] for place in self._schema.numeric])
         return (searcher.nearest(piece, int(k)) for piece in block.pieces(NEIGHBOURS_AT_ONCE // int(k)))
 
-    def _check_vote(self, k: int) -> None:
-        check_choice("weights", self.weights, WEIGHTS)
+    def _vote(self, k: int | None = None) -> tuple[int, str]:
+        """Settle k and the weights of the votes: as given, or else as tuned, or else the usual ones."""
+        chosen = self._memory.chosen if self.tune and self.__sklearn_is_fitted__() else None
+        k = next(each for each in (k, self.n_neighbors, chosen.k if chosen else PLAIN_K) if each is not None)
+        weights = (chosen.weights if chosen else WEIGHTS[0]) if self.weights is None else self.weights
+        check_choice("weights", weights, WEIGHTS)
         if not isinstance(k, Integral) or not 1 <= k <= limits.K:
             raise UserError(f"n_neighbors must be a whole number from 1 to {limits.K:,}, not {k!r}")
+        return int(k), weights
 
 
 @dataclass(frozen=True)
@@ -173,17 +207,20 @@ class _Memory:
     threads: int
     scaled: list[bool]  # for each numeric column
     idfs: dict[int, Idf]
+    chosen: Settings | None = None  # what was learnt from a sample, if anything
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def space(self) -> Space:
+        if self.chosen:
+            return self.chosen.space
         return Space.of(_survey(self.rows.block, True, self.scaled), self.scaling, self.metric)
 
     @property
     def _unscaled(self) -> bool:
-        return not any(self.scaled) or self.scaling == "none" or (self.scaling is None and self.metric == "cosine")
+        return not self.chosen and (not any(self.scaled) or (self.scaling or usual_scaling(self.metric)) == "none")
 
     def placed(self, queries: Rows, names: list[str]) -> Block:
         if self.rows.block.numbers.dtype != np.float32 and all(self.scaled):  # a vector's values are exact
@@ -211,7 +248,7 @@ class _Memory:
     def _searcher(self, block: Block) -> Searcher:
         columns = block.numbers.shape[1]
         scale = np.ones(columns) if self._unscaled and self.rows.complete else self.space.scale
-        space = _Placed(self.metric, np.zeros(columns), scale, None)
+        space = _Placed(self.metric, np.zeros(columns), scale, None, self.chosen.space.weights if self.chosen else None)
         return Searcher(block, self.labels, space, self.threads, self.idfs)
 
 

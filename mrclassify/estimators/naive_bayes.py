@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -16,7 +16,7 @@ from mrclassify.bayes.tally import NUMERIC_MODELS, Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.decision import LIKELIEST, Decision
 from mrclassify.errors import UserError
-from mrclassify.estimators.base import Classifier, check_choice
+from mrclassify.estimators.base import Classifier, check_choice, check_switch
 from mrclassify.estimators.classes import Classes, Labels
 from mrclassify.estimators.reading import Choice, inputs_of, probe_known
 from mrclassify.evaluation.row_sample import RowSample
@@ -33,6 +33,20 @@ from mrclassify.table.updating import carried_over, plan_update
 from mrclassify.tuning.bayes import BayesTuner
 
 ROWS_AT_ONCE = 1 << 18
+
+
+class _NotAvailableError(UserError, AttributeError):
+    """A refusal that `hasattr` takes for a missing method, which is how scikit-learn looks for `partial_fit`."""
+
+
+class _UnlessTuned:
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self._method = method
+
+    def __get__(self, estimator: Any, owner: type) -> Callable[..., Any]:
+        if estimator is not None and estimator.tune:
+            raise _NotAvailableError("tune=True needs all the rows, and partial_fit has only the new ones; use fit")
+        return self._method.__get__(estimator, owner)
 
 
 class NaiveBayes(Classifier):
@@ -105,6 +119,7 @@ class NaiveBayes(Classifier):
         self._name_features(frame.names)
         self._adopt(schema, classes)
 
+    @_UnlessTuned
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learn more rows, which may bring new classes and categories. The result is that of one `fit` on all.
 
@@ -168,8 +183,7 @@ class NaiveBayes(Classifier):
 
     def _check_parameters(self) -> None:
         check_choice("numeric_model", self.numeric_model, NUMERIC_MODELS)
-        if not isinstance(self.tune, bool | np.bool_):
-            raise UserError(f"tune must be True or False, not {self.tune!r}")
+        check_switch("tune", self.tune)
         if not isinstance(self.alpha, Real) or not 0 <= self.alpha < math.inf:
             raise UserError(f"alpha must be a number, 0 or more, not {self.alpha!r}")
         if not isinstance(self.min_count, Integral) or self.min_count < 1:
@@ -180,8 +194,6 @@ class NaiveBayes(Classifier):
         if self.numeric_model != self._trained.numeric_model:
             raise UserError(f"this model was fitted with numeric_model={self._trained.numeric_model!r}; fit it afresh")
         self._trained.check_updatable()
-        if self.tune:
-            raise UserError("tune=True needs all the rows, and partial_fit has only the new ones; fit on all at once")
         frame, labels = self._labelled(X, y)
         old, tally = self._schema, self._trained.tally
         options = self._options(inputs_of(old), old.target)

@@ -183,6 +183,7 @@ class Evaluation:
     method: str  # such as "10-fold cross-validation"
     by: Measure = ACCURACY
     copies: Copies | None = None
+    remark: str = ""  # follows the best setting in the report
 
     @property
     def positive(self) -> str | None:

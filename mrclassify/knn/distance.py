@@ -20,11 +20,12 @@ _NARROW = 12  # up to this many columns, adding whole columns beats summing each
 
 @dataclass(frozen=True)
 class Distance:
-    """The sum over numeric columns of |(row - query) * scale| ** power, plus 1 for each different category."""
+    """The sum over numeric columns of |(row - query) * scale| ** power, plus a penalty for each different category."""
 
     scale: Floats  # (numeric columns,)
     power: int  # 1 or 2
     negligible: float = 0.0  # a distance below this counts as 0
+    penalties: Floats | None = None  # (categorical columns,); None if each is 1
 
     def between(self, rows: Points, row_numbers: Ints, queries: Points, query_numbers: Ints) -> Floats:
         """Measure (pairs,). The order of the additions depends only on the number of columns."""
@@ -33,9 +34,15 @@ class Distance:
             row, query = rows.take(row_numbers[chunk]), queries.take(query_numbers[chunk])
             distances[chunk] = row_sums(self.terms(self.gaps(row.numbers, query.numbers)))
             if rows.categories.size:
-                distances[chunk] += mismatches(row.categories, query.categories)
+                distances[chunk] += self.of_categories(row.categories, query.categories)
         distances[distances < self.negligible] = 0
         return distances
+
+    def of_categories(self, left: Ints, right: Ints, columns: NDArray | slice = slice(None)) -> Reals:
+        """Add up the penalties of each pair of rows, which hold these columns."""
+        if self.penalties is None:
+            return mismatches(left, right)
+        return row_sums((left != right) * self.penalties[columns])
 
     def gaps(self, numbers: NDArray, origin: NDArray, precision: Precision = np.float64) -> Reals:
         """Scaled differences from an origin, (points, numeric columns), each within three roundings of the truth.

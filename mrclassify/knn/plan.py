@@ -32,18 +32,15 @@ class Plan:
         cls,
         surveys: Mapping[int | None, Survey],
         k: int,
-        scaling: str | None,
-        metric: str,
+        spaces: dict[int | None, Space],
         named: bool = False,
         shard_rows: int | None = None,
         vocabulary: Vocabulary | None = None,
     ) -> Self:
         whole = Survey.merge(list(surveys.values()))
-        parts = {fold: training_part(surveys, fold) for fold in surveys}
-        spaces = {fold: Space.of(part, scaling, metric) for fold, part in parts.items()}
         row_cost = 3 * whole.row_bytes + 4 * len(whole.low) + ENTRY_BYTES * whole.entries + 100 + 150 * named
         shard_rows = shard_rows or max(SHARD_BYTES // row_cost, 1)
-        rows = {fold: part.rows for fold, part in parts.items()}
+        rows = {fold: whole.rows - (0 if fold is None else part.rows) for fold, part in surveys.items()}
         return cls(k, whole.classes.labels.values, spaces, shard_rows, named, rows, vocabulary or Vocabulary())
 
     @property

@@ -70,10 +70,18 @@ class Index:
     """Finds nearest rows. It builds its structures lazily, once the queries so far would have paid for them."""
 
     def __init__(
-        self, rows: Points, labels: Ints, scale: Floats, metric: str, ids: Text | None = None, threads: int = 1
+        self,
+        rows: Points,
+        labels: Ints,
+        scale: Floats,
+        metric: str,
+        ids: Text | None = None,
+        threads: int = 1,
+        weights: Floats | None = None,
     ) -> None:
-        """labels: (rows,), codes from 0. scale: (numeric columns,), 0 for a column that adds nothing."""
+        """labels: (rows,), codes from 0. scale: (numeric columns,), 0 for a column that adds nothing. See `Space`."""
         self._rows, self._labels, self._ids = rows, labels, ids
+        self._weights = weights
         self._scale, self._metric, self._threads = np.asarray(scale, np.float64), metric, threads
         self._method: Method | None = None
         self._asked = self._calls = self._next_trial = 0
@@ -142,7 +150,9 @@ class Index:
         return shard
 
     def _shard(self, gather_copies: bool) -> Shard:
-        return Shard(self._rows, self._labels, self._scale, self._metric, self._ids, gather_copies=gather_copies)
+        return Shard(
+            self._rows, self._labels, self._scale, self._metric, self._ids, self._weights, gather_copies=gather_copies
+        )
 
 
 def _in_threads(method: Search, queries: Points, threads: int) -> Neighbours:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from mrclassify.bag import Bag
-from mrclassify.block import Block, Ints, numbered
+from mrclassify.block import Block, numbered
 from mrclassify.knn.bags import Angles, as_vectors
 from mrclassify.knn.names import join_names
 from mrclassify.knn.points import Points
@@ -28,19 +28,20 @@ class Searcher:
         self._numbers = [numbered(column.values) for column in rows.categories]
         points = self._points(rows, [column.codes for column in rows.categories])
         codes = rows.known_labels.recode(numbered(labels))
-        self._index = Index(points, codes, space.scale, space.metric, join_names(rows.ids), threads)
+        self._index = Index(points, codes, space.scale, space.metric, join_names(rows.ids), threads, space.weights)
 
     def nearest(self, queries: Block, k: int) -> Neighbours:
         pairs = zip(queries.categories, self._numbers, strict=True)
         return self._index.nearest(self._points(queries, [text.recode(known, UNSEEN) for text, known in pairs]), k)
 
-    def blank(self, queries: Block) -> Ints:
+    def blank(self, queries: Block) -> np.ndarray:
         """Count, for each query, the angles for which it has no direction. That is its distance from itself."""
         blank = np.zeros(len(queries), np.int16)
         if self._space.metric == "cosine" and len(self._space.scale):
             blank += np.count_nonzero(self._space.placed(queries.numbers) * self._space.scale, axis=1) == 0
-        for bag in self._bags(queries):
-            blank += isinstance(bag, Angles) & (bag.sizes == 0)
+        weights = self._space.weights
+        for place, bag in enumerate(self._bags(queries), len(queries.categories)):
+            blank = blank + (isinstance(bag, Angles) & (bag.sizes == 0)) * (True if weights is None else weights[place])
         return blank
 
     def _bags(self, block: Block) -> tuple[Bag, ...]:

@@ -1,7 +1,7 @@
 """The space in which distances are measured: all that k-NN learns from its training rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,9 +10,14 @@ from numpy.typing import NDArray
 from mrclassify import limits
 from mrclassify.block import Floats
 from mrclassify.errors import UserError
+from mrclassify.knn.quartiles import Quartiles
 from mrclassify.summaries.survey import Survey
 
-SCALES = ("zscore", "minmax", "none")
+SCALES = ("zscore", "minmax", "robust", "none")
+
+
+def usual_scaling(metric: str | None) -> str:
+    return "none" if metric == "cosine" else "zscore"
 
 
 @dataclass(frozen=True)
@@ -23,20 +28,35 @@ class Space:
     means: Floats  # replace missing numbers
     scale: Floats  # 0 for a column that adds nothing
     origin: Floats | None  # only angles depend on where it lies
+    weights: Floats | None = None  # (categorical columns + bags,), at most 1, on what each adds; None if all are 1
 
     @classmethod
-    def of(cls, survey: Survey, scaling: str | None, metric: str) -> Self:
+    def of(cls, survey: Survey, scaling: str | None, metric: str, quartiles: Quartiles | None = None) -> Self:
         """Build from the training rows' survey. scaling: one of SCALES, or None for the metric's default."""
         assert survey.moments is not None
         means, filled = survey.moments.means, survey.low <= survey.high
-        scaling = scaling or ("none" if metric == "cosine" else "zscore")
+        scaling = scaling or usual_scaling(metric)
         if scaling == "none" or not survey.scaled.any():
             return cls(metric, means, filled.astype(np.float64), None)
         low, high = np.where(filled, survey.low, 0), np.where(filled, survey.high, 0)
         origin, width = (means, survey.moments.deviations) if scaling == "zscore" else (low, high - low)
+        if scaling == "robust":
+            if quartiles is None:
+                raise UserError("--scale robust needs a sample of the rows, which the filters lack; use knn-predict")
+            # The sample may have missed all of a column's values, or all but one.
+            origin = means = np.where(np.isnan(quartiles.medians), means, quartiles.medians)
+            width = np.where(quartiles.widths > 0, quartiles.widths, width)
+            width = np.maximum(width, (high - low) / limits.MAGNITUDE)  # so that squares stay finite
         scale = np.where(low < high, 1 / np.maximum(width, np.finfo(np.float64).tiny), 0)
         scale, origin = np.where(survey.scaled, scale, filled), np.where(survey.scaled, origin, 0)
         return cls(metric, means, scale, origin if metric == "cosine" else None)
+
+    def weighted(self, weights: Floats) -> Self:
+        """Multiply what each column adds to a distance. weights: for the numbers, the categories and then the bags."""
+        numbers, others = np.split(weights, [len(self.scale)])
+        return replace(
+            self, scale=self.scale * (numbers if self.metric == "manhattan" else np.sqrt(numbers)), weights=others
+        )
 
     def placed(self, numbers: NDArray[np.number]) -> NDArray[np.number]:
         """Fill missing numbers and move the origin. Scaling comes later, after subtraction, which keeps digits."""

@@ -34,6 +34,7 @@ def _headline(evaluation: Evaluation) -> str:
     accuracy, baseline = (figure.rjust(max(map(len, figures))) for figure in figures)
     choice = f"{evaluation.parameter} = {number(best.setting)}" + (f", the best of {tried:,}" if tried > 1 else "")
     choice += f" by {evaluation.by.name}" if tried > 1 and evaluation.by is not ACCURACY else ""
+    choice += evaluation.remark
     if (threshold := evaluation.judged.decision.threshold) is not None:
         choice += f'; "{short(evaluation.positive or "")}" is predicted from probability {number(threshold)}'
     return (

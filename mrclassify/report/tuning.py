@@ -11,6 +11,7 @@ from mrclassify.bayes.pairs import Pair
 from mrclassify.block import Floats
 from mrclassify.model_file import Trained
 from mrclassify.report.layout import number, short, table
+from mrclassify.tuning.knn import Settings
 from mrclassify.wording import counted, quoted
 
 MOST_LINES = 20
@@ -46,6 +47,15 @@ class Chosen:
             heaviest = quoted(pair_name(model, model.pairs[paired.argmax()]), 40)
             words += f"; {counted(len(paired), 'pair')}, led by {heaviest}"
         return cls(words, figures)
+
+    @classmethod
+    def of_settings(cls, settings: Settings, fold: int | None = None) -> Self:
+        k, scale, metric, votes = settings.k, settings.scale, settings.space.metric, settings.weights
+        figures = {"fold": fold, "rows": settings.rows, "k": k, "scale": scale, "metric": metric, "weights": votes}
+        words = f"-k {k} --scale {scale} --metric {metric} --weights {votes}"
+        if weights := settings.attributes:
+            words += f", and {_weights_text(list(weights), np.array(list(weights.values())))}"
+        return cls(words, figures | {"attributes": weights})
 
     @property
     def note(self) -> str:

@@ -203,12 +203,12 @@ class Neighbours:
             self.k, self.sizes[queries], self.distances[entries], self.labels[entries], self.counts[entries], named
         )
 
-    def without_own_row(self, labels: Ints, blank: Ints) -> Self:
+    def without_own_row(self, labels: Ints, blank: NDArray) -> Self:
         """The k - 1 nearest other rows, for queries that are training rows themselves. Names are not kept.
 
         labels: (queries,), their own. blank: (queries,), how far each is from itself, as an empty angle adds 1.
         """
-        owners = self.owners
+        owners, (_, blank) = self.owners, split_keys(sort_keys(np.zeros_like(labels), blank.astype(np.float64)))
         counts = self.counts - ((self.labels == labels[owners]) & (self.distances == blank[owners]))
         left = counts > 0
         return self.of(self.k - 1, len(self), self.keys[left], self.labels[left], counts[left])

@@ -94,7 +94,7 @@ class BayesTuner:
                 best = trial
         if best is weighted or len(best) > len(weighted):
             best = self._fit(terms[: len(best)], copies, best)
-        return replace(self._model, tuning=self._tuning(rounded(best), pairs))
+        return replace(self._model, tuning=self._tuning(rounded(best).round(6) + 0.0, pairs))
 
     def _tuning(self, weights: Floats, pairs: Sequence[Pair]) -> Tuning:
         power, biases, shared, paired = np.split(weights, np.cumsum([1, self._biases, self._weights]))

@@ -77,7 +77,7 @@ def fit(terms: Floats, labels: Ints, amounts: Ints, prior: Prior, start: Floats)
 
 def rounded(weights: Floats) -> Floats:
     """Keep three significant digits, which drops those that depend on the machine."""
-    return np.array([float(f"{weight:.3g}") for weight in weights.tolist()]).round(6) + 0.0
+    return np.array([float(f"{weight:.3g}") for weight in weights.tolist()])
 
 
 def _curvature(terms: Floats, shares: Floats, amounts: np.ndarray) -> Floats:

@@ -31,7 +31,9 @@ class Cell:
         gaps = np.minimum(np.maximum(values, least), greatest)
         gaps -= values
         if column >= len(distance.scale):
-            return (gaps != 0).astype(np.float64)
+            return (gaps != 0) * (
+                1.0 if distance.penalties is None else distance.penalties[column - len(distance.scale)]
+            )
         gaps *= distance.scale[column]
         return distance.terms(gaps)
 
@@ -71,7 +73,9 @@ def _separations(sample: Points, distance: Distance) -> Floats:
     separations = weights @ distance.terms(gaps) + 3 * np.fmax(distance.terms(clearance) * share * (1 - share), 0)
     if sample.categories.size:
         share = weights @ (sample.categories > weights @ sample.categories)
-        return np.append(separations, 4 * share * (1 - share))
+        return np.append(
+            separations, 4 * share * (1 - share) * (1 if distance.penalties is None else distance.penalties)
+        )
     return separations
 
 

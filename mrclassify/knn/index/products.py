@@ -31,8 +31,9 @@ _MEASURED_ENTRIES = 1 << 17
 class BagColumn:
     """One column of a shard's rows and of a batch of queries, with their terms numbered alike."""
 
-    def __init__(self, rows: Bag, queries: Bag, power: int) -> None:
-        self._are_angles = isinstance(rows, Angles)
+    def __init__(self, rows: Bag, queries: Bag, power: int, weight: float = 1.0) -> None:
+        """weight: multiplies the distances, and is at most 1."""
+        self._are_angles, self.weight = isinstance(rows, Angles), weight
         self.power = 2 if self._are_angles else power
         terms, places, _ = united([rows, queries])
         self._rows, self._queries = (_matrix(*pair, len(terms)) for pair in zip((rows, queries), places, strict=True))
@@ -59,7 +60,7 @@ class BagColumn:
         if self._are_angles:
             distances[distances < PARALLEL] = 0
             distances[(row_sizes == 0) | (query_sizes == 0)] = 1
-        return distances
+        return distances * self.weight
 
     def _norms(self, matrix: csr_array) -> Floats:
         return np.full(matrix.shape[0], 0.5) if self._are_angles else self._sums(matrix)
@@ -72,7 +73,7 @@ class BagTile:
     """Some rows of a column, prepared for estimates. They are padded to `width` with rows that score inf."""
 
     def __init__(self, column: BagColumn, rows: Ints, width: int, precision: Precision) -> None:
-        self._column, self._precision = column, precision
+        self._column, self._precision, self._rows = column, precision, len(rows)
         self._table = np.zeros((width, column.dense_rows.shape[1] + 1), precision)
         self._table[: len(rows), :-1] = column.dense_rows[rows].astype(precision).toarray()
         # The last column is the row's own part of the score.
@@ -88,6 +89,9 @@ class BagTile:
         scores += factors @ self._table.T if factors.shape[1] > 1 else self._table.T
         roundings = 2 * int(column.query_sizes[queries].max()) + 24
         error, norms = roundings * float(limits.eps) / 2, column.query_norms[queries]
+        if column.weight != 1:
+            scores[:, : self._rows] *= column.weight
+            norms = norms * column.weight
         return scores, norms, 3 * error * norms + roundings * float(limits.tiny), 2 * error
 
     def _listed_scores(self, queries: csr_array) -> Reals:

@@ -18,7 +18,15 @@ from mrclassify.summaries.runs import spans, stable_order, starts_of
 
 class Shard:
     def __init__(
-        self, rows: Points, labels: Ints, scale: Floats, metric: str, ids: Text | None, *, gather_copies: bool = False
+        self,
+        rows: Points,
+        labels: Ints,
+        scale: Floats,
+        metric: str,
+        ids: Text | None,
+        weights: Floats | None = None,
+        *,
+        gather_copies: bool = False,
     ) -> None:
         """Rows that have bags always have their copies gathered, and are put in order of label and id."""
         self.counts: Ints = np.broadcast_to(1, len(rows))
@@ -27,11 +35,13 @@ class Shard:
             copies = _in_order(copies, labels, ids) if rows.bags else copies
             firsts, self.counts = copies.firsts, copies.counts
             rows, labels, ids = rows.take(firsts), labels[firsts], ids and _group_by_group(ids, copies)
+        penalties = None if weights is None else weights[: rows.categories.shape[1]]
+        self.bag_weights = [1.0] * len(rows.bags) if weights is None else weights[rows.categories.shape[1] :].tolist()
         self.bags, rows = rows.bags, replace(rows, bags=())
         if metric == "cosine" and len(scale):
             rows, distance = Directions.of(rows, scale, are_queries=False), between_directions(len(scale))
         else:
-            distance = Distance(scale, 1 if metric == "manhattan" else 2)
+            distance = Distance(scale, 1 if metric == "manhattan" else 2, penalties=penalties)
         self.rows, self.labels, self._ids = View(rows, distance), labels, ids
         self._id_starts = starts_of(self.counts if ids else self.counts[:0])
 

@@ -69,7 +69,8 @@ class Projection:
         for table in tables:
             width = table.shape[1]
             error = (len(self.origin) + 4) * float(np.finfo(np.float32).eps) * (sqrt(width) if power == 2 else 1)
-            sketches.append(Sketches(Points(table, points.categories), Distance(np.ones(width), power), error, lengths))
+            distance = Distance(np.ones(width), power, penalties=view.distance.penalties)
+            sketches.append(Sketches(Points(table, points.categories), distance, error, lengths))
         return sketches
 
 

@@ -49,8 +49,8 @@ class SparseScan:
 class _Search(Shortlist):
     def __init__(self, shard: Shard, queries: Points, k: int) -> None:
         super().__init__(shard, shard.comparable(replace(queries, bags=())), k)
-        pairs = zip(shard.bags, queries.bags, strict=True)
-        self._columns = [BagColumn(*pair, shard.rows.distance.power) for pair in pairs]
+        columns = zip(shard.bags, queries.bags, shard.bag_weights, strict=True)
+        self._columns = [BagColumn(rows, own, shard.rows.distance.power, weight) for rows, own, weight in columns]
         self._work = 1 + sum((column.shared for column in self._columns), np.zeros(len(queries)))
         largest = max(norms.max() for column in self._columns for norms in (column.row_norms, column.query_norms))
         self._precision: Precision = np.float32 if largest < _FLOAT32_NORM else np.float64

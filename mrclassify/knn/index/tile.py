@@ -11,8 +11,8 @@ number of columns and u for the unit roundoff, eps / 2. Each cell of x and q car
   most (3n + 18) u (N(x) + N(q)), and N(x) <= N(q) + d.
 
 Either way, with g = (4n + 24) u, an estimate is within 3g N(q) + 2g d of the distance d. The first part, the
-*slack*, is known for each query, and no outlying row can spoil it. Categories are counted exactly; the spare
-roundings in g pay for adding them, and for products of errors. Underflow costs at most `tiny` a column, which joins
+*slack*, is known for each query, and no outlying row can spoil it. The spare roundings in g pay for
+adding the categories' penalties, and for products of errors. Underflow costs at most `tiny` a column, which joins
 the slack. A query for which a sum could overflow gets an infinite slack. Where slacks are too wide to be of use, the
 search asks for a float64 tile.
 """
@@ -28,7 +28,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
-from mrclassify.knn.distance import Distance, Precision, Reals, mismatches
+from mrclassify.knn.distance import Distance, Precision, Reals
 from mrclassify.knn.points import Points
 from mrclassify.summaries.runs import chunks
 
@@ -172,10 +172,9 @@ class Tile:
         scores, bases = (self._euclidean if self._distance.power == 2 else self._manhattan)(gaps, norms)
         slacks = norms * (3 * self.error) + self._underflow
         if len(self._shared_codes):
-            bases += mismatches(points.categories[:, self._shared], self._shared_codes)
+            bases += self._distance.of_categories(points.categories[:, self._shared], self._shared_codes, self._shared)
         if self._codes.size:
-            counter = np.min_scalar_type(self._codes.shape[1])
-            scores[: len(self.rows)] += _outer_sums(_differ, self._codes, points.categories[:, ~self._shared], counter)
+            scores[: len(self.rows)] += self._penalties(points.categories[:, ~self._shared])
         if not norms.max() < self._safe_norm:
             unsafe = ~(norms < self._safe_norm)
             scores[: len(self.rows), unsafe], scores[len(self.rows) :] = 0, np.inf
@@ -183,6 +182,13 @@ class Tile:
         return Estimates(
             self.rows, queries, scores.reshape(self.layers, -1, len(queries)), bases, slacks, 2 * self.error
         )
+
+    def _penalties(self, queries: Ints) -> NDArray:
+        """(rows, queries), from the categorical columns in which the rows differ among themselves."""
+        if self._distance.penalties is None:
+            return _outer_sums(_differ, self._codes, queries, np.min_scalar_type(queries.shape[1]))
+        weights = self._distance.penalties[~self._shared].astype(self.precision)
+        return _outer_sums(_differ, self._codes, queries, weights.dtype, weights)
 
     def _narrowed(self, gaps: Reals) -> Reals:
         return gaps if self._varying.all() else gaps.compress(self._varying, axis=1)
@@ -222,17 +228,20 @@ def _differ(left: Ints, right: Ints) -> Ints:
     return (left != right).view(np.uint8)
 
 
-def _outer_sums(term: Callable[..., NDArray], rows: NDArray, queries: NDArray, dtype: np.dtype) -> NDArray:
-    """(rows, queries): for each pair, the sum over columns of term(row's cell, query's cell)."""
+def _outer_sums(
+    term: Callable[..., NDArray], rows: NDArray, queries: NDArray, dtype: np.dtype, weights: Reals | None = None
+) -> NDArray:
+    """(rows, queries): for each pair, the sum over columns of term(row's cell, query's cell), times any weight."""
     sums = np.zeros((len(rows), len(queries)), dtype)
     if 4 * len(queries) <= rows.shape[1]:  # Python takes the shorter loop
         for chunk in chunks(len(rows), rows.shape[1] * dtype.itemsize, 1 << 18):
             for place, query in enumerate(queries):
-                sums[chunk, place] = np.einsum("ij->i", term(rows[chunk], query), dtype=dtype)
+                terms = term(rows[chunk], query)
+                sums[chunk, place] = np.einsum("ij->i", terms, dtype=dtype) if weights is None else terms @ weights
         return sums
     query_columns = np.ascontiguousarray(queries.T)
     for chunk in chunks(len(rows), len(queries) * dtype.itemsize, 1 << 18):
         part = sums[chunk]
-        for row_cells, query_cells in zip(rows[chunk].T[:, :, None], query_columns, strict=True):
-            part += term(row_cells, query_cells)
+        for column, cells in enumerate(zip(rows[chunk].T[:, :, None], query_columns, strict=True)):
+            part += term(*cells) if weights is None else term(*cells) * weights[column]
     return sums
