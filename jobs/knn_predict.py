@@ -27,8 +27,10 @@ from mrclassify.reducers.knn_vote import predict
 from mrclassify.report.formats import OutputFormat
 from mrclassify.report.neighbours import Listing, NeighbourWriter
 from mrclassify.report.tuning import Chosen
+from mrclassify.runtime.stage import Result
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_training
+from mrclassify.table.read_plan import ReadPlan
 
 NEIGHBOURS = options.option("--neighbours", metavar="FILE", help="also write a table of each query's neighbours")
 
@@ -45,13 +47,16 @@ class KNNPredict(Predicting):
     STAGES = (KNNSurvey, KNNSurvey, KNNJoin)
 
     def launch(self) -> pa.Table | None:
-        run, audited = self.runner.run, fragile_scale(self) is not None
+        run, fragile = self.runner.run, fragile_scale(self) is not None
         listed_as, min_count = self._reserve_neighbours(), self.options.min_count
         self.files.sources(self.require("queries", "--queries ROWS"))
         training = plan_training(self.files.sources(self.options.args), self.table_options)
-        training, result = self.runner.first_pass(
-            training, lambda table: run(surveying(table, table.schema, min_count, audited, needs_sample(self)))
-        )
+
+        def survey(table: ReadPlan) -> Result:
+            audited = fragile and any(table.schema.scaled)
+            return run(surveying(table, table.schema, min_count, audited, needs_sample(self)))
+
+        training, result = self.runner.first_pass(replace(training, spelt=False), survey)
         rows = Surveyed.of(training, result, min_count)
         decision = self.decide(rows.whole.classes)
         check_scales(self, training.schema, rows, result.watched)

@@ -121,7 +121,8 @@ class Conversion:
     def _bag(self, attribute: Attribute, listed: dict[str, Any]) -> Bag:
         if not isinstance(attribute, Prose):
             return listed[attribute.name]
-        return attribute.convert(self.cells, *self.columns[self.plan.places[attribute.name]], self.plan.learnt_from)
+        spelt = self.plan.learnt_from and self.plan.spelt
+        return attribute.convert(self.cells, *self.columns[self.plan.places[attribute.name]], spelt)
 
     def _lists(self, attribute: Sparse | Vector) -> Lists:
         column = self.plan.places[attribute.name]

@@ -41,6 +41,7 @@ class ReadPlan:
     updates: Schema | None = None  # that model's
     weighted: bool = False  # it has the schema's column of weights, and the weights count
     step: float = 1.0  # that they are rounded to
+    spelt: bool = True  # whether text that is learnt from keeps the spellings of its words, or only their hashes
     revisions: int = 0
     settled: bool = False  # the whole table has confirmed it
     final: bool = False  # no launcher will settle it, so its reader raises faults

@@ -43,7 +43,7 @@ class BagColumn:
         holders = np.bincount(self._rows.indices, minlength=len(terms))
         pairs = holders * np.bincount(self._queries.indices, minlength=len(terms))
         dense = np.flatnonzero(pairs * _LISTED > len(rows) * (len(queries) * _DENSE_PAIR + _DENSE_ROW))
-        dense = dense[np.argsort(-pairs[dense])[: _MOST_DENSE if self.power == 2 else 0]]
+        dense = np.sort(dense[np.argsort(-pairs[dense])[: _MOST_DENSE if self.power == 2 else 0]])
         pairs[dense] = 0
         listed = np.flatnonzero(pairs)
         self.dense_rows, self.dense_queries = self._rows[:, dense], self._queries[:, dense]

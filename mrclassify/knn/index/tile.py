@@ -21,7 +21,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from math import isqrt
 
 import numpy as np
@@ -69,10 +68,8 @@ class Estimates:
     slacks: Floats  # (queries,)
     error: float
 
-    @cached_property
-    def _least(self) -> Reals:
-        """(stacks, queries)."""
-        return self.scores.min(axis=0)
+    def __post_init__(self) -> None:
+        self._least = self.scores.min(axis=0)  # (stacks, queries)
 
     @property
     def stacks(self) -> int:
