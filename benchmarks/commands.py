@@ -83,6 +83,20 @@ def _nb_with_numbers(name: str, repeats: int, **columns: int) -> None:
     check_predictions()
 
 
+def nb_tuned(repeats: int) -> None:
+    """In the last table attributes interact, so the most pairs are counted."""
+    tables = {
+        "20 categorical": files.generated(ROWS, categorical=20),
+        "20 numeric": files.generated(ROWS, numeric=20),
+        "20 that interact": files.interacting(ROWS),
+    }
+    for name, table in tables.items():
+        line = f"nb-train {table} -o {MODEL}"
+        tuned, plain = costs([ours(f"{line} --tune"), ours(line)], repeats)
+        own, ratio = (f"{tuned.seconds:.2f}", f"{tuned.megabytes:.0f}"), f"costs {tuned.seconds / plain.seconds:.2f}x"
+        print_row(f"`nb-train --tune`, 5M x {name}", *own, "`nb-train`", f"{plain.seconds:.2f}", ratio, "at most 4x")
+
+
 def knn_fashion(repeats: int) -> None:
     if not datasets.FASHION_MNIST.exists():
         print_row("Fashion-MNIST is left out: install the Debian package dataset-fashion-mnist")
@@ -125,6 +139,6 @@ if __name__ == "__main__":
     run_chosen(
         __doc__,
         HEADINGS,
-        [nb_categorical, nb_long_words, nb_numeric, nb_mixed, knn_fashion, knn_sweep, wine],
+        [nb_categorical, nb_long_words, nb_numeric, nb_mixed, nb_tuned, knn_fashion, knn_sweep, wine],
         repeats=2,
     )

@@ -34,11 +34,15 @@ def table_paths() -> list[Path]:
     return sorted(Path(folder).glob("*.csv*")) if folder else []
 
 
+def target_of(frame: pd.DataFrame) -> str:
+    """The label is the first column if that is text, and otherwise the last."""
+    return frame.columns[-1 if pd.api.types.is_numeric_dtype(frame.iloc[:, 0]) else 0]
+
+
 def table(path: Path) -> Dataset:
-    """The numeric columns, z-scored. The label is the first column if that is text, and otherwise the last."""
+    """The numeric columns, z-scored."""
     frame = pd.read_csv(path)
-    target = frame.columns[-1 if pd.api.types.is_numeric_dtype(frame.iloc[:, 0]) else 0]
-    labels = pd.factorize(frame.pop(target), sort=True)[0]
+    labels = pd.factorize(frame.pop(target_of(frame)), sort=True)[0]
     numbers = frame.select_dtypes("number").to_numpy(np.float64)
     order = np.random.default_rng(0).permutation(len(frame))
     queries, rows = np.split(order, [min(QUERIES, len(frame) // 5)])

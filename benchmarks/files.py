@@ -50,6 +50,21 @@ def generated(
     return _made(name, lambda path: _write(parts(), path))
 
 
+def interacting(rows: int, columns: int = 20, classes: int = 5) -> Path:
+    """Categories that all lean on the class and on a hidden group, so that no two are independent."""
+
+    def parts() -> Iterator[pa.Table]:
+        random = np.random.default_rng(0)
+        leanings, step = random.integers(12, size=(columns, classes, 8)), CELLS_AT_ONCE // columns
+        for start in range(0, rows, step):
+            labels, groups = (random.integers(count, size=min(step, rows - start)) for count in (classes, 8))
+            codes = (leanings[:, labels, groups] + random.geometric(0.25, (columns, len(labels)))) % 12
+            cells = {f"c{column}": _words("v", 12).take(own) for column, own in enumerate(codes)}
+            yield pa.table(cells | {TARGET: _words("class", classes).take(labels)})
+
+    return _made(f"{rows}-rows-{columns}-interacting-{classes}-classes.csv", lambda path: _write(parts(), path))
+
+
 def fashion_mnist() -> tuple[Path, Path]:
     """The training images and the test images, the latter without labels."""
 
