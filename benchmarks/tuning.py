@@ -42,7 +42,7 @@ def all_tables() -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
 def judged(model: BaseEstimator, table: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
     """Cross-validate. Each row judged gets whether it was `right`, its `loss`, and a column for each class."""
     if model is BOOSTING:
-        table = table.astype({name: "category" for name in table.select_dtypes(exclude="number")})
+        table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
     parts: list[pd.DataFrame] = []
     for train, test in KFold(10, shuffle=True, random_state=0).split(table):
         fitted, actual = clone(model).fit(table.iloc[train], labels.iloc[train]), labels.iloc[test].to_numpy()
