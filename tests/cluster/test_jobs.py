@@ -91,6 +91,7 @@ def sorted_lines(folder):
         ("nb-evaluate --folds 3 --alpha 0.1,1,10", 3),
         ("nb-evaluate --test {train}", 2),
         ("knn-evaluate --folds 3 -k 1-9 --shard-rows 400 --weights distance --by auc", 4),
+        ("knn-evaluate --folds 2 --tune", 3),
         ("knn-evaluate --leave-one-out -k 1,5 --metric manhattan", 2),
         ("knn-evaluate --test {train} -k 1-4 --route join", 3),  # one file is both sides of the join
     ],
@@ -104,6 +105,17 @@ def test_evaluations_agree(local, remote, command, steps):
 
     assert there.stdout == evaluate(local / "train.csv").stdout
     assert len(there.steps) == steps
+
+
+def test_tuning_counts_pairs_in_one_more_job():
+    rows = (f"{row},{row % 2},{row % 3},{'AB'[row % 2 == row % 3]}\n" for row in range(100, 32_000 * 7, 7))
+    Path("crossed.csv").write_text("x,a,b,label\n" + "".join(rows))  # more rows than the sample holds
+    command = ["nb-train", "crossed.csv", "--target", "label", "--numeric", "x", "--tune"]
+
+    there = mrclassify(*command, *ON_HADOOP)
+
+    assert there.stdout == mrclassify(*command).stdout
+    assert len(there.steps) == 2
 
 
 def test_no_rows_to_score_gives_a_header(local):
