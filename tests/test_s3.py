@@ -106,3 +106,14 @@ def test_a_failed_run_leaves_the_old_output(aws, storage):
         raise UserError("a bad row")
 
     assert aws.get(uri) == b"old"
+
+
+def test_neighbours_go_to_s3_beside_a_folder_of_predictions(aws, tmp_path):
+    table = aws.put("train.csv", HEADER + ROWS)
+    command = ["knn-predict", table, "--queries", table, "-k", "2", "--neighbours"]
+
+    aws.launch(*command, "s3://tables/near.csv.gz", "-o", "s3://tables/out/")
+    aws.launch(*command, tmp_path / "near.csv")
+
+    assert gzip.decompress(aws.get("s3://tables/near.csv.gz")) == (tmp_path / "near.csv").read_bytes()
+    assert len(aws.get("s3://tables/out/part-00000").splitlines()) == 4
