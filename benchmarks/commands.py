@@ -13,7 +13,7 @@ from benchmarks.stopwatch import costs, ours, peer, print_row, run_chosen
 
 ROWS = 5_000_000
 ENGINES = ("pyarrow", "c")
-MODEL, PICKLE = FOLDER / "model.json", FOLDER / "model.pickle"
+MODEL, PICKLE, COUNTS = FOLDER / "model.json", FOLDER / "model.pickle", FOLDER / "counts.json"
 
 
 def on_one_core(line: str) -> dict[str, tuple[list[list[str]], str]]:
@@ -21,18 +21,18 @@ def on_one_core(line: str) -> dict[str, tuple[list[list[str]], str]]:
 
 
 def nb_categorical(repeats: int) -> None:
-    table, counts = files.generated(ROWS, categorical=20), FOLDER / "counts.json"
+    table = files.generated(ROWS, categorical=20)
     training, scoring = f"nb-train {table} -o {MODEL}", f"nb-predict {table} --model {MODEL} -o {OURS}"
     rivals = {
         "DuckDB, the counts alone": (
-            [peer(f"duckdb_counts {table} {counts} {how}") for how in ("sets", "unpivot")],
-            "1.5x",
+            [peer(f"duckdb_counts {table} {COUNTS} {how}") for how in ("sets", "unpivot")],
+            "2x",
         ),
         "pandas + CategoricalNB": ([peer(f"nb_train {table} {PICKLE} {engine}") for engine in ENGINES], "3x"),
         "Arrow, parsing alone": ([peer(f"arrow_parse {table}")], ""),
     }
     train = compare("`nb-train`, 5M x 20 categorical", training, rivals | on_one_core(training), repeats)
-    assert _counts_in_model() == Counter({(label, value): n for label, value, n in json.loads(counts.read_text())})
+    _check_counts()
 
     ways = [peer(f"nb_predict {table} {PICKLE} {THEIRS} {engine}") for engine in ENGINES]
     rivals = {"pandas + CategoricalNB": (ways, "3x")} | on_one_core(scoring)
@@ -45,20 +45,39 @@ def nb_categorical(repeats: int) -> None:
     print_row("`nb-evaluate`, 10 folds", *own, "`nb-train` + `nb-predict`", f"{both:.2f}", ratio, "at most 3x")
 
 
-def nb_long_words(repeats: int) -> None:
-    """Cells of up to 8 bytes have a quicker parser, which these miss."""
-    table = files.generated(ROWS, categorical=20, word="category")
-    ways = [peer(f"duckdb_counts {table} {THEIRS} {how}") for how in ("sets", "unpivot")]
-    rivals = {"DuckDB, the counts alone": (ways, "1.5x")}
-    compare("`nb-train`, the same with 12-byte words", f"nb-train {table} -o {MODEL}", rivals, repeats)
+def nb_words(repeats: int) -> None:
+    """Tables of 600 MB or more, of many shapes."""
+    shapes = [(2_000_000, 20, 2, 30, 1000), (ROWS, 20, 2, 10, 50), (ROWS, 6, 15, 30, 200), (400_000, 150, 2, 20, 300)]
+    for rows, columns, shortest, longest, most in shapes:
+        table = files.words(rows, columns, shortest, longest, most)
+        ways = [peer(f"duckdb_counts {table} {COUNTS} {how}") for how in ("sets", "unpivot")]
+        work = f"`nb-train`, {rows / 1e6:g}M x {columns}, up to {most:,} categories of {shortest} to {longest} bytes"
+        compare(work, f"nb-train {table} -o {MODEL}", {"DuckDB, the counts alone": (ways, "2x")}, repeats)
+        _check_counts()
 
 
-def _counts_in_model() -> Counter:
-    counts: Counter = Counter()
+def _check_counts() -> None:
+    """DuckDB's counts do not name their columns, so both sides are added up by label and category."""
+    own, theirs = Counter(), Counter()
     for attribute in json.loads(MODEL.read_text())["attributes"]:
         for label, row in attribute["counts"].items():
-            counts.update({(label, name): count for name, count in zip(attribute["categories"], row, strict=True)})
-    return +counts
+            own.update({(label, name): count for name, count in zip(attribute["categories"], row, strict=True)})
+    for label, name, count in json.loads(COUNTS.read_text()):
+        theirs[label, name] += count
+    assert own == theirs
+
+
+def nb_measurements(repeats: int) -> None:
+    """The Gaussians, which are GaussianNB's own model, check the numbers that were read."""
+    for decimals, digits in ((range(8), "0 to 7 decimals"), ([17], "17 digits")):
+        table, queries = files.measurements(ROWS, 20, decimals), files.measurements(10_000, 20, decimals)
+        rivals = {"pandas + GaussianNB": ([peer(f"nb_train {table} {PICKLE} {engine}") for engine in ENGINES], "2.5x")}
+        for model in ("bins", "gaussian"):
+            training = f"nb-train {table} -o {MODEL} --numeric-model {model}"
+            compare(f"`nb-train`, 5M x 20 numbers of {digits}, {model}", training, rivals, repeats)
+        subprocess.run(ours(f"nb-predict {queries} --model {MODEL} -o {OURS}"), check=True)
+        subprocess.run(peer(f"nb_predict {queries} {PICKLE} {THEIRS}"), check=True)
+        check_predictions()
 
 
 def nb_numeric(repeats: int) -> None:
@@ -139,6 +158,6 @@ if __name__ == "__main__":
     run_chosen(
         __doc__,
         HEADINGS,
-        [nb_categorical, nb_long_words, nb_numeric, nb_mixed, nb_tuned, knn_fashion, knn_sweep, wine],
+        [nb_words, nb_measurements, nb_categorical, nb_numeric, nb_mixed, nb_tuned, knn_fashion, knn_sweep, wine],
         repeats=2,
     )

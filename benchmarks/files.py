@@ -2,7 +2,8 @@
 
 import gzip
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -18,18 +19,9 @@ TARGET = "label"
 
 
 def generated(
-    rows: int,
-    categorical: int = 0,
-    numeric: int = 0,
-    classes: int = 5,
-    categories: int = 0,
-    seed: int = 0,
-    word: str = "v",
+    rows: int, categorical: int = 0, numeric: int = 0, classes: int = 5, categories: int = 0, seed: int = 0
 ) -> Path:
-    """Every column leans on the class. Columns have 2 to 50 categories, unless `categories` says otherwise.
-
-    A category is a letter, `word` and a number.
-    """
+    """Every column leans on the class. Columns have 2 to 50 categories, unless `categories` says otherwise."""
 
     def parts() -> Iterator[pa.Table]:
         shape, random = np.random.default_rng(0), np.random.default_rng([seed, rows])
@@ -41,12 +33,12 @@ def generated(
             columns = {}
             for column, width in enumerate(widths):
                 codes = (random.geometric(min(0.5, 4 / width), len(labels)) + leanings[column][labels]) % width
-                columns[f"c{column}"] = _words(f"{chr(97 + column % 26)}{word}_", width).take(codes)
+                columns[f"c{column}"] = _words(f"{chr(97 + column % 26)}v_", width).take(codes)
             for column, centre in enumerate(centres):
                 columns[f"n{column}"] = (random.normal(centre[labels]) * (1 + column % 7) + 20).round(4)
             yield pa.table(columns | {TARGET: _words("class", classes).take(labels)})
 
-    name = f"{rows}-rows-{categorical}c{categories or ''}-{numeric}n-{classes}-classes-{word}-seed{seed}.csv"
+    name = f"{rows}-rows-{categorical}c{categories or ''}-{numeric}n-{classes}-classes-v-seed{seed}.csv"
     return _made(name, lambda path: _write(parts(), path))
 
 
@@ -63,6 +55,48 @@ def interacting(rows: int, columns: int = 20, classes: int = 5) -> Path:
             yield pa.table(cells | {TARGET: _words("class", classes).take(labels)})
 
     return _made(f"{rows}-rows-{columns}-interacting-{classes}-classes.csv", lambda path: _write(parts(), path))
+
+
+def words(rows: int, columns: int, shortest: int, longest: int, most_categories: int = 1000, classes: int = 5) -> Path:
+    """Categories of random letters and lengths. A column has from 2 up to the most, a few of them common."""
+
+    def parts() -> Iterator[pa.Table]:
+        random, letters = np.random.default_rng(0), list("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMOPQRSTUVWXYZ_")
+        spellings = []
+        for count in np.geomspace(2, most_categories, columns).astype(int):
+            lengths = random.integers(shortest, longest + 1, count)
+            spellings.append(pa.array(["".join(random.choice(letters, length)) for length in lengths]))
+        for labels in _labels(random, rows, columns, classes):
+            table = {}
+            for column, own in enumerate(spellings):
+                ranks = (random.random(len(labels)) ** 3 * len(own)).astype(int)
+                table[f"c{column}"] = own.take((ranks + labels * column) % len(own))
+            yield pa.table(table | {TARGET: _words("class", classes).take(labels)})
+
+    name = f"{rows}-rows-{columns}-words-of-{shortest}-to-{longest}-{most_categories}c-{classes}-classes.csv"
+    return _made(name, lambda path: _write(parts(), path))
+
+
+def measurements(rows: int, columns: int, decimals: Sequence[int] = range(8), classes: int = 5) -> Path:
+    """Numbers of either sign, in units from 1 to 100,000. The columns take turns at each count of decimals."""
+
+    def parts() -> Iterator[pa.Table]:
+        random = np.random.default_rng(0)
+        centres, units = random.normal(0, 1, (columns, classes)), 10 ** random.uniform(0, 5, columns)
+        for labels in _labels(random, rows, columns, classes):
+            table = {
+                f"n{column}": (random.normal(centres[column][labels]) * units[column]).round(places)
+                for column, places in zip(range(columns), cycle(decimals))
+            }
+            yield pa.table(table | {TARGET: _words("class", classes).take(labels)})
+
+    name = f"{rows}-rows-{columns}-numbers-of-{min(decimals)}-to-{max(decimals)}-decimals-{classes}-classes.csv"
+    return _made(name, lambda path: _write(parts(), path))
+
+
+def _labels(random: np.random.Generator, rows: int, columns: int, classes: int) -> Iterator[np.ndarray]:
+    step = CELLS_AT_ONCE // columns
+    return (random.integers(0, classes, min(step, rows - start)) for start in range(0, rows, step))
 
 
 def fashion_mnist() -> tuple[Path, Path]:

@@ -31,9 +31,9 @@ install_commands() {
 
 # The nodes get the compiled libraries and nothing else, so a job works only if the launcher ships the rest.
 install_node_python() {
-    echo "Installing NumPy, PyArrow and SciPy for the tasks"
+    echo "Installing NumPy, PyArrow, SciPy and Numba for the tasks"
     "$python" -m venv --without-pip "$home/python"
-    "$python" -m pip freeze --exclude-editable | grep -E '^(numpy|pyarrow|scipy)==' |
+    "$python" -m pip freeze --exclude-editable | grep -E '^(numba|numpy|pyarrow|scipy)==' |
         xargs "$python" -m pip --python "$home/python" install --quiet
 }
 

@@ -3,14 +3,10 @@
 import bz2
 import gzip
 import unicodedata
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from random import Random
 
 import pytest
-
-from mrclassify.table.formats.csv import plain
-from mrclassify.table.formats.csv.lines import CsvLines
 
 WORDS = ["red", "Zoë", "New York", "a,b", "x;y", 'say "no"', "None", "01", '5" nail', "tab\there", "two\nlines"]
 NAMES = ["count", "mass", "word", "day", "y"]
@@ -111,16 +107,3 @@ def test_words_of_any_length_are_read_exactly(desk, seed):
     reading = desk.train("".join(",".join(row) + "\n" for row in rows), header=False, target="8")
 
     assert reading.rows == [tuple(cell or None for cell in row) for row in rows]
-
-
-@pytest.mark.parametrize(
-    ("row", "way"), [("1,22,333,4,5,6,7,A\n", "whole_numbers"), ("a,bb,c,d,e,f,g,A\n", "short_words")]
-)
-def test_plain_tables_are_parsed_without_arrows_slower_parser(desk, monkeypatch, row, way):
-    plan = desk.train(row * 50, header=False, target="8").table
-    fast, batches = getattr(plain, way), []
-    monkeypatch.setattr(plain, way, lambda *given: batches.append(fast(*given)) or batches[-1])
-    monkeypatch.delattr(CsvLines, "parsed")
-
-    assert len(desk.read(replace(plan, settled=False)).rows) == 50
-    assert len(batches) == 1

@@ -14,7 +14,7 @@ from mrclassify.storage import aws
 from mrclassify.storage.s3 import S3
 
 RELEASE = "7.13.0"
-LIBRARIES = "numpy==2.4.6 pyarrow==27.0.0 scipy==1.17.1 boto3==1.45.11"
+LIBRARIES = "numpy==2.4.6 pyarrow==27.0.0 scipy==1.17.1 numba==0.68.1 boto3==1.45.11"
 # The nodes' own python3 is 3.9, and EMR's tools depend on it.
 NODE_ENVIRONMENT = "/var/tmp/mrclassify"
 NODE_PYTHON = f"{NODE_ENVIRONMENT}/bin/python"

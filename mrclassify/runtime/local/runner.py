@@ -121,6 +121,8 @@ class LocalRunner(Runner):
         spool = self._blocks_of(rows)
         if spool is None:
             assert isinstance(rows, ReadPlan)
+            for file in rows.files:
+                file.prepare(weight(file))
             return [[split.records for split in share] for share in share_out(rows, workers)]
         groups = balanced([entry.size for entry in spool.entries], workers)
         return [[partial(_replay, Spool([spool.entries[place] for place in places]))] for places in groups]

@@ -74,6 +74,9 @@ class InputFile:
         """Returns None if the file is not of this format, or is blank."""
         raise NotImplementedError
 
+    def prepare(self, size: int) -> None:
+        """Load whatever helps to parse about so many bytes. A runner calls this before it forks."""
+
     def batches(self, handle: Any, part: Any, request: Request) -> Batches:
         """Read a stream of whole lines from the offset `part`, or else the range `part` of a file's row groups."""
         raise NotImplementedError

@@ -16,6 +16,7 @@ from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
 from mrclassify.table.formats.csv import quotes, quoting
 from mrclassify.table.formats.csv.dialect import Dialect
 from mrclassify.table.formats.csv.header import Top
+from mrclassify.table.formats.csv.machine_code import LOADER
 from mrclassify.table.formats.csv.matching import find_top
 from mrclassify.table.formats.csv.parser import Parser
 from mrclassify.table.formats.expected import Expected
@@ -107,6 +108,10 @@ class CsvFile(InputFile):
         return replace(
             file, uri=str(copy), size=copy.stat().st_size, compressed=False, encoding="utf-8", dialect=dialect
         )
+
+    def prepare(self, size: int) -> None:
+        if not self.quotes_text:
+            LOADER.expect(size)
 
     def batches(self, handle: BinaryIO, part: int, request: Request) -> Batches:
         parser, dialect = Parser(self, self.dialect, request, self.checked), self.dialect
