@@ -33,6 +33,7 @@ from mrclassify.runtime.stage import Result, Stage, StageJob
 from mrclassify.table.describe import update_warnings
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_training, probe_known
+from mrclassify.table.positive import class_weights_for
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 from mrclassify.table.updating import carried_over, check_same_table, plan_update
@@ -117,6 +118,7 @@ class NBTrain(Command):
         options.ALPHA,
         options.NUMERIC_MODEL,
         options.MIN_COUNT,
+        options.CLASS_WEIGHTS,
         options.TUNE,
         options.option("--update", metavar="MODEL", help="add these rows to an earlier model's"),
         options.TABLE,
@@ -137,7 +139,8 @@ class NBTrain(Command):
 
     def _trained(self) -> Trained:
         table = plan_training(self.files.sources(self.options.args), self.table_options)
-        return self._counted(table, self.options.numeric_model or "bins", 1.0, self.options.min_count or 1)[1]
+        _, trained = self._counted(table, self.options.numeric_model or "bins", 1.0, self.options.min_count or 1)
+        return trained.weighing(class_weights_for(self.options.class_weights, trained.model.labels))
 
     def _counted(
         self, table: ReadPlan, numeric_model: str, usual_alpha: float, min_count: int = 1
@@ -169,9 +172,11 @@ class NBTrain(Command):
         check_same_table(table, known, labels)
         for warning in update_warnings(known, labels):
             self.runner.reporter.warn(warning)
-        return Trained.of(
+        trained = Trained.of(
             new.schema, old.numeric_model, [earlier, new.tally], new.model.alpha, self.options.min_count or 1
         )
+        choice = self.options.class_weights or (old.model.class_weights and old.model.class_weights.choice)
+        return trained.weighing(class_weights_for(choice, trained.model.labels))
 
     def make_runner(self) -> CommandRunner:
         """A runner whose output is (label, attribute index, category) with (count, probability)."""

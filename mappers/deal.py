@@ -8,12 +8,13 @@ Rows whose fold is known already carry it. With a group column that is all rows,
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from mrclassify.block import Block, batches
 from mrclassify.codec import Record
-from mrclassify.evaluation.folds import copies, folds_of, row_hashes, text_hashes
+from mrclassify.evaluation.folds import copies, dealing_hashes, dealt_round, folds_of, text_hashes
 
 BATCH_BYTES = 32 << 20
 
@@ -21,20 +22,28 @@ BATCH_BYTES = 32 << 20
 def deal(blocks: Iterable[Block], folds: int, buckets: int) -> Iterator[Record]:
     for batch in batches(blocks, BATCH_BYTES):
         rows = Block.join([replace(block, ids=()) for block in batch]).narrowed()
-        if rows.groups:
-            targets = buckets + folds_of(text_hashes(rows.groups), 0, folds)
-        else:
-            # Whole rounds of copies are dealt here, so that millions of them burden no one reducer.
-            hashes = row_hashes(rows)
-            turns, totals = copies(hashes)
-            in_rounds = turns < totals - totals % folds
-            targets = np.where(in_rounds, buckets + turns % folds, ((hashes >> 32) % buckets).astype(np.intp))
-        for target, part in replace(rows, groups=None).split_by(targets):
+        for target, part in _aimed(rows, folds, buckets):
             for turn, piece in enumerate(part.records()):
                 if target < buckets:
                     yield f"{target:05d}", piece
                 else:
                     yield f"{(target + turn) % buckets:05d}", replace(piece, fold=target - buckets)
+
+
+def _aimed(rows: Block, folds: int, buckets: int) -> Iterator[tuple[int, Block]]:
+    """Split rows by target: a bucket, or `buckets` + a fold."""
+    if rows.groups:
+        return replace(rows, groups=None).split_by(buckets + folds_of(text_hashes(rows.groups), 0, folds))
+    # Whole rounds of copies are dealt here, so that millions of them burden no one reducer.
+    hashes = dealing_hashes(rows)
+    turns, totals = copies(hashes, rows.copies)
+    targets, dealt_here = ((hashes >> 32) % buckets).astype(np.intp), totals - totals % folds
+    if rows.copies is None:
+        return rows.split_by(np.where(turns < dealt_here, buckets + turns % folds, targets))
+    here = np.clip(dealt_here - turns, 0, rows.copies)
+    dealt = ((buckets + fold, part) for fold, part in dealt_round(replace(rows, weights=here), turns % folds, folds))
+    left = rows.copies - here
+    return chain(dealt, rows.reweighed(left).split_by(targets[left > 0]) if left.any() else ())
 
 
 if __name__ == "__main__":

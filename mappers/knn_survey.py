@@ -26,7 +26,7 @@ def survey(blocks: Iterable[Block], schema: Schema | None) -> Iterator[Record]:
     for block in blocks:
         surveys[block.fold].add(Survey.of(block, schema is not None, schema.scaled if schema else None))
         for place, name in schema.texts if schema else ():
-            words[place, name].add(count_words(block.bags[place], block.fold))
+            words[place, name].add(count_words(block.bags[place], block.fold, block.weights))
         if sum(pile.merged_cells for pile in words.values()) > MOST_CELLS:
             yield from _flush(words)
     yield from (("survey", (fold, pile.total())) for fold, pile in surveys.items())

@@ -47,14 +47,14 @@ def judge(
         for rows in (piece for block in run for piece in first.pieces(block)):
             cells = first.read(rows)
             unseen = Unseen.merge([unseen, first.unseen(rows, cells)])
-            referee, outcomes, correct = Judge(rows.known_labels, labels, decision.positive), [], []
+            referee, outcomes, correct = Judge(rows.known_labels, labels, decision.positive, rows.weights), [], []
             for model in smoothed:
                 own = cells if model.tuning is first.tuning else model.read(rows)  # its pairs may differ
                 winners, scores = _among_all(model, model.scores(own, len(rows)), decision, known, len(labels))
                 outcomes.append(referee.of_scores(winners, scores))
                 correct.append(winners == referee.places)
             pile.add(Judged(labels, decision, tuple(outcomes)))
-            prints.add(Fingerprints.of(attribute_hashes(rows), fold, correct, prints.merged))
+            prints.add(Fingerprints.of(attribute_hashes(rows), fold, correct, prints.merged, rows.weights))
     if pile:
         yield JUDGED, replace(pile.total(), copies=prints.total())
         yield UNSEEN, unseen

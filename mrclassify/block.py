@@ -188,6 +188,15 @@ class Block:
         return np.ones(len(self), np.int64) if self.weights is None else self.weights
 
     @property
+    def copies(self) -> Ints | None:
+        """The weights, if they are whole."""
+        return self.weights if self.weights is not None and self.weights.dtype.kind != "f" else None
+
+    def reweighed(self, weights: Amounts) -> Self:
+        """Give the rows other weights, and drop those that get 0."""
+        return replace(self, weights=weights).take(np.flatnonzero(weights))
+
+    @property
     def known_labels(self) -> Text:
         assert self.labels is not None, "rows to score have no labels"
         return self.labels

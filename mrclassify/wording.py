@@ -12,6 +12,11 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
-def counted(count: int, noun: str) -> str:
+def amount(count: float) -> str:
+    """Format a count of rows, which weights may give a fraction."""
+    return f"{count:,.0f}" if count >= 1000 or count == int(count) else f"{count:.4g}"
+
+
+def counted(count: float, noun: str) -> str:
     ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
-    return f"{count:,} {noun}{ending}"
+    return f"{amount(count)} {noun}{ending}"

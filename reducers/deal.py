@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from mrclassify.block import Block
 from mrclassify.codec import Record
-from mrclassify.evaluation.folds import copies, folds_of, row_hashes
+from mrclassify.evaluation.folds import copies, dealing_hashes, dealt_round, folds_of
 
 
 def finish_deal(key: str, blocks: Iterable[Block], folds: int) -> Iterator[Record]:
@@ -22,8 +22,8 @@ def finish_deal(key: str, blocks: Iterable[Block], folds: int) -> Iterator[Recor
     if waiting:
         rows = replace(Block.join(waiting), position=(int(key),)).narrowed()
         waiting.clear()
-        hashes = row_hashes(rows)
-        for fold, part in rows.split_by(folds_of(hashes, copies(hashes)[0], folds)):
+        hashes = dealing_hashes(rows)
+        for fold, part in dealt_round(rows, folds_of(hashes, copies(hashes, rows.copies)[0], folds), folds):
             yield from ((key, piece) for piece in replace(part, fold=fold).records())
 
 

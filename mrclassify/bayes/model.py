@@ -12,6 +12,7 @@ from mrclassify.bayes.pairs import Pair, Tuning, pair_cells
 from mrclassify.bayes.tables import Categories, Conditional, table_of
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Floats, Ints
+from mrclassify.class_weights import ClassWeights
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.runs import CACHED_CELLS, chunks, columns_of
 from mrclassify.summaries.unseen import Unseen
@@ -28,6 +29,7 @@ class Model:
     tables: tuple[Conditional, ...]
     alpha: float
     tuning: Tuning | None = None
+    class_weights: ClassWeights | None = None
 
     @classmethod
     def of(cls, names: Sequence[str], tally: Tally, alpha: float, unit: float = 1) -> Self:
@@ -40,7 +42,22 @@ class Model:
 
     @cached_property
     def priors(self) -> Floats:
+        """Each class's share of the training rows."""
         return self.classes.counts / self.classes.counts.sum()
+
+    @cached_property
+    def weighted_priors(self) -> Floats:
+        """The priors that scores start from."""
+        if self.class_weights is None:
+            return self.priors
+        sizes = self.classes.counts * self.class_weights.factors(self.labels, self.classes.by_label)
+        return sizes / sizes.sum()
+
+    @cached_property
+    def blank_scores(self) -> Floats:
+        """(classes,): the score of a row with no cells."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.weighted_priors) + (self.tuning.biases if self.tuning else 0)
 
     @cached_property
     def likelihoods(self) -> list[Likelihood]:
@@ -93,7 +110,7 @@ class Model:
         classes = len(self.labels)
         # Arithmetic across a few classes is far quicker when each class's scores lie together.
         scores = np.empty((rows, classes), order="F" if classes <= FEW_CLASSES else "C")
-        priors = np.log(self.priors) + (self.tuning.biases if self.tuning else 0)
+        priors = self.blank_scores
         # Words are quickest all at once, as each is then looked up only once.
         has_bags = any(likelihood.source == "bags" for likelihood in self.likelihoods)
         for chunk in chunks(rows, 1, rows if has_bags else max(CACHED_CELLS // classes, 64)):

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Ints
+from mrclassify.block import Amounts, Ints
 from mrclassify.summaries.hashing import Hashes
 from mrclassify.summaries.runs import changes
 
@@ -21,13 +21,16 @@ NO_LIMIT = 1 << (63 - FOLD_BITS)
 
 @dataclass(frozen=True)
 class Copies:
-    rows: int  # that were examined: all those judged, or a sample
-    fresh: int  # of these, those with no copy
-    correct: Ints  # (settings,): of the fresh rows
+    rows: float  # that were examined: all those judged, or a sample
+    fresh: float  # of these, those with no copy
+    correct: Amounts  # (settings,): of the fresh rows
 
     @classmethod
-    def of(cls, fresh: NDArray[np.bool_], correct: Sequence[NDArray[np.bool_]]) -> Self:
+    def of(cls, fresh: NDArray[np.bool_], correct: Sequence[NDArray[np.bool_]], weights: Amounts | None = None) -> Self:
         """fresh: (rows,). correct: the same for each setting."""
+        if weights is not None:
+            own = weights * fresh
+            return cls(weights.sum().item(), own.sum().item(), np.array([own @ right for right in correct]))
         return cls(len(fresh), int(fresh.sum()), np.array([np.count_nonzero(right & fresh) for right in correct]))
 
     @classmethod
@@ -44,17 +47,18 @@ class Fingerprints:
     """The rows of each hash and fold. Of many, only the least hashes are kept, so copies are kept or lost together."""
 
     keys: Ints  # (cells,): a hash, with the fold in its low bits; in canonical form, distinct and rising
-    counts: Ints  # (cells, 1 + settings): the rows, then those that each setting got right
+    counts: Amounts  # (cells, 1 + settings): the rows, then those that each setting got right
     limit: int = NO_LIMIT  # hashes from this one on are left out
 
     @classmethod
     def of(
-        cls, hashes: Hashes, fold: int | None, correct: Sequence[NDArray[np.bool_]] = (), earlier: Self | None = None
+        cls, hashes: Hashes, fold: int | None, correct: Sequence[NDArray[np.bool_]] = (), earlier: Self | None = None, weights: Amounts | None = None
     ) -> Self:
         """earlier: fingerprints that these will be merged with. What that merge would discard is left out at once."""
         short, limit = (hashes >> (FOLD_BITS + 1)).view(np.int64), earlier.limit if earlier else NO_LIMIT
         kept = np.flatnonzero(short < limit)
         counts = np.column_stack([np.ones(len(kept), np.int8), *(right[kept] for right in correct)])
+        counts = counts if weights is None else counts * weights[kept, None]
         return cls(short[kept] << FOLD_BITS | (fold or 0), counts, limit)
 
     @classmethod
@@ -70,7 +74,7 @@ class Fingerprints:
             limit = min(limit, int(keys[starts[MOST_FINGERPRINTS]]) >> FOLD_BITS)
         end = np.searchsorted(keys >> FOLD_BITS, limit)
         starts, counts = starts[starts < end], np.concatenate([part.counts for part in parts]).take(order[:end], axis=0)
-        totals = np.cumsum(counts, axis=0, dtype=np.int64)[np.append(starts, end)[1:] - 1]
+        totals = np.cumsum(counts, axis=0, dtype=np.result_type(counts, np.int64))[np.append(starts, end)[1:] - 1]
         return cls(keys[starts], np.diff(totals, axis=0, prepend=0), limit)
 
     def __len__(self) -> int:
@@ -86,4 +90,4 @@ class Fingerprints:
             examined = hashes < training.limit
             counts, fresh = counts[examined], ~np.isin(hashes[examined], training.keys >> FOLD_BITS)
         totals = counts[fresh].sum(axis=0)
-        return Copies(int(counts[:, 0].sum()), int(totals[0]), totals[1:])
+        return Copies(counts[:, 0].sum().item(), totals[0].item(), totals[1:])

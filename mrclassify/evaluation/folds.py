@@ -1,5 +1,7 @@
 """Which fold each row is in. It depends on the row's values alone, never on where the row was read."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import repeat
@@ -47,17 +49,40 @@ def _digest(salt: int, value: str) -> bytes:
 _remembered = lru_cache(1 << 14)(_digest)
 
 
-def copies(hashes: Hashes) -> tuple[Ints, Ints]:
-    """Number the copies of each row from 0, and count them. Both results are (rows,)."""
+def dealing_hashes(block: Block) -> Hashes:
+    """Hash rows so that those with one hash can stand in for each other. A fractional weight is part of its row."""
+    hashes = row_hashes(block)
+    if block.weights is not None and block.copies is None:
+        hashes += mixed(block.weights.view(np.uint64).copy())
+    return hashes
+
+
+def copies(hashes: Hashes, counts: Ints | None = None) -> tuple[Ints, Ints]:
+    """Number the copies of each row from 0, and count them. A row stands for `counts` copies, and gets its first's.
+
+    The arguments and both results are (rows,).
+    """
     order = np.argsort(hashes)
     starts = np.flatnonzero(changes(hashes[order]))
     sizes = np.diff(starts, append=len(hashes))
     turns, totals = np.empty((2, len(hashes)), np.intp)
-    turns[order] = np.arange(len(hashes)) - np.repeat(starts, sizes)
-    totals[order] = np.repeat(sizes, sizes)
+    before = np.arange(len(hashes) + 1) if counts is None else np.append(0, np.cumsum(counts[order]))
+    turns[order] = before[:-1] - np.repeat(before[starts], sizes)
+    totals[order] = np.repeat(before[starts + sizes] - before[starts], sizes)
     return turns, totals
 
 
 def folds_of(hashes: Hashes, turns: Ints | int, folds: int) -> Ints:
     """Assign folds. Copies of a row go to the folds in turn, or a table of few distinct rows would score badly."""
     return ((hashes % folds).astype(np.intp) + turns) % folds
+
+
+def dealt_round(rows: Block, firsts: Ints, folds: int) -> Iterator[tuple[int, Block]]:
+    """Yield the rows of each fold that has any. firsts: (rows,), the fold of each row's first copy."""
+    if rows.copies is None:
+        yield from rows.split_by(firsts)
+        return
+    rounds, left = np.divmod(rows.copies, folds)
+    for fold in range(folds):
+        if len(part := rows.reweighed(rounds + ((fold - firsts) % folds < left))):
+            yield fold, replace(part, position=(*rows.position, fold))

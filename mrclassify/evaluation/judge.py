@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Floats, Ints, Text, numbered
+from mrclassify.block import Amounts, Floats, Ints, Text, numbered
 from mrclassify.evaluation.chances import Chances
-from mrclassify.evaluation.judged import LOSS_UNIT, Outcome
+from mrclassify.evaluation.judged import LOSS_BITS, Outcome
 from mrclassify.evaluation.ranking import LEVEL_BITS, Ranking, keys_of
 from mrclassify.summaries.counts import Counts
+from mrclassify.summaries.moments import weighted_totals
 from mrclassify.summaries.runs import chunks
 
 LEAST_PROBABILITY = np.finfo(np.float64).eps  # as in scikit-learn, so one row's loss is at most 36
@@ -16,8 +17,9 @@ LEAST_PROBABILITY = np.finfo(np.float64).eps  # as in scikit-learn, so one row's
 class Judge:
     """Holds the rows' actual labels, and makes an `Outcome` of each setting's predictions."""
 
-    def __init__(self, actual: Text, labels: list[str], positive: int | None) -> None:
-        self._actual, self._labels, self._positive = actual, labels, positive
+    def __init__(self, actual: Text, labels: list[str], positive: int | None, amounts: Amounts | None = None) -> None:
+        """amounts: (rows,), the rows' own weights."""
+        self._actual, self._labels, self._positive, self._amounts = actual, labels, positive, amounts
         self.places = actual.recode(numbered(labels)).astype(np.intp)  # (rows,): -1 for a label that training lacks
 
     def of_scores(self, winners: Ints, scores: Floats) -> Outcome:
@@ -39,7 +41,8 @@ class Judge:
         own /= 1 + lesser
         if everyone:
             keys[known, self.places[known]] += 1 << LEVEL_BITS
-            return self._outcome(winners, own, Ranking(classes, keys.ravel()))
+            amounts = None if self._amounts is None else self._amounts.repeat(classes)
+            return self._outcome(winners, own, Ranking(classes, keys.ravel(), amounts))
         weights = np.exp(scores[:, self._positive])
         return self._outcome(winners, own, *self._of_positive(weights, 1 - weights + lesser))
 
@@ -50,22 +53,25 @@ class Judge:
         own = _by_row(rows, owners, votes, hits) / totals
         if self._positive is None:
             keys = keys_of(classes, hits, _odds(votes, totals.take(owners) - votes))
-            return self._outcome(winners, own, Ranking(len(self._labels), keys))
+            amounts = None if self._amounts is None else self._amounts.take(owners)
+            return self._outcome(winners, own, Ranking(len(self._labels), keys, amounts))
         given = _by_row(rows, owners, votes, classes == self._positive)
         return self._outcome(winners, own, *self._of_positive(given, totals - given))
 
     def confusion(self, winners: Ints) -> Counts:
-        return Counts.of(self._actual, Text(self._labels, winners))
+        return Counts.of(self._actual, Text(self._labels, winners), self._amounts)
 
     def _of_positive(self, weights: Floats, others: Floats) -> tuple[Ranking, Chances]:
         """Both are (rows,): the weight of the positive class, and that of all the other classes."""
         hits = self.places == self._positive
-        return Ranking(1, keys_of(0, hits, _odds(weights, others))), Chances.of(weights / (weights + others), hits)
+        ranking = Ranking(1, keys_of(0, hits, _odds(weights, others)), self._amounts)
+        return ranking, Chances.of(weights / (weights + others), hits, self._amounts)
 
     def _outcome(self, winners: Ints, own: Floats, ranking: Ranking, chances: Chances | None = None) -> Outcome:
         """own: (rows,), the probability of each row's actual label."""
-        losses = np.rint(np.log(np.maximum(own, LEAST_PROBABILITY)) * -LOSS_UNIT).astype(np.int64)
-        return Outcome(self.confusion(winners), int(losses.sum()), ranking, chances)
+        losses = np.rint(np.log(np.maximum(own, LEAST_PROBABILITY)) * -(1 << LOSS_BITS)).astype(np.int64)
+        (loss,) = weighted_totals(losses, np.zeros(len(losses), np.int8), 1, self._amounts)
+        return Outcome(self.confusion(winners), loss, ranking, chances)
 
 
 def _row_sums(cells: Floats) -> Floats:

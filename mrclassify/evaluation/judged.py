@@ -11,10 +11,12 @@ from mrclassify.evaluation.chances import Chances
 from mrclassify.evaluation.copies import Copies, Fingerprints
 from mrclassify.evaluation.ranking import Ranking
 from mrclassify.summaries.counts import Counts
+from mrclassify.summaries.magnitudes import FINEST_BITS
 
 JUDGED = "confusions"  # its key in the shuffle
 RECORD_CELLS = RECORD_BYTES // 16
-LOSS_UNIT = 1 << 30  # losses are summed as whole numbers of 1 / LOSS_UNIT, so that their order cannot matter
+LOSS_BITS = 30  # of a row's loss, after the point. Losses are summed as whole numbers, so that their order cannot matter
+LOSS_UNIT = 1 << (LOSS_BITS + FINEST_BITS)  # those that make 1, once they are weighted
 
 
 @dataclass(frozen=True)

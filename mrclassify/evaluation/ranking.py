@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Floats, Ints
+from mrclassify.block import Amounts, Floats, Ints
 from mrclassify.summaries.counts import add_up
 from mrclassify.summaries.runs import changes, starts_of
 
@@ -52,7 +52,7 @@ class Ranking:
 
     classes: int  # how many are ranked
     keys: Ints  # (cells,), without their dropped bits; in canonical form, distinct and rising
-    counts: Ints | None = None  # (cells,); None for 1 each, as scores are cheapest to count in bulk, by `merge`
+    counts: Amounts | None = None  # (cells,); None for 1 each, as scores are cheapest to count in bulk, by `merge`
     dropped: int = 0
 
     @classmethod
@@ -74,7 +74,7 @@ class Ranking:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def curves(self, sizes: Ints, rows: int) -> "Curves":
+    def curves(self, sizes: Amounts, rows: float) -> "Curves":
         """Order each class's cells from its highest level down. sizes: (classes,), its rows among all the `rows`."""
         assert self.counts is not None
         bits, groups = LEVEL_BITS - self.dropped, np.arange(2 * self.classes)
@@ -103,9 +103,11 @@ def _counted(parts: Sequence[Ranking], span: int, dropped: int) -> tuple[Ints, I
     return keys[starts].astype(np.int64), np.diff(starts, append=len(keys))
 
 
-def _totalled(keys: Ints, counts: Ints) -> tuple[Ints, Ints]:
+def _totalled(keys: Ints, counts: Amounts) -> tuple[Ints, Amounts]:
     """Total the counts of each run of equal keys."""
     starts = np.flatnonzero(changes(keys))
+    if counts.dtype.kind == "f":  # a running total over all the classes would be too large to be exact
+        return keys[starts], np.add.reduceat(counts, starts)
     return keys[starts], np.diff(starts_of(counts)[starts], append=counts.sum())
 
 
@@ -116,8 +118,8 @@ class Curves:
     owners: Ints  # (steps,): the class of each, rising
     hits: Floats  # (steps,): rows of that class
     misses: Floats  # (steps,): rows of the others
-    positives: Ints  # (classes,): the totals of those two
-    negatives: Ints
+    positives: Amounts  # (classes,): the totals of those two
+    negatives: Amounts
 
     @cached_property
     def _found(self) -> Floats:
@@ -127,7 +129,7 @@ class Curves:
     def precision(self) -> Floats:
         """(steps,)."""
         mistaken = np.cumsum(self.misses) - (np.cumsum(self.negatives) - self.negatives)[self.owners]
-        return self._found / (self._found + mistaken)
+        return self._found / np.maximum(self._found + mistaken, self.hits + self.misses)
 
     @property
     def recall(self) -> Floats:

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from mrclassify.block import RECORD_BYTES, Block, Ints
+from mrclassify.block import RECORD_BYTES, Amounts, Block, Ints
 from mrclassify.evaluation.folds import row_hashes
 from mrclassify.summaries.hashing import Hashes
 from mrclassify.summaries.runs import changes, chunks, starts_of
@@ -25,7 +25,7 @@ class RowSample:
 
     rows: Block
     hashes: Hashes  # (rows,)
-    copies: Ints  # (rows,)
+    copies: Ints  # (rows,). Whole weights are counted here; fractional ones are totalled in `rows.weights`
     size: int  # the most rows that it keeps
 
     @classmethod
@@ -35,6 +35,8 @@ class RowSample:
         if earlier is not None and earlier.is_full:
             kept = np.flatnonzero(hashes <= earlier.hashes[-1])
             rows, hashes = rows.take(kept), hashes[kept]
+        if rows.copies is not None:
+            return cls._least(replace(rows, weights=None), hashes, rows.copies, size)
         return cls._least(rows, hashes, np.ones(len(hashes), np.int64), size)
 
     @classmethod
@@ -56,9 +58,19 @@ class RowSample:
     def _least(cls, rows: Block, hashes: Hashes, copies: Ints, size: int) -> Self:
         order = np.argsort(hashes)
         edges = np.append(np.flatnonzero(changes(hashes[order])), len(order))[: size + 1]
-        firsts, totals = order[edges[:-1]], np.diff(np.append(0, np.cumsum(copies[order]))[edges])
+        firsts = order[edges[:-1]]
         kept = starts_of(_cells(rows)[firsts]) < MOST_CELLS
-        return cls(rows.take(firsts[kept]), hashes[firsts[kept]], totals[kept], size)
+
+        def totals(amounts: Amounts) -> Amounts:
+            return np.diff(np.append(0, np.cumsum(amounts[order]))[edges])[kept]
+
+        least = replace(rows.take(firsts[kept]), weights=None if rows.weights is None else totals(rows.weights))
+        return cls(least, hashes[firsts[kept]], totals(copies), size)
+
+    @property
+    def amounts(self) -> Amounts:
+        """(rows,): the weight of each, with its copies'."""
+        return self.copies if self.rows.weights is None else self.rows.weights
 
     @property
     def is_full(self) -> bool:

@@ -10,9 +10,8 @@ from typing import Self
 import numpy as np
 
 from mrclassify.bag import Bag, Terms, find_terms
-from mrclassify.block import Floats, Ints, Text
+from mrclassify.block import Amounts, Floats, Text
 from mrclassify.summaries.merging import merge_all
-from mrclassify.summaries.runs import run_sums
 from mrclassify.summaries.terms import TermCounts, check_words
 
 WORDS = "words-"  # begins the key of each shard of a vocabulary
@@ -20,9 +19,9 @@ WORDS = "words-"  # begins the key of each shard of a vocabulary
 Piece = tuple[int, str, TermCounts]  # a column's place among the bags, its name, and some of its counts
 
 
-def count_words(text: Bag, fold: int | None = None) -> TermCounts:
+def count_words(text: Bag, fold: int | None = None, weights: Amounts | None = None) -> TermCounts:
     """Count the rows that hold each word. Their fold stands in for their label."""
-    return TermCounts.of(Text([str(fold)], np.zeros(len(text), np.int8)), text.unspelt())
+    return TermCounts.of(Text([str(fold)], np.zeros(len(text), np.int8)), text.unspelt(), weights)
 
 
 def keyed_pieces(place: int, name: str, counts: TermCounts) -> Iterator[tuple[str, Piece]]:
@@ -74,16 +73,17 @@ class Vocabulary:
                 check_words(name, sum(len(part.terms) for part in shards[place]))
         return cls(dict(shards), min_count)
 
-    def idfs(self, rows: int, fold: int | None = None) -> dict[int, Idf]:
+    def idfs(self, rows: float, fold: int | None = None) -> dict[int, Idf]:
         """Weigh each column's words by the training rows, of which there are so many outside the fold."""
         idfs = {}
         for place, shards in self.shards.items():
             terms, holders = map(np.concatenate, zip(*(self._holders(shard, fold) for shard in shards), strict=True))
-            idfs[place] = Idf(terms, np.log((1 + rows) / (1 + holders)) + 1)
+            extra = holders.min(initial=1)  # the imaginary row that holds every word must not outweigh real ones
+            idfs[place] = Idf(terms, np.log((extra + rows) / (extra + holders)) + 1)
         return idfs
 
-    def _holders(self, counts: TermCounts, fold: int | None) -> tuple[Terms, Ints]:
+    def _holders(self, counts: TermCounts, fold: int | None) -> tuple[Terms, Amounts]:
         outside = np.array([fold is None or label != str(fold) for label in counts.labels.values], np.int64)
-        holders = run_sums(counts.counts * outside.take(counts.labels.codes), counts.sizes)
-        kept = np.flatnonzero(holders >= self.min_count)
+        holders = np.bincount(counts.places, counts.amounts * outside.take(counts.labels.codes), len(counts.terms))
+        kept = np.flatnonzero(holders >= self.min_count if self.min_count > 1 else holders)
         return counts.terms[kept], holders[kept]

@@ -17,6 +17,7 @@ from mrclassify.model_file.saving import FORMAT, VERSION, missing_cells
 from mrclassify.model_file.trained import Trained
 from mrclassify.model_file.tuning import tuning_from_json
 from mrclassify.summaries.counts import Counts
+from mrclassify.table.positive import class_weights_for
 from mrclassify.table.schema import Schema
 from mrclassify.table.updating import with_spellings
 
@@ -62,5 +63,6 @@ def _parse(data: dict[str, Any]) -> Trained:
     tally = Tally(classes, tuple(summaries))
     schema = with_spellings(schema, tally) if data["version"] == 1 else schema
     tuning = tuning_from_json(data["tuning"], schema, len(labels)) if "tuning" in data else None
-    model = Model(tuple(schema.feature_names), classes, tuple(tables), alpha, tuning)
+    weights = class_weights_for(data.get("class_weights"), labels, "its class_weights", more_to_come=True)
+    model = Model(tuple(schema.feature_names), classes, tuple(tables), alpha, tuning, weights)
     return Trained(schema, numeric_model, tally, model, int(data.get("min_count", 1)))

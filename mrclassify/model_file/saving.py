@@ -28,6 +28,8 @@ def save(trained: Trained, file: BinaryIO) -> None:
         "schema": trained.schema.to_json(),
         "classes": sizes,
     }
+    if model.class_weights:
+        head["class_weights"] = model.class_weights.choice
     if model.tuning:
         head["tuning"] = tuning_to_json(model.tuning, len(model.tables))
     file.write(f'{_format(head, "").removesuffix("}").rstrip()},\n "attributes": ['.encode())

@@ -1,11 +1,12 @@
 """All that a model file holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.tally import Tally, check_categories, check_resolution, without_rare_words
+from mrclassify.class_weights import ClassWeights
 from mrclassify.errors import UserError
 from mrclassify.table.kinds import Prose
 from mrclassify.table.schema import Schema
@@ -29,6 +30,9 @@ class Trained:
             check_categories(name, summary)
             check_resolution(name, summary)
         return cls(schema, numeric_model, tally, Model.of(names, tally, alpha, schema.unit), min_count)
+
+    def weighing(self, class_weights: ClassWeights | None) -> Self:
+        return replace(self, model=replace(self.model, class_weights=class_weights))
 
     def check_updatable(self) -> None:
         if self.model.tuning:

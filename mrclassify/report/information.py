@@ -21,24 +21,25 @@ SMALL_CELL = 20  # rows expected
 MOST_CURVES = 16  # values are drawn from so many classes' curves, however many there are
 
 
-def information(model: Model, place: int) -> float:
-    """A missing cell tells nothing, so an attribute with gaps earns only its share."""
+def information(model: Model, place: int, unit: float = 1) -> float:
+    """A missing cell tells nothing, so an attribute with gaps earns only its share. unit: one observation's weight."""
     table = model.tables[place]
     if isinstance(table, Words):
-        total = word_information(table, model)
+        total = word_information(table, model, unit)
     else:
-        total = _of_curves(table, model) if isinstance(table, Gaussians) else _of_counts(table)
+        total = _of_curves(table, model, unit) if isinstance(table, Gaussians) else _of_counts(table, unit)
     return max(float(total / model.classes.counts.sum()), 0.0)
 
 
-def _of_counts(table: Categories) -> float:
+def _of_counts(table: Categories, unit: float) -> float:
     """Bits, summed over the filled cells."""
     labels, categories, counts = table.counts.labels.codes, table.counts.categories.codes, table.counts.counts
     if not len(counts):
         return 0
     by_label, by_category = (np.bincount(codes, counts).astype(np.float64) for codes in (labels, categories))
     expected = by_label[labels] * by_category[categories] / counts.sum()
-    return counts @ np.log2(counts / expected) - _by_chance(by_label, by_category)
+    rows = [np.rint(sizes / unit) for sizes in (by_label, by_category)]  # only whole rows can be shuffled
+    return counts @ np.log2(counts / expected) - _by_chance(*rows) * unit
 
 
 def _by_chance(by_label: Floats, by_category: Floats) -> float:
@@ -47,7 +48,7 @@ def _by_chance(by_label: Floats, by_category: Floats) -> float:
         np.unique(sizes[sizes > 0], return_counts=True) for sizes in (by_label, by_category)
     )
     nats = [
-        labels[few] @ _cell_by_chance(across[few, None], down, by_label.sum()) @ categories
+        labels[few] @ _cell_by_chance(across[few, None], down, max(by_label.sum(), by_category.sum())) @ categories
         for few in chunks(len(across), len(down))
     ]
     return math.fsum(nats) / math.log(2)
@@ -67,7 +68,7 @@ def _cell_by_chance(label: Floats, category: Floats, total: float) -> Floats:
     return nats
 
 
-def _of_curves(table: Gaussians, model: Model) -> float:
+def _of_curves(table: Gaussians, model: Model, unit: float) -> float:
     """The same for the fitted curves: how far values drawn from them move belief away from the priors."""
     curves = table.curves(model.labels)
     if curves is None:
@@ -80,4 +81,4 @@ def _of_curves(table: Gaussians, model: Model) -> float:
     moved = (beliefs * np.log2(np.maximum(beliefs, 1e-300) / model.priors)).sum(axis=1)
     bits = np.average(moved.reshape(values.shape).mean(axis=1), weights=model.priors[drawn])
     by_chance = (len(means) - 1) / math.log(2)  # half a nat for each extra mean and deviation
-    return bits * table.moments.moments.counts.sum() - by_chance
+    return bits * table.moments.moments.counts.sum() - by_chance * unit

@@ -4,7 +4,7 @@ from typing import Any
 
 from mrclassify.report.layout import page, short, table
 from mrclassify.report.terminal import one_line, printable
-from mrclassify.wording import counted, quoted
+from mrclassify.wording import amount, counted, quoted
 
 CLASSES_SHOWN = 12
 FILES_SHOWN = 5
@@ -15,7 +15,7 @@ def inspection_text(data: dict[str, Any]) -> str:
     lines = [f"{file['name']}: {file['layout']}" for file in files[:FILES_SHOWN]]
     lines += [f"and {counted(len(files) - FILES_SHOWN, 'more file')}"] if len(files) > FILES_SHOWN else []
     lines += [f"Read a sample of {counted(data['sampled_rows'], 'row')}; a job lets the whole table decide.", ""]
-    shown = [f"{quoted(label, 30)} ({count:,})" for label, count in classes[:CLASSES_SHOWN]]
+    shown = [f"{quoted(label, 30)} ({amount(count)})" for label, count in classes[:CLASSES_SHOWN]]
     shown += ["..."] if len(classes) > CLASSES_SHOWN else []
     lines += [f"Target {quoted(data['target'])}, with {counted(len(classes), 'class')}: {', '.join(shown)}", ""]
     header = "#", "column", "kind", "why", "missing", "some values", "to change it"

@@ -15,7 +15,7 @@ from mrclassify.report.layout import PAGE_WIDTH, number, page, percent, reading_
 from mrclassify.report.model_csv import model_csv
 from mrclassify.report.tuning import tuning_text
 from mrclassify.report.words import telling_words
-from mrclassify.wording import counted
+from mrclassify.wording import amount, counted
 
 __all__ = ["model_csv", "model_text"]
 
@@ -32,7 +32,7 @@ ROOM = PAGE_WIDTH - len("    10,000,000")  # for categories and classes, after t
 
 def model_text(trained: Trained) -> str:
     model = trained.model
-    bits = np.round([information(model, place) for place in range(len(model.tables))], 9)
+    bits = np.round([information(model, place, trained.schema.unit) for place in range(len(model.tables))], 9)
     telling = np.argsort(-bits, kind="stable").tolist()
     across = _classes_across(model)
     rest = len(telling) - MOST_ATTRIBUTES
@@ -53,10 +53,16 @@ def _headline(trained: Trained) -> str:
     attributes = ", ".join(f"{kinds.count(kind):,} {kind}" for kind in sorted(set(kinds), key=str.lower))
     return (
         f"Target      {short(trained.schema.target)}, with {counted(len(model.labels), 'class')}\n"
-        f"Trained on  {counted(int(model.classes.counts.sum()), 'row')}\n"
+        f"Trained on  {counted(model.classes.counts.sum(), 'row')}{_by_weight(trained)}\n"
         f"Attributes  {attributes or 'none'}\n"
         f"Smoothing   alpha = {number(model.alpha)}"
     )
+
+
+def _by_weight(trained: Trained) -> str:
+    magnitudes, column = trained.schema.magnitudes, trained.schema.row_weights
+    source = f'"{short(column)}"' if column else "the weights"
+    return f", adding up {source} over {counted(magnitudes.count, 'row')}" if magnitudes else ""
 
 
 def _kind(conditional: Conditional) -> str:
@@ -71,9 +77,15 @@ def _largest_classes(model: Model, count: int) -> list[int]:
 
 def _priors(model: Model) -> str:
     labels, shown = model.labels, _largest_classes(model, MOST_CLASSES)
-    rows = [(short(labels[at]), f"{model.classes.counts[at]:,}", percent(model.priors[at])) for at in shown]
+    rows: list[tuple[str, ...]] = [(short(labels[at]), amount(model.classes.counts[at]), percent(model.weighted_priors[at])) for at in shown]
     title = "Priors" if len(shown) == len(labels) else f"Priors of the {len(shown)} largest classes"
-    return f"{title}\n{table(('class', 'rows', 'prior'), rows)}"
+    header = ["class", "rows", "prior"]
+    if model.class_weights and (given := model.class_weights.given) is not None:
+        rows = [(*row[:2], number(given.get(labels[at], 1)), row[2]) for at, row in zip(shown, rows, strict=True)]
+        header.insert(2, "weight")
+    elif model.class_weights:
+        title += ", balanced"
+    return f"{title}\n{table(header, rows)}"
 
 
 def _classes_across(model: Model) -> list[int]:
@@ -151,7 +163,7 @@ def _categories(conditional: Categories, model: Model, across: Sequence[int], da
     names, cells = conditional.names, conditional.counts
     if not names:
         return "; every cell is missing, so it is not used"
-    totals = np.bincount(cells.categories.codes, cells.counts, len(names)).astype(np.int64)
+    totals = np.bincount(cells.categories.codes, cells.counts, len(names))
     commonest = np.argsort(-totals, kind="stable")[:MOST_CATEGORIES].tolist()
     if isinstance(conditional, Bins):
         kind, kinds, shown = "bin", "bins", sorted(commonest)
@@ -164,7 +176,7 @@ def _categories(conditional: Categories, model: Model, across: Sequence[int], da
     columns = np.vstack([shares[:, shown] for _, _, shares in conditional.rows(model.labels, model.alpha, rising)])
     shares = columns[np.searchsorted(rising, across)].T.tolist()
     rows = [
-        (title, f"{totals[place]:,}", *map(percent, row))
+        (title, amount(totals[place]), *map(percent, row))
         for title, place, row in zip(titles, shown, shares, strict=True)
     ]
     cut = f"; the {len(shown)} commonest of {len(names):,} {kinds} (--csv has them all)" * (len(shown) < len(names))

@@ -42,7 +42,7 @@ def _tuning_lines(model: Model, tuning: Tuning, labels: NDArray[np.object_]) -> 
         yield "".join(
             f"{label},{name},{cell},{n},{_probability(lift)},{weight:g}\n" for (label, cell), n, lift in figures
         )
-    priors = map(_probability, shares_of((np.log(model.priors) + tuning.biases)[None])[0])
+    priors = map(_probability, shares_of(model.blank_scores[None])[0])
     yield "".join(map("{},,,{},{},1\n".format, labels, model.classes.counts, priors))
 
 

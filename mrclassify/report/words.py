@@ -13,7 +13,7 @@ MOST_WORDS = 10
 WORD_WIDTH = 24
 
 
-def word_information(words: Words, model: Model) -> float:
+def word_information(words: Words, model: Model, unit: float = 1) -> float:
     """Estimate the bits in all the rows' words, as if each told something new, up to all that there is to know.
 
     Each word is judged by the other rows that hold it, so that a rare word earns nothing by chance.
@@ -21,7 +21,7 @@ def word_information(words: Words, model: Model) -> float:
     if not len(cells := words.counts):
         return 0
     amounts, (overall, shares) = cells.amounts, _expected(words)
-    own, prior = np.minimum(amounts, 1), len(model.labels)
+    own, prior = np.minimum(amounts, unit), len(model.labels) * unit
     bits = amounts @ np.log2((amounts - own + prior * shares) / (overall - own + prior) / shares)
     return min(float(bits), -float(model.classes.counts @ np.log2(model.priors)))
 
@@ -32,7 +32,8 @@ def telling_words(words: Words, model: Model, classes: Sequence[int]) -> str:
     if not len(cells):
         return f"; it has no {noun}, so it is not used"
     amounts, expected = cells.amounts, np.multiply(*_expected(words))
-    excess = np.where(amounts > expected, amounts * np.log(amounts / expected) - amounts + expected, 0).round(9)
+    excess = np.where(amounts > expected, amounts * np.log(amounts / expected) - amounts + expected, 0)
+    excess = (excess / min(amounts.max(), 1)).round(9)
     owners, places = cells.labels.recode(numbered(model.labels)), cells.places
     titles = [short(model.labels[at], 2 * WORD_WIDTH) for at in classes]
     room, rows = PAGE_WIDTH - max(map(width, titles)) - len("      "), []

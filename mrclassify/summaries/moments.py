@@ -98,7 +98,7 @@ class Moments:
         return (roots / (counts << (POINT - bits))).astype(np.float64)
 
 
-def weighted_totals(values: Ints, groups: Ints, count: int, weights: Amounts | None) -> Integers:
+def weighted_totals(values: Amounts, groups: Ints, count: int, weights: Amounts | None) -> Integers:
     """Total whole numbers times their weights for each of `count` groups, in units of 2**-FINEST_BITS."""
     if weights is None:
         totals = np.bincount(groups, values, count) if count > 1 else values.sum(keepdims=True)

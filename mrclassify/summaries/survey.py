@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mrclassify.block import Block, Floats
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.moments import Moments
+from mrclassify.summaries.neighbours import places_of
 from mrclassify.summaries.unseen import Unseen
 
 MOST_CATEGORIES = 10_000
@@ -28,13 +29,14 @@ class Survey:
     moments: Moments | None  # (columns,); None where no mean or deviation is wanted
     scaled: NDArray[np.bool_]  # (columns,): false for a vector's positions
     entries: int  # of bags, in an average row of the fullest block; only ever used to size tasks
+    places: int  # among the k nearest, that all the rows could fill
 
     @classmethod
     def of(cls, block: Block, moments: bool = True, scaled: Sequence[bool] | None = None) -> Self:
         # fmin and fmax skip missing cells, where min and max would return NaN.
         low = np.fmin(np.fmin.reduce(block.numbers), np.inf, dtype=np.float64)
         high = np.fmax(np.fmax.reduce(block.numbers), -np.inf, dtype=np.float64)
-        classes = Counts.of_labels(block.labels) if block.labels else Counts.merge([])
+        classes = Counts.of_labels(block.labels, block.weights) if block.labels else Counts.merge([])
         return cls(
             len(block),
             -(-block.nbytes // len(block)),
@@ -42,9 +44,10 @@ class Survey:
             tuple(_merge_if_few([Counts.of_categories(column)]) for column in block.categories if block.fold is None),
             low,
             high,
-            Moments.of(block.numbers) if moments else None,
+            Moments.of(block.numbers, block.weights) if moments else None,
             np.ones(len(low), bool) if scaled is None else np.array(scaled, bool),
             -(-sum(len(bag.codes) for bag in block.bags) // len(block)),
+            len(block) if block.weights is None else int(places_of(block.weights).sum()),
         )
 
     @classmethod
@@ -52,7 +55,7 @@ class Survey:
         """Merge surveys. A merge of nothing has no rows and no columns."""
         parts = [part for part in parts if part.rows]
         if not parts:
-            return cls(0, 0, Counts.merge([]), (), np.empty(0), np.empty(0), Moments.merge([]), np.empty(0, bool), 0)
+            return cls(0, 0, Counts.merge([]), (), np.empty(0), np.empty(0), Moments.merge([]), np.empty(0, bool), 0, 0)
         return cls(
             sum(part.rows for part in parts),
             max(part.row_bytes for part in parts),
@@ -63,7 +66,13 @@ class Survey:
             parts[0].moments and Moments.merge([part.moments for part in parts if part.moments]),
             parts[0].scaled,
             max(part.entries for part in parts),
+            sum(part.places for part in parts),
         )
+
+    @property
+    def weight(self) -> float:
+        """Of all the labelled rows."""
+        return self.classes.counts.sum().item()
 
     def __len__(self) -> int:
         return len(self.classes) + sum(map(len, filter(None, self.categories))) + len(self.low)
