@@ -1,13 +1,14 @@
 """What the two evaluating commands share: the choice of test rows, and the report."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from math import ceil, isnan
 from typing import Any, Literal
 
 from mrclassify import options
+from mrclassify.class_weights import ClassWeights
 from mrclassify.decision import Decision
 from mrclassify.errors import LowAccuracyError, UserError
 from mrclassify.evaluation.copies import Fingerprints
@@ -24,10 +25,11 @@ from mrclassify.report.tuning import Chosen, chosen_text
 from mrclassify.runtime.command import Command
 from mrclassify.runtime.local.splits import weight
 from mrclassify.runtime.stage import Held, Result, Stage
+from mrclassify.summaries.magnitudes import Magnitudes
 from mrclassify.summaries.merging import merge_all
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_scoring, plan_training
-from mrclassify.table.positive import decision_for
+from mrclassify.table.positive import class_weights_for, decision_for
 from mrclassify.table.ranges import far_outside
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
@@ -74,11 +76,13 @@ class Evaluating(Command):
 
     # The training table's, once it has been read.
     schema: Schema
-    classes: dict[str, int]
+    classes: Mapping[str, float]
+    class_weights: ClassWeights | None
     audit: Audit
     decision: Decision
 
     method: str
+    judged_weights: Magnitudes | None
     tuned: Sequence[Chosen] = ()  # what --tune chose, for each fold
     remark = ""  # on the best setting
 
@@ -106,7 +110,9 @@ class Evaluating(Command):
 
     def learn_of(self, table: ReadPlan, result: Result) -> None:
         """Take in the first pass over the training table, which an `audit` watched."""
-        self.schema, self.classes, self.audit = table.schema, result.census.labels, result.watched
+        self.schema, self.classes, self.audit = table.schema, result.census.classes, result.watched
+        self.class_weights = class_weights_for(self.options.class_weights, self.classes)
+        self.judged_weights = result.census.magnitudes
         self.decision = decision_for(self.classes, self.options.positive, self.options.threshold, judging=True)
 
     def read_test(self, training: ReadPlan, read: Callable[[ReadPlan], Result]) -> tuple[ReadPlan, Result]:
@@ -123,7 +129,7 @@ class Evaluating(Command):
             )
         for warning in far_outside(with_evidence(training), table):
             self.runner.reporter.warn(warning)
-        self.method = TEST_TABLE
+        self.method, self.judged_weights = TEST_TABLE, result.census.magnitudes
         return table, result
 
     @property
@@ -159,8 +165,9 @@ class Evaluating(Command):
         copies = judged.copies
         if isinstance(copies, Fingerprints):
             copies = copies.copies(self.audit.fingerprints)
+        remark = self.remark + "; tuned" * bool(self.tuned)
         evaluation = Evaluation(
-            parameter, settings, judged, majority, self.method, by, copies, self.remark + "; tuned" * bool(self.tuned)
+            parameter, settings, judged, majority, self.method, by, copies, self.judged_weights, remark
         )
         if isnan(evaluation.results[0].figure(by)):
             wanted = "a class that training has" if evaluation.positive is None else quoted(evaluation.positive)
@@ -174,7 +181,9 @@ class Evaluating(Command):
         is_text = self.files.format.name == "text"
         text = evaluation_text(evaluation) + chosen_text(self.tuned) if is_text else json.dumps(figures) + "\n"
         self.files.write(text.encode())
-        for warning in flattery(evaluation, self.schema, self.audit.sample, sum(self.classes.values())):
+        for warning in flattery(
+            evaluation, self.schema, self.audit.sample, sum(self.classes.values()) / self.schema.unit
+        ):
             self.runner.reporter.warn(warning)
         bound, best = self.options.fail_under, evaluation.best.figure(by)
         if bound and (best > float(bound) if by.is_loss else best < float(bound)):

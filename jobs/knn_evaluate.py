@@ -21,7 +21,7 @@ from mrclassify.jobs.knn_planning import (
 )
 from mrclassify.jobs.knn_stages import KNNJoin, KNNSurvey
 from mrclassify.jobs.knn_tuning import choose
-from mrclassify.knn.plan import check_k
+from mrclassify.knn.plan import check_k, training_part
 from mrclassify.knn.vocabulary import Vocabulary
 from mrclassify.reducers.knn_judge import judge
 from mrclassify.report.tuning import Chosen
@@ -50,13 +50,15 @@ class KNNEvaluate(Evaluating):
             rows = queries = Surveyed.of(table, result, self.options.min_count)
             self.learn_of(table, result)
             self.method = "leave-one-out"
-            folds, fewest, what = 1, rows.whole.rows - own_row, "other rows" if own_row else "training rows"
+            folds, fewest, what = 1, rows.whole.places - own_row, "other rows" if own_row else "training rows"
         else:
             table, dealt, result = self.deal(table, survey, needs_sample(self))
             rows = queries = Surveyed.of(dealt, result, self.options.min_count)
             self.check_folds(len(rows.folds))
-            largest = max(part.rows for part in rows.folds.values())
-            folds, fewest, what = self.folds, rows.whole.rows - largest, "rows outside the largest fold"
+            largest = max(part.places for part in rows.folds.values())
+            folds, fewest, what = self.folds, rows.whole.places - largest, "rows outside the largest fold"
+        if own_row and not (table.schema.magnitudes is None or table.schema.magnitudes.whole):
+            fewest = rows.whole.rows - 1  # each row is left out whole, however many places it fills
         ks = self.options.k or list(range(1, min(USUAL_K, max(fewest, 1)) + 1))
         check_k(max(ks), fewest, what)
         check_scales(self, table.schema, rows, self.audit)
@@ -75,7 +77,9 @@ class KNNEvaluate(Evaluating):
         plan = make_plan(
             self, table.schema, rows, chosen, max(max(own) for own, _ in voting.values()) + own_row, queries
         )
-        rules = {"voting": voting, "leave_one_out": own_row, "decision": self.decision}
+        sizes = {fold: training_part(rows.folds, fold).classes.by_label for fold in rows.folds}
+        decisions = {fold: self.decision.weighing(self.class_weights, plan.labels, sizes[fold]) for fold in sizes}
+        rules = {"voting": voting, "leave_one_out": own_row, "decisions": decisions}
         vote = partial(judge, plan=replace(plan, vocabulary=Vocabulary()), **rules)  # so that words are shipped once
         return self.report("k", ks, run(replace(searching(self, rows, queries, plan, vote, folds), summed=JUDGED)))
 

@@ -25,6 +25,7 @@ SEARCHING = (
     options.SCALE,
     options.METRIC,
     options.WEIGHTS,
+    options.CLASS_WEIGHTS,
     options.TUNE,
     options.leave_open,
     options.MIN_COUNT,

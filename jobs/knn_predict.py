@@ -30,6 +30,7 @@ from mrclassify.report.tuning import Chosen
 from mrclassify.runtime.stage import Result
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_training
+from mrclassify.table.positive import class_weights_for
 from mrclassify.table.read_plan import ReadPlan
 
 NEIGHBOURS = options.option("--neighbours", metavar="FILE", help="also write a table of each query's neighbours")
@@ -58,10 +59,12 @@ class KNNPredict(Predicting):
 
         training, result = self.runner.first_pass(replace(training, spelt=False), survey)
         rows = Surveyed.of(training, result, min_count)
-        decision = self.decide(rows.whole.classes)
+        sizes = rows.whole.classes.by_label
+        class_weights = class_weights_for(self.options.class_weights, sizes)
+        decision = self.decide(rows.whole.classes).weighing(class_weights, list(sizes), sizes)
         check_scales(self, training.schema, rows, result.watched)
         chosen = choose(self, training.schema, rows, result.watched, self.options.k and [self.options.k])
-        check_k(k := chosen[None].k, rows.whole.rows)
+        check_k(k := chosen[None].k, rows.whole.places)
         if self.options.tune:
             self.runner.reporter.tell(Chosen.of_settings(chosen[None]).note)
 

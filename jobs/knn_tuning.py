@@ -26,7 +26,7 @@ def choose(
             show(done)
             survey = training_part(rows.folds, fold)
             sample = audited.to_tune.training(fold) if audited is not None and needs_sample(command) else None
-            idfs = rows.vocabulary.idfs(survey.rows, fold) if options.tune else {}
+            idfs = rows.vocabulary.idfs(survey.weight, fold) if options.tune else {}
             tuner = KnnTuner(schema, survey, sample, idfs, given)
             chosen[fold] = tuner.tuned() if options.tune else tuner.plain()
     return chosen

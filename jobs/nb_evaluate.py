@@ -27,6 +27,7 @@ from mrclassify.reducers.nb_folds import tabulate_folds
 from mrclassify.report.tuning import Chosen
 from mrclassify.runtime.protocol import RecordProtocol
 from mrclassify.runtime.stage import Held, Result, Stage, StageJob
+from mrclassify.table.describe import smoothing_warnings
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 
@@ -49,7 +50,9 @@ class NBCountFolds(StageJob):
         yield from count(blocks, self.schema, self.numeric_model)
 
     def reducer(self, attribute: str, counts_by_fold: Iterable[tuple[int, Any]]) -> Iterator[Record]:
-        yield from tabulate_folds(attribute, counts_by_fold, self.schema.feature_names, self.min_count)
+        yield from tabulate_folds(
+            attribute, counts_by_fold, self.schema.feature_names, self.min_count, self.schema.unit
+        )
 
 
 @dataclass
@@ -90,13 +93,22 @@ class NBEvaluate(Evaluating):
 
     COMMAND = "nb-evaluate"
     ARGUMENTS = "TRAIN..."
-    OPTIONS = (options.ALPHAS, options.NUMERIC_MODEL, options.MIN_COUNT, options.TUNE, *EVALUATING)
+    OPTIONS = (
+        options.ALPHAS,
+        options.NUMERIC_MODEL,
+        options.MIN_COUNT,
+        options.CLASS_WEIGHTS,
+        options.TUNE,
+        *EVALUATING,
+    )
     STAGES = (Deal, NBCountFolds, NBJudge)
 
     def launch(self) -> dict[str, Any]:
         table = self.plan_training()
         numeric_model = self.options.numeric_model or "bins"
         result = self._test(table, numeric_model) if self.options.test else self._cross_validate(table, numeric_model)
+        for warning in smoothing_warnings(self.schema, self.classes, self.options.alpha):
+            self.runner.reporter.warn(warning)
         return self.report("alpha", self.options.alpha, result)
 
     def _test(self, table: ReadPlan, numeric_model: str) -> Result:
@@ -133,6 +145,7 @@ class NBEvaluate(Evaluating):
             tuned = dict(zip(keys, tune(self.runner, training, self.schema, self.audit.to_tune, plain), strict=True))
             self.tuned = [Chosen.of_model(model, fold) for (fold, _), model in tuned.items()]
             tunings = {key: model.tuning for key, model in tuned.items()}
+        models = {fold: replace(model, class_weights=self.class_weights) for fold, model in models.items()}
         return NBJudge(models, self.options.alpha, self.decision, tunings)
 
 

@@ -30,7 +30,7 @@ from mrclassify.runtime.command_runner import CommandRunner
 from mrclassify.runtime.protocol import RecordProtocol
 from mrclassify.runtime.runner import Runner
 from mrclassify.runtime.stage import Result, Stage, StageJob
-from mrclassify.table.describe import update_warnings
+from mrclassify.table.describe import smoothing_warnings, update_warnings
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.planning import check_ids, plan_training, probe_known
 from mrclassify.table.positive import class_weights_for
@@ -134,6 +134,8 @@ class NBTrain(Command):
         model_file.save(trained, saved := io.BytesIO())
         self.files.write(saved.getvalue())
         model = trained.model
+        for warning in smoothing_warnings(trained.schema, model.classes.by_label, [model.alpha]):
+            self.runner.reporter.warn(warning)
         facts = {"target": trained.schema.target, "labels": tuple(model.labels), "attributes": tuple(model.names)}
         return facts | {"alpha": model.alpha, "json": saved.getvalue()}
 

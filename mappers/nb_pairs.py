@@ -26,5 +26,5 @@ def count_pairs(
         columns.update(zip(schema.numeric, columns_of(block.numbers), strict=True))
         for number, (fold, _) in enumerate(blanks):
             if fold is None or fold != block.fold:
-                totals[number] = totals[number].plus(columns, block.known_labels)
+                totals[number] = totals[number].plus(columns, block.known_labels, block.weights)
     yield from ((str(number), total) for number, total in enumerate(totals))

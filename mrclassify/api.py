@@ -23,6 +23,7 @@ Scale = Literal["zscore", "minmax", "robust", "none"]
 Metric = Literal["euclidean", "manhattan", "cosine"]
 Weights = Literal["uniform", "distance"]
 Label = str | float | bool
+ClassWeights = Literal["balanced"] | Mapping[Any, float] | str
 Measure = Literal["accuracy", "balanced_accuracy", "macro_f1", "auc", "average_precision", "log_loss"]
 Route = Literal["ship", "join"]
 
@@ -34,6 +35,7 @@ def nb_train(
     alpha: float | None = None,
     numeric_model: NumericModel | None = None,
     min_count: int | None = None,
+    class_weights: ClassWeights | None = None,
     tune: bool = False,
     update: NaiveBayesModel | FilePath | None = None,
     output: FilePath | None = None,
@@ -70,6 +72,7 @@ def nb_evaluate(
     alpha: float | Iterable[float] = 1.0,
     numeric_model: NumericModel | None = None,
     min_count: int | None = None,
+    class_weights: ClassWeights | None = None,
     tune: bool = False,
     test: Paths | None = None,
     folds: int | None = None,
@@ -97,6 +100,7 @@ def knn_predict(
     weights: Weights | None = None,
     tune: bool = False,
     min_count: int | None = None,
+    class_weights: ClassWeights | None = None,
     proba: bool = False,
     explain: bool = False,
     neighbours: FilePath | None = None,
@@ -125,6 +129,7 @@ def knn_evaluate(
     weights: Weights | None = None,
     tune: bool = False,
     min_count: int | None = None,
+    class_weights: ClassWeights | None = None,
     test: Paths | None = None,
     folds: int | None = None,
     group: Column | None = None,

@@ -1,11 +1,13 @@
-"""The class of interest, and the probability from which it is predicted."""
+"""The class of interest, the probability from which it is predicted, and what each class's votes are worth."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints
+from mrclassify.class_weights import ClassWeights
 
 SLACK = 1 + 2.0**-28  # a share of exactly 1/5 may come out of its sums a little under 0.2
 
@@ -14,6 +16,11 @@ SLACK = 1 + 2.0**-28  # a share of exactly 1/5 may come out of its sums a little
 class Decision:
     positive: int | None = None  # a place among the sorted labels
     threshold: float | None = None  # only with a positive class
+    factors: tuple[float, ...] = ()  # k-NN's class weights, for each label; Naive Bayes keeps its own in the model
+
+    def weighing(self, weights: ClassWeights | None, labels: Sequence[str], sizes: Mapping[str, float]) -> Self:
+        """sizes: the weight of each label among the rows that vote."""
+        return replace(self, factors=tuple(weights.factors(labels, sizes).tolist())) if weights else self
 
     def winners(self, likeliest: Callable[[int | None], Ints], probability: Callable[[int], Floats]) -> Ints:
         """Choose each row's class: the positive one if it reaches the threshold, else the likeliest of the others.

@@ -39,7 +39,7 @@ from mrclassify.table.infer.settle import settle
 from mrclassify.table.inspect import plan_from_inspection
 from mrclassify.table.options import TableOptions
 from mrclassify.table.planning import plan_scoring, without_doubts
-from mrclassify.table.positive import decision_for
+from mrclassify.table.positive import class_weights_for, decision_for
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.reader import TableReader
 
@@ -100,9 +100,20 @@ class Filter:
     def decision(self, classes: Counts, judging: bool = False) -> Decision:
         return decision_for(classes.by_label, self.options.positive, self.options.threshold, judging)
 
+    def voting_decision(self, fold: int | None = None, judging: bool = False) -> Decision:
+        """The decision for one fold's queries, with its class weights."""
+        weights = class_weights_for(self.options.class_weights, self.plan.labels)
+        sizes = training_part(self.surveys, fold).classes.by_label
+        return self.decision(self.surveyed_classes, judging).weighing(weights, self.plan.labels, sizes)
+
     @cached_property
     def table(self) -> ReadPlan:
         return self._table(labelled=True)
+
+    @property
+    def unit(self) -> float:
+        """See `Schema.unit`. A reducer needs the schema for nothing else, so it may go without."""
+        return self.table.schema.unit if self.options.schema else 1
 
     def _table(self, labelled: bool) -> ReadPlan:
         with open(self._required("schema"), "rb") as file:
@@ -141,7 +152,7 @@ class Filter:
     @cached_property
     def plan(self) -> Plan:
         surveys, given = self.surveys, self.options
-        check_k(self.options.k, sum(survey.rows for survey in surveys.values()))
+        check_k(self.options.k, sum(survey.places for survey in surveys.values()))
         vocabulary = Vocabulary.gather(self._surveyed, given.min_count or 1)
         spaces = {fold: Space.of(training_part(surveys, fold), given.scale, given.metric) for fold in surveys}
         return Plan.of(surveys, given.k, spaces, given.explain, vocabulary=vocabulary)

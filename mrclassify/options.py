@@ -12,7 +12,7 @@ from mrclassify.bayes.tally import NUMERIC_MODELS
 from mrclassify.knn.search import METRICS
 from mrclassify.knn.space import SCALES
 from mrclassify.knn.vote import WEIGHTS as WEIGHTINGS
-from mrclassify.table.options import add_options
+from mrclassify.table.options import add_options, comma_list
 
 Option = Callable[[Any], object]  # adds itself to a parser
 
@@ -45,6 +45,20 @@ def _alphas(text: str) -> list[float]:
     return list(map(_alpha, text.split(",")))
 
 
+def _class_weights(text: str) -> str | dict[str, float]:
+    if text.strip() == "balanced":
+        return "balanced"
+    weights = {}
+    for item in comma_list(text) or [text]:
+        label, sign, weight = item.rpartition("=")
+        if not sign:
+            raise ArgumentTypeError(f"{item!r} is not LABEL=WEIGHT; give balanced, or a list such as no=1,yes=5")
+        if label.strip() in weights:
+            raise ArgumentTypeError(f"{label.strip()!r} is named twice; give it one weight")
+        weights[label.strip()] = number(weight, most=limits.MAGNITUDE)
+    return weights
+
+
 def _ks(text: str) -> list[int]:
     ks: list[int] = []
     for part in text.split(","):
@@ -64,6 +78,9 @@ ALPHAS = option("--alpha", type=_alphas, default=[1.0], metavar="A,B", help="the
 NUMERIC_MODEL = option("--numeric-model", choices=NUMERIC_MODELS, help="how to model numbers (default: bins)")
 MIN_COUNT = option("--min-count", type=whole, metavar="N", help="drop the words that fewer training rows hold")
 TUNE = option("--tune", action="store_true", help="learn better settings from the training rows, and say which")
+CLASS_WEIGHTS = option(
+    "--class-weights", type=_class_weights, metavar="WEIGHTS", help="balanced, or a list such as no=1,yes=5"
+)
 
 QUERIES = option("--queries", action="extend", nargs="+", metavar="ROWS", help="the rows to score")
 K = option("-k", type=_k, default=5, help="how many neighbours vote (default: 5)")

@@ -5,12 +5,13 @@ out:  confusions<TAB>the counts and score histograms for each k, packed
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mrclassify.block import Block, numbered
 from mrclassify.codec import Record
-from mrclassify.decision import LIKELIEST, Decision
+from mrclassify.decision import Decision
 from mrclassify.evaluation.copies import Copies
 from mrclassify.evaluation.judge import Judge
 from mrclassify.evaluation.judged import JUDGED, Judged
@@ -26,35 +27,37 @@ def judge(
     parts: Iterable[Found],
     plan: Plan,
     voting: Mapping[int | None, tuple[Sequence[int], str]],
+    decisions: Mapping[int | None, Decision],
     leave_one_out: bool = False,
-    decision: Decision = LIKELIEST,
     queries: Block | None = None,
 ) -> Iterator[Record]:
-    """voting: each fold's ks and weights of votes."""
+    """voting: each fold's ks and weights of votes. decisions: they differ only in their class weights."""
     found = merge_all(parts)
     own = found.rows(key, queries)
     neighbours, actual, (ks, weights) = found.neighbours, own.known_labels, voting[own.fold]
+    decision = decisions[own.fold]
     if leave_one_out:
         assert found.blank is not None
-        neighbours = neighbours.without_own_row(actual.recode(numbered(plan.labels)), found.blank)
+        neighbours = neighbours.without_own_row(actual.recode(numbered(plan.labels)), found.blank, own.weights)
     fresh, rising = neighbours.distances[starts_of(neighbours.sizes)] > 0, sorted(set(ks))
     asked = np.searchsorted(rising, ks).tolist()
     for rows, each_k in polls(neighbours, rising, weights, plan.spaces[own.fold].metric, decision):
-        referee, outcomes, correct = Judge(actual.take(rows), plan.labels, decision.positive), [], []
+        amounts = None if own.weights is None else own.weights[rows]
+        referee, outcomes, correct = Judge(actual.take(rows), plan.labels, decision.positive, amounts), [], []
         for poll in each_k:
             outcomes.append(referee.of_votes(*poll))
             correct.append(poll.winners == referee.places)
-        copies = Copies.of(fresh[rows], [correct[place] for place in asked])
-        yield JUDGED, Judged(plan.labels, decision, tuple(outcomes[place] for place in asked), copies)
+        copies = Copies.of(fresh[rows], [correct[place] for place in asked], amounts)
+        yield JUDGED, Judged(plan.labels, replace(decision, factors=()), tuple(outcomes[at] for at in asked), copies)
 
 
 if __name__ == "__main__":
     from mrclassify.filters import SEARCH, filtering
-    from mrclassify.options import DECIDING, LEAVE_ONE_OUT, WEIGHTS
+    from mrclassify.options import CLASS_WEIGHTS, DECIDING, LEAVE_ONE_OUT, WEIGHTS
 
-    with filtering(__doc__, WEIGHTS, LEAVE_ONE_OUT, *DECIDING, *SEARCH) as task:
+    with filtering(__doc__, WEIGHTS, CLASS_WEIGHTS, LEAVE_ONE_OUT, *DECIDING, *SEARCH) as task:
         own = task.options.leave_one_out  # the search's k then counts the row itself
         voting = dict.fromkeys(task.plan.spaces, (range(1, task.plan.k + 1 - own), task.options.weights))
-        decision = task.decision(task.surveyed_classes, judging=True)
-        judged = task.reduced(judge, plan=task.plan, voting=voting, leave_one_out=own, decision=decision)
+        decisions = {fold: task.voting_decision(fold, judging=True) for fold in voting}
+        judged = task.reduced(judge, plan=task.plan, voting=voting, decisions=decisions, leave_one_out=own)
         task.write(merged_under(JUDGED, judged))

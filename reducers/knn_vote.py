@@ -32,7 +32,7 @@ def predict(
 ) -> Iterator[Record]:
     """listed: also emit the neighbours themselves."""
     found = merge_all(parts)
-    neighbours, rows = found.neighbours, found.rows(key, queries)
+    neighbours, rows = found.neighbours.within_k(), found.rows(key, queries)
     winners, shares = vote(neighbours, neighbours.k, len(labels), weights, metric, decision)
     reasons = [Text(explain(neighbours, labels, metric), np.arange(len(rows)))] if explained else []
     yield key, Predictions.of(rows, winners, shares, reasons, decision.positive)
@@ -42,11 +42,11 @@ def predict(
 
 if __name__ == "__main__":
     from mrclassify.filters import QUERIES, SCHEMA, SEARCH, filtering
-    from mrclassify.options import DECIDING, PROBA, WEIGHTS
+    from mrclassify.options import CLASS_WEIGHTS, DECIDING, PROBA, WEIGHTS
 
-    with filtering(__doc__, SCHEMA, *QUERIES, WEIGHTS, PROBA, *DECIDING, *SEARCH) as task:
+    with filtering(__doc__, SCHEMA, *QUERIES, WEIGHTS, CLASS_WEIGHTS, PROBA, *DECIDING, *SEARCH) as task:
         settings = {"labels": task.plan.labels, "weights": task.options.weights, "explained": task.options.explain}
-        settings["decision"] = task.decision(task.surveyed_classes)
+        settings["decision"] = task.voting_decision()
         shipped = task.queries() if task.options.queries else None
         predictions = task.reduced(predict, **settings, metric=task.plan.metric, queries=shipped)
         task.write(task.writer(task.plan.labels).formatted(predictions))

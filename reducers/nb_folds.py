@@ -32,8 +32,8 @@ def tabulate_folds(
 
 
 if __name__ == "__main__":
-    from mrclassify.filters import filtering
+    from mrclassify.filters import SCHEMA, filtering
     from mrclassify.options import MIN_COUNT
 
-    with filtering(__doc__, MIN_COUNT) as task:
-        task.write(task.reduced(tabulate_folds, min_count=task.options.min_count or 1))
+    with filtering(__doc__, MIN_COUNT, SCHEMA) as task:
+        task.write(task.reduced(tabulate_folds, min_count=task.options.min_count or 1, unit=task.unit))

@@ -66,9 +66,9 @@ def _readable(key: str, table: Conditional, alpha: float) -> Iterator[bytes]:
 
 
 if __name__ == "__main__":
-    from mrclassify.filters import filtering
+    from mrclassify.filters import SCHEMA, filtering
     from mrclassify.options import ALPHA, MIN_COUNT
 
-    with filtering(__doc__, ALPHA, MIN_COUNT) as task:
-        for key, (_, table) in task.reduced(tabulate, min_count=task.options.min_count or 1):
+    with filtering(__doc__, ALPHA, MIN_COUNT, SCHEMA) as task:
+        for key, (_, table) in task.reduced(tabulate, min_count=task.options.min_count or 1, unit=task.unit):
             task.stdout.writelines(_readable(key, table, 1.0 if task.options.alpha is None else task.options.alpha))

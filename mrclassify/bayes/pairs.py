@@ -13,7 +13,8 @@ from typing import Any, Self
 import numpy as np
 
 from mrclassify.bayes.tables import bin_codes, bin_names
-from mrclassify.block import Floats, Ints, Text, numbered
+from mrclassify.block import Amounts, Floats, Ints, Text, numbered
+from mrclassify.summaries.counts import as_counts
 
 ADDED = 0.5
 MOST_LEVELS = 64
@@ -46,7 +47,7 @@ class Side:
 class Pair:
     first: Side
     second: Side
-    counts: Ints  # (classes, the first's levels, the second's levels)
+    counts: Amounts  # (classes, the first's levels, the second's levels)
 
     @classmethod
     def blank(cls, first: Side, second: Side, classes: int) -> Self:
@@ -58,7 +59,7 @@ class Pair:
         keys = np.multiply(labels, shape[1] * shape[2], dtype=np.intp)
         keys += cells
         found = np.bincount(keys, amounts, shape.prod()).reshape(shape)[:, 1:, 1:]
-        return replace(self, counts=self.counts + found.astype(np.int64, copy=False))
+        return replace(self, counts=as_counts(self.counts + found))
 
     def cells(self, first_codes: Ints, second_codes: Ints) -> Ints:
         return first_codes * (self.second.levels + 1) + second_codes
@@ -102,7 +103,7 @@ class PairCounts:
     def blank(self) -> Self:
         return replace(self, pairs=tuple(Pair.blank(pair.first, pair.second, len(self.labels)) for pair in self.pairs))
 
-    def plus(self, columns: Columns, labels: Text, amounts: Ints | None = None) -> Self:
+    def plus(self, columns: Columns, labels: Text, amounts: Amounts | None = None) -> Self:
         """Count more rows."""
         places, cells = labels.recode(numbered(self.labels)), pair_cells(self.pairs, columns)
         return replace(
@@ -112,7 +113,7 @@ class PairCounts:
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         alike = zip(*(part.pairs for part in parts), strict=True)
-        pairs = tuple(replace(each[0], counts=np.sum([pair.counts for pair in each], axis=0)) for each in alike)
+        pairs = tuple(replace(each[0], counts=as_counts(np.sum([p.counts for p in each], axis=0))) for each in alike)
         return cls(parts[0].labels if parts else [], pairs)
 
     def __len__(self) -> int:

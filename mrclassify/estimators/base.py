@@ -1,8 +1,8 @@
 """What both estimators do alike: taking in X and y, and scikit-learn's conventions."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -10,6 +10,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
+from mrclassify.block import Floats, Ints
+from mrclassify.class_weights import ClassWeights
 from mrclassify.decision import Decision
 from mrclassify.errors import UserError
 from mrclassify.estimators.classes import Classes, Labels
@@ -24,21 +26,40 @@ from mrclassify.estimators.reading import (
     read,
     width_of,
 )
+from mrclassify.estimators.weighing import checked_weights, weighed
 from mrclassify.table.describe import column_warnings
 from mrclassify.table.formats.frame import Frame, FrameFile
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.kinds import Number
 from mrclassify.table.options import TableOptions
 from mrclassify.table.planning import outline_known, outline_training, sampled
-from mrclassify.table.positive import decision_for
+from mrclassify.table.positive import class_weights_for, decision_for
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 from mrclassify.wording import counted
 
 
+@dataclass(frozen=True)
+class Labelled:
+    """What `fit` was given, without the rows of weight 0."""
+
+    frame: Frame
+    labels: Labels
+    weights: Floats | None
+    positions: Ints | None  # of these rows in X, if some were dropped
+
+    def rows_read(self, schema: Schema) -> Ints:
+        """Find the rows that have a label, which are those that reading keeps."""
+        return np.flatnonzero(self.labels.each_row(schema).codes >= 0)
+
+    def weights_read(self, schema: Schema) -> Floats | None:
+        return None if self.weights is None else self.weights[self.rows_read(schema)]
+
+
 class Classifier(ClassifierMixin, BaseEstimator):
     categorical: Choice
     numeric: Choice
+    class_weight: Any
     pos_label: Any
     threshold: float | None
 
@@ -60,7 +81,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
         return self._schema
 
-    def _decision(self, sizes: Mapping[str, int]) -> Decision:
+    def _decision(self, sizes: Mapping[str, float]) -> Decision:
         """sizes: each label's training rows. Read at each prediction, so a new threshold needs no new fit."""
         threshold, positive = self.threshold, self.pos_label
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
@@ -69,15 +90,29 @@ class Classifier(ClassifierMixin, BaseEstimator):
             sizes, None if positive is None else str(positive), threshold, names=("pos_label", "threshold")
         )
 
-    def _labelled(self, X: Any, y: Any) -> tuple[Frame, Labels]:
+    def _class_weights(self, labels: Collection[str], more_to_come: bool = False) -> ClassWeights | None:
+        return class_weights_for(self.class_weight, labels, "class_weight", more_to_come)
+
+    def _labelled(self, X: Any, y: Any, sample_weight: Any) -> Labelled:
         if y is None:
             raise UserError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         frame, labels = as_frame(X), Labels.of(y)
         if len(labels.codes) != frame.rows:
             raise UserError(f"X has {counted(frame.rows, 'row')}, but y has {counted(len(labels.codes), 'label')}")
-        return frame.labelled(labels.column), labels
+        weights, positions = None if sample_weight is None else checked_weights(sample_weight, frame.rows), None
+        if weights is not None and not weights.all():
+            positions = np.flatnonzero(weights)
+            frame, labels, weights = frame.take(positions), labels.take(positions), weights[positions]
+        return Labelled(frame.labelled(labels.column), labels, weights, positions)
 
-    def _training_rows(self, frame: Frame, labels: Labels) -> tuple[Schema, Rows]:
+    def _training_rows(self, given: Labelled) -> tuple[Schema, Rows]:
+        schema, rows = self._read_afresh(given.frame, given.labels)
+        if given.weights is None:
+            return schema, rows
+        schema, block = weighed(schema, rows.block, given.weights_read(schema), None)
+        return schema, replace(rows, block=block)
+
+    def _read_afresh(self, frame: Frame, labels: Labels) -> tuple[Schema, Rows]:
         *columns, target = header = header_of(frame, labels.name)
         options = self._options(columns, target)
         if not (options.categorical or options.numeric or options.text) and (rows := plain_rows(frame)):
@@ -98,7 +133,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _read_to_learn(self, plan: ReadPlan) -> tuple[ReadPlan, Rows]:
         plan, block = read(plan)
         for warning in column_warnings(plan):
-            warnings.warn(warning, stacklevel=4)
+            warnings.warn(warning, stacklevel=5)
         return plan, Rows(block)
 
     def _rows_to_score(self, X: Any) -> Rows:

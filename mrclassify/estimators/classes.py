@@ -61,6 +61,12 @@ class Labels:
                 texts[place] = str(value if isinstance(value, bool | np.bool_) else int(value))
         return cls(name, values, texts, codes)
 
+    def take(self, rows: Ints) -> Self:
+        """Keep the rows at these positions. A label that none of them has is no class."""
+        used = np.bincount(self.codes[rows], minlength=len(self.texts)).tolist()
+        texts = [text if count else "" for text, count in zip(self.texts, used, strict=True)]
+        return type(self)(self.name, self.values, texts, self.codes[rows])
+
     @property
     def column(self) -> pa.Array:
         return pa.DictionaryArray.from_arrays(from_numpy(self.codes), strings(self.texts))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from mrclassify import limits
 from mrclassify.block import Block, Floats, Ints
+from mrclassify.decision import LIKELIEST, Decision
 from mrclassify.errors import UserError
 from mrclassify.estimators.base import Classifier, check_choice, check_switch
 from mrclassify.estimators.reading import Choice, Rows
@@ -26,7 +27,7 @@ from mrclassify.knn.vocabulary import Idf, Vocabulary, count_words, keyed_pieces
 from mrclassify.knn.vote import WEIGHTS, polls, vote
 from mrclassify.report.tuning import Chosen
 from mrclassify.summaries.counts import Counts
-from mrclassify.summaries.neighbours import Neighbours
+from mrclassify.summaries.neighbours import Neighbours, places_of
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.arrays import strings
 from mrclassify.table.formats.frame import as_numbers
@@ -60,6 +61,8 @@ class KNeighbors(Classifier):
         2 counts pairs of words in text too.
     min_count : int
         Words that fewer training rows hold are dropped.
+    class_weight : "balanced", a dict from label to weight, or None
+        What the votes are multiplied by.
     pos_label, threshold : a label and a float, or None
         With a threshold, `predict` gives pos_label (by default the rarer of two) from that share of the vote up.
     n_jobs : int or None
@@ -87,6 +90,7 @@ class KNeighbors(Classifier):
         text: Choice = None,
         ngrams: int = 1,
         min_count: int = 1,
+        class_weight: Any = None,
         pos_label: Any = None,
         threshold: float | None = None,
         n_jobs: int | None = None,
@@ -101,28 +105,32 @@ class KNeighbors(Classifier):
         self.text = text
         self.ngrams = ngrams
         self.min_count = min_count
+        self.class_weight = class_weight
         self.pos_label = pos_label
         self.threshold = threshold
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Keep the rows. An array of numbers is not copied, so leave it unchanged afterwards."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Keep the rows. An array of numbers is not copied, so leave it unchanged afterwards.
+
+        A row whose `sample_weight` is 3 counts as three rows, and so fills three of the k places.
+        """
         check_choice("scale", self.scale, ("auto", *SCALES))
         check_choice("metric", metric := METRICS[0] if self.metric is None else self.metric, METRICS)
         check_switch("tune", self.tune)
         self._vote()
         if not isinstance(self.min_count, int | np.integer) or self.min_count < 1:
             raise UserError(f"min_count must be a whole number of 1 or more, not {self.min_count!r}")
-        frame, labels = self._labelled(X, y)
-        schema, rows = self._training_rows(frame, labels)
-        classes, rows = labels.classes(schema), replace(rows, block=unspelt(rows.block))
+        given = self._labelled(X, y, sample_weight)
+        schema, rows = self._training_rows(given)
+        classes, rows = given.labels.classes(schema), replace(rows, block=unspelt(rows.block))
         if all(schema.scaled) and not _is_raw_float32(rows.block.numbers):
             rows = _widened(rows)
         if self.metric == "cosine" and rows.block.categories:
             name = schema.feature_names[schema.categorical[0]]
             raise UserError(f'cosine takes numeric columns only, and "{name}" is not; drop it, or name it in numeric=')
-        self._decision(sizes := Counts.merge([Counts.of_labels(rows.block.known_labels)]).by_label)
-        self._sizes = sizes
+        self._decision(sizes := _classes(rows.block).by_label)
+        self._sizes, self._weights_of_classes = sizes, self._class_weights(sizes)
         scaling = None if self.scale == "auto" else self.scale
         idfs = _idfs(rows.block, schema, int(self.min_count))
         threads = effective_n_jobs(self.n_jobs)
@@ -130,16 +138,19 @@ class KNeighbors(Classifier):
         metric = chosen.space.metric if chosen else metric
         self._memory = _Memory(rows, sorted(classes.by_name), scaling, metric, threads, schema.scaled, idfs, chosen)
         self.n_samples_fit_ = len(rows.block)
-        self._positions = None if len(rows.block) == frame.rows else np.flatnonzero(labels.each_row(schema).codes >= 0)
-        self._name_features(frame.names)
+        self._places = len(rows.block) if rows.block.weights is None else int(places_of(rows.block.weights).sum())
+        self._positions = given.positions
+        if len(rows.block) < given.frame.rows:
+            self._positions = (
+                given.rows_read(schema) if given.positions is None else given.positions[given.rows_read(schema)]
+            )
+        self._name_features(given.frame.names)
         return self._adopt(schema, classes)
 
     def _choose(self, schema: Schema, block: Block, idfs: dict[int, Idf], scaling: str | None) -> Settings:
         """Learn what needs a sample of the rows."""
         given = Given(None if self.n_neighbors is None else [int(self.n_neighbors)], scaling, self.metric, self.weights)
-        survey = replace(
-            _survey(block, True, schema.scaled), classes=Counts.merge([Counts.of_labels(block.known_labels)])
-        )
+        survey = replace(_survey(block, True, schema.scaled), classes=_classes(block))
         tuner = KnnTuner(schema, survey, RowSample.of_pieces(block.pieces(ROWS_AT_ONCE)), idfs, given)
         return tuner.tuned() if self.tune else tuner.plain()
 
@@ -153,7 +164,7 @@ class KNeighbors(Classifier):
     def predict(self, X: Any) -> np.ndarray:
         k, weights = self._vote()
         found = self._neighbours(X, k)
-        voting = [k], weights, self._memory.metric, self._decision(self._sizes)
+        voting = [k], weights, self._memory.metric, self._weighing(self._decision(self._sizes))
         winners = [poll.winners for part in found for _, (poll,) in polls(part, *voting)]
         return self._classes.chosen(self._memory.labels, np.concatenate(winners))
 
@@ -162,7 +173,10 @@ class KNeighbors(Classifier):
         k, weights = self._vote()
         found = Neighbours.join([*self._neighbours(X, k)])
         labels, metric = self._memory.labels, self._memory.metric
-        return self._classes.arranged(labels, *vote(found, k, len(labels), weights, metric))
+        return self._classes.arranged(labels, *vote(found, k, len(labels), weights, metric, self._weighing(LIKELIEST)))
+
+    def _weighing(self, decision: Decision) -> Decision:
+        return decision.weighing(self._weights_of_classes, self._memory.labels, self._sizes)
 
     def kneighbors(
         self, X: Any, n_neighbors: int | None = None, return_distance: bool = True
@@ -179,8 +193,8 @@ class KNeighbors(Classifier):
 
     def _neighbours(self, X: Any, k: int, named: bool = False) -> Iterator[Neighbours]:
         queries, memory = self._rows_to_score(X), self._memory
-        if k > self.n_samples_fit_:
-            raise UserError(f"n_neighbors is {k}, but there are only {self.n_samples_fit_} training rows")
+        if k > self._places:
+            raise UserError(f"n_neighbors is {k}, but there are only {self._places} training rows")
         searcher = memory.naming_searcher if named else memory.searcher
         block = memory.placed(queries, [self._schema.feature_names[place] for place in self._schema.numeric])
         return (searcher.nearest(piece, int(k)) for piece in block.pieces(NEIGHBOURS_AT_ONCE // int(k)))
@@ -252,9 +266,15 @@ class _Memory:
         return Searcher(block, self.labels, space, self.threads, self.idfs)
 
 
+def _classes(rows: Block) -> Counts:
+    return Counts.merge([Counts.of_labels(rows.known_labels, rows.weights)])
+
+
 def _idfs(rows: Block, schema: Schema, min_count: int) -> dict[int, Idf]:
-    columns = (keyed_pieces(place, name, count_words(rows.bags[place])) for place, name in schema.texts)
-    return Vocabulary.gather(chain.from_iterable(columns), min_count).idfs(len(rows))
+    columns = (
+        keyed_pieces(place, name, count_words(rows.bags[place], None, rows.weights)) for place, name in schema.texts
+    )
+    return Vocabulary.gather(chain.from_iterable(columns), min_count).idfs(rows.amounts.sum().item())
 
 
 def _is_raw_float32(numbers: NDArray[np.number]) -> bool:
@@ -272,7 +292,8 @@ def _widened(rows: Rows) -> Rows:
 
 def _survey(block: Block, moments: bool, scaled: list[bool] | None = None) -> Survey:
     numbers = block.numbers
-    return Survey.of(Block(np.asfortranarray(numbers) if numbers.shape[1] < NARROW else numbers), moments, scaled)
+    numbers = np.asfortranarray(numbers) if numbers.shape[1] < NARROW else numbers
+    return Survey.of(Block(numbers, weights=block.weights), moments, scaled)
 
 
 class _Placed(Space):

@@ -19,6 +19,7 @@ from mrclassify.errors import UserError
 from mrclassify.estimators.base import Classifier, check_choice, check_switch
 from mrclassify.estimators.classes import Classes, Labels
 from mrclassify.estimators.reading import Choice, inputs_of, probe_known
+from mrclassify.estimators.weighing import weighed
 from mrclassify.evaluation.row_sample import RowSample
 from mrclassify.model_file import Trained
 from mrclassify.report.formats import OutputFormat
@@ -26,6 +27,7 @@ from mrclassify.report.model import model_text
 from mrclassify.report.tuning import Chosen
 from mrclassify.storage.local import Disk
 from mrclassify.storage.source import decompressed
+from mrclassify.summaries.magnitudes import Magnitudes
 from mrclassify.table.formats.frame import as_numbers
 from mrclassify.table.infer.stored import with_evidence
 from mrclassify.table.schema import Schema
@@ -66,6 +68,8 @@ class NaiveBayes(Classifier):
         Words that fewer training rows hold are dropped. Above 1, `partial_fit` cannot add text.
     tune : bool
         Learn weights and pairs of attributes, as `--tune` does; `tuning_` says which. It rules out `partial_fit`.
+    class_weight : "balanced", a dict from label to weight, or None
+        What the priors are multiplied by.
     pos_label, threshold : a label and a float, or None
         With a threshold, `predict` gives pos_label (by default the rarer of two) from that probability up.
 
@@ -89,6 +93,7 @@ class NaiveBayes(Classifier):
         ngrams: int = 1,
         min_count: int = 1,
         tune: bool = False,
+        class_weight: Any = None,
         pos_label: Any = None,
         threshold: float | None = None,
     ) -> None:
@@ -100,35 +105,39 @@ class NaiveBayes(Classifier):
         self.ngrams = ngrams
         self.min_count = min_count
         self.tune = tune
+        self.class_weight = class_weight
         self.pos_label = pos_label
         self.threshold = threshold
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self._begin(X, y)
-        self._decision(self._trained.model.classes.by_label)  # partial_fit may yet bring pos_label, but fit must
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A row whose `sample_weight` is 3 counts as three rows."""
+        self._begin(X, y, sample_weight)
+        # partial_fit may yet bring the labels that the parameters name, but fit must.
+        self._decision(self._trained.model.classes.by_label)
+        self._class_weights(self._trained.model.labels)
         return self
 
-    def _begin(self, X: Any, y: Any) -> None:
+    def _begin(self, X: Any, y: Any, sample_weight: Any) -> None:
         self._check_parameters()
-        frame, labels = self._labelled(X, y)
-        schema, rows = self._training_rows(frame, labels)
-        classes = labels.classes(schema)
+        given = self._labelled(X, y, sample_weight)
+        schema, rows = self._training_rows(given)
+        classes = given.labels.classes(schema)
         self._learn(schema, rows.block, [])
         if self.tune:
             self._trained = replace(self._trained, model=_tuned(self._trained.model, schema, rows.block))
-        self._name_features(frame.names)
+        self._name_features(given.frame.names)
         self._adopt(schema, classes)
 
     @_UnlessTuned
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn more rows, which may bring new classes and categories. The result is that of one `fit` on all.
 
         `classes` is never needed. Those that it lists get a column in `predict_proba` even before they have rows.
         """
         if self.__sklearn_is_fitted__():
-            self._update(X, y)
+            self._update(X, y, sample_weight)
         else:
-            self._begin(X, y)
+            self._begin(X, y, sample_weight)
         if classes is None:
             return self
         return self._adopt(self._schema, Labels.of(classes).classes(self._schema) | self._classes)
@@ -177,6 +186,7 @@ class NaiveBayes(Classifier):
             trained = model_file.load(decompressed(file, os.fspath(path)), os.fspath(path))
         estimator, schema = cls(trained.model.alpha, trained.numeric_model), trained.schema
         estimator.set_params(ngrams=schema.rules.ngrams, min_count=trained.min_count, tune=bool(trained.model.tuning))
+        estimator.class_weight = trained.model.class_weights and trained.model.class_weights.choice
         estimator._trained = trained
         estimator._name_features(inputs_of(schema) if schema.named else None)
         return estimator._adopt(schema, Classes.named(trained.model.labels))
@@ -189,26 +199,32 @@ class NaiveBayes(Classifier):
         if not isinstance(self.min_count, Integral) or self.min_count < 1:
             raise UserError(f"min_count must be a whole number, 1 or more, not {self.min_count!r}")
 
-    def _update(self, X: Any, y: Any) -> None:
+    def _update(self, X: Any, y: Any, sample_weight: Any) -> None:
         self._check_parameters()
         if self.numeric_model != self._trained.numeric_model:
             raise UserError(f"this model was fitted with numeric_model={self._trained.numeric_model!r}; fit it afresh")
         self._trained.check_updatable()
-        frame, labels = self._labelled(X, y)
-        old, tally = self._schema, self._trained.tally
-        options = self._options(inputs_of(old), old.target)
-        plan, rows = self._read_to_learn(
-            plan_update([probe_known(frame, old, type(self).__name__)], old, tally, options)
+        given, old, tally = self._labelled(X, y, sample_weight), self._schema, self._trained.tally
+        probes, options = (
+            [probe_known(given.frame, old, type(self).__name__)],
+            self._options(inputs_of(old), old.target),
         )
-        classes = self._classes.respelt(plan.schema.labels) | labels.classes(plan.schema)
-        self._learn(with_evidence(plan), rows.block, [carried_over(plan, old, tally, self.numeric_model)])
+        # The weights come apart from X, so the reading must neither look for them nor take them to be 1.
+        plan = plan_update(probes, replace(old, row_weights=None), tally, options)
+        plan, rows = self._read_to_learn(replace(plan, updates=replace(old, magnitudes=None, evidence={})))
+        schema, block = replace(plan.schema, row_weights=old.row_weights), rows.block
+        if old.magnitudes or given.weights is not None:
+            earlier = old.magnitudes or Magnitudes.of_ones(int(tally.classes.counts.sum()))
+            schema, block = weighed(schema, block, given.weights_read(schema), earlier)
+        plan = replace(plan, schema=schema)
+        classes = self._classes.respelt(schema.labels) | given.labels.classes(schema)
+        self._learn(with_evidence(plan), block, [carried_over(plan, old, tally, self.numeric_model)])
         self._adopt(self._trained.schema, classes)
 
     def _learn(self, schema: Schema, block: Block, earlier: list[Tally]) -> None:
         tallies = (schema.tally(piece, self.numeric_model) for piece in _widened(schema, block.pieces(ROWS_AT_ONCE)))
-        self._trained = Trained.of(
-            schema, self.numeric_model, [*earlier, *tallies], float(self.alpha), int(self.min_count)
-        )
+        trained = Trained.of(schema, self.numeric_model, [*earlier, *tallies], float(self.alpha), int(self.min_count))
+        self._trained = trained.weighing(self._class_weights(trained.model.labels, more_to_come=True))
 
     def _scored(self, X: Any, decision: Decision = LIKELIEST) -> Iterator[tuple[Ints, Floats]]:
         """The winners (rows,) and the scores (rows, labels), a piece at a time."""
@@ -227,7 +243,7 @@ def _tuned(model: Model, schema: Schema, block: Block) -> Model:
     if pairs and not tuner.saw_all:
         pairs = pairs.blank()
         for piece in _widened(schema, block.pieces(ROWS_AT_ONCE)):
-            pairs = pairs.plus(model.columns(piece), piece.known_labels)
+            pairs = pairs.plus(model.columns(piece), piece.known_labels, piece.weights)
     return tuner.tuned(pairs.pairs)
 
 

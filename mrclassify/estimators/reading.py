@@ -182,7 +182,7 @@ def _is_sparse(schema: Schema) -> bool:
 
 def inputs_of(schema: Schema) -> list[str]:
     """List the columns of X, including any that were left out."""
-    return [name for name in schema.columns or schema.names if name != schema.target]
+    return [name for name in schema.columns or schema.names if name not in (schema.target, schema.row_weights)]
 
 
 def options_for(columns: Sequence[str], target: str, *choices: Choice, ngrams: int | None = None) -> TableOptions:

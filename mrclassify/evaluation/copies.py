@@ -52,7 +52,12 @@ class Fingerprints:
 
     @classmethod
     def of(
-        cls, hashes: Hashes, fold: int | None, correct: Sequence[NDArray[np.bool_]] = (), earlier: Self | None = None, weights: Amounts | None = None
+        cls,
+        hashes: Hashes,
+        fold: int | None,
+        correct: Sequence[NDArray[np.bool_]] = (),
+        earlier: Self | None = None,
+        weights: Amounts | None = None,
     ) -> Self:
         """earlier: fingerprints that these will be merged with. What that merge would discard is left out at once."""
         short, limit = (hashes >> (FOLD_BITS + 1)).view(np.int64), earlier.limit if earlier else NO_LIMIT

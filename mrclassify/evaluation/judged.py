@@ -15,7 +15,9 @@ from mrclassify.summaries.magnitudes import FINEST_BITS
 
 JUDGED = "confusions"  # its key in the shuffle
 RECORD_CELLS = RECORD_BYTES // 16
-LOSS_BITS = 30  # of a row's loss, after the point. Losses are summed as whole numbers, so that their order cannot matter
+LOSS_BITS = (
+    30  # of a row's loss, after the point. Losses are summed as whole numbers, so that their order cannot matter
+)
 LOSS_UNIT = 1 << (LOSS_BITS + FINEST_BITS)  # those that make 1, once they are weighted
 
 

@@ -8,25 +8,29 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from mrclassify.block import Floats, Ints, look_up, numbered
+from mrclassify.block import Amounts, Floats, Ints, look_up, numbered
 from mrclassify.evaluation.copies import Copies
 from mrclassify.evaluation.judged import LOSS_UNIT, Judged, Outcome
 from mrclassify.evaluation.measures import ACCURACY, MEASURES, Measure
 from mrclassify.evaluation.ranking import Curves, shares
+from mrclassify.summaries.counts import totals_by
+from mrclassify.summaries.magnitudes import Magnitudes
 
 TEST_TABLE = "a test table"  # as a method
 Z_95 = 1.959963984540054  # 95% of a normal distribution lies within so many deviations
 
 
-def wilson_interval(correct: int, rows: int) -> tuple[float, float]:
+def wilson_interval(correct: float, rows: float) -> tuple[float, float]:
     """The 95% score interval of a share. Unlike mean ± 2 errors, it keeps some width at 0% and 100%.
 
     >>> [round(end, 4) for end in wilson_interval(81, 263)]
     [0.2553, 0.3662]
     """
 
-    def lower_end(hits: int) -> float:
-        return hits**2 / rows / (hits + Z_95**2 / 2 + Z_95 * math.sqrt(hits * (rows - hits) / rows + Z_95**2 / 4))
+    def lower_end(hits: float) -> float:
+        return (
+            hits**2 / rows / (hits + Z_95**2 / 2 + Z_95 * math.sqrt(max(hits * (rows - hits), 0) / rows + Z_95**2 / 4))
+        )
 
     return lower_end(correct), 1 - lower_end(rows - correct)
 
@@ -39,43 +43,44 @@ class Scorecard:
     labels: list[str]
     actual: Ints  # (cells,): places in labels
     predicted: Ints  # (cells,)
-    counts: Ints  # (cells,)
+    counts: Amounts  # (cells,)
     outcome: Outcome
     ranked: list[str]  # the classes in the outcome's ranking
+    worth: float = 1  # how many observations a weight of 1 is worth
 
     @classmethod
-    def of(cls, setting: int | float, outcome: Outcome, ranked: list[str]) -> Self:
+    def of(cls, setting: int | float, outcome: Outcome, ranked: list[str], worth: float = 1) -> Self:
         confusion = outcome.confusion
         labels = sorted({*confusion.labels.values, *confusion.categories.values})
         places = numbered(labels)
         actual, predicted = confusion.labels.recode(places), confusion.categories.recode(places)
-        return cls(setting, labels, actual, predicted, confusion.counts, outcome, ranked)
+        return cls(setting, labels, actual, predicted, confusion.counts, outcome, ranked, worth)
 
     @cached_property
-    def sizes(self) -> Ints:
+    def sizes(self) -> Amounts:
         """(classes,): the rows that have each label."""
         return self._by_class(self.actual, self.counts)
 
     @cached_property
-    def predictions(self) -> Ints:
+    def predictions(self) -> Amounts:
         """(classes,): the rows that were given each label."""
         return self._by_class(self.predicted, self.counts)
 
     @cached_property
-    def hits(self) -> Ints:
+    def hits(self) -> Amounts:
         """(classes,): the rows that were correctly given each label."""
         return self._by_class(self.actual, self.counts * (self.actual == self.predicted))
 
-    def _by_class(self, classes: Ints, counts: Ints) -> Ints:
-        return np.bincount(classes, counts, len(self.labels)).astype(np.int64)
+    def _by_class(self, classes: Ints, counts: Amounts) -> Amounts:
+        return totals_by(classes, counts, len(self.labels))
 
     @property
-    def rows(self) -> int:
-        return int(self.sizes.sum())
+    def rows(self) -> float:
+        return self.sizes.sum().item()
 
     @property
-    def correct(self) -> int:
-        return int(self.hits.sum())
+    def correct(self) -> float:
+        return self.hits.sum().item()
 
     @property
     def accuracy(self) -> float:
@@ -83,7 +88,14 @@ class Scorecard:
 
     @property
     def interval(self) -> tuple[float, float]:
-        return wilson_interval(self.correct, self.rows)
+        return self.interval_of(self.correct, self.rows)
+
+    def interval_of(self, correct: float, rows: float) -> tuple[float, float]:
+        return wilson_interval(correct * self.worth, rows * self.worth)
+
+    @property
+    def observations(self) -> float:
+        return self.rows * self.worth
 
     @cached_property
     def precision(self) -> Floats:
@@ -132,11 +144,11 @@ class Scorecard:
         """NaN where the judged rows leave it undefined."""
         return getattr(self, measure.key)
 
-    def matrix(self, classes: Sequence[int]) -> Ints:
+    def matrix(self, classes: Sequence[int]) -> Amounts:
         """(classes, classes): the counts among these classes, actual down and predicted across."""
         places = np.full(len(self.labels), -1)
         places[classes] = np.arange(len(classes))
-        matrix = np.zeros((len(classes) + 1, len(classes) + 1), np.int64)  # other classes fall in the margin
+        matrix = np.zeros((len(classes) + 1, len(classes) + 1), self.counts.dtype)  # other classes fall in the margin
         matrix[places[self.actual], places[self.predicted]] = self.counts
         return matrix[:-1, :-1]
 
@@ -147,8 +159,10 @@ class Scorecard:
 
     def to_json(self) -> dict[str, Any]:
         figures = zip(self.labels, self.sizes.tolist(), self.precision, self.recall, self.f1.tolist(), strict=True)
-        confusion: dict[str, dict[str, int]] = {}
-        for actual, predicted, count in np.column_stack([self.actual, self.predicted, self.counts]).tolist():
+        confusion: dict[str, dict[str, float]] = {}
+        for actual, predicted, count in zip(
+            self.actual.tolist(), self.predicted.tolist(), self.counts.tolist(), strict=True
+        ):
             confusion.setdefault(self.labels[actual], {})[self.labels[predicted]] = count
         return {
             "correct": self.correct,
@@ -183,6 +197,7 @@ class Evaluation:
     method: str  # such as "10-fold cross-validation"
     by: Measure = ACCURACY
     copies: Copies | None = None
+    weights: Magnitudes | None = None  # the judged rows'
     remark: str = ""  # follows the best setting in the report
 
     @property
@@ -193,7 +208,10 @@ class Evaluation:
     @cached_property
     def results(self) -> list[Scorecard]:
         pairs = zip(self.settings, self.judged.outcomes, strict=True)
-        return [Scorecard.of(setting, outcome, self.judged.ranked) for setting, outcome in pairs]
+        worth = 1.0
+        if self.weights and not self.weights.whole:
+            worth = self.weights.effective_rows / float(self.judged.outcomes[0].confusion.counts.sum())
+        return [Scorecard.of(setting, outcome, self.judged.ranked, worth) for setting, outcome in pairs]
 
     @cached_property
     def best(self) -> Scorecard:
@@ -208,10 +226,10 @@ class Evaluation:
         return sizes.get(self.majority, 0) / self.best.rows
 
     @property
-    def fresh(self) -> tuple[int, int]:
+    def fresh(self) -> tuple[float, float]:
         """Of the rows examined that have no copy in training: how many the best setting got right, out of how many."""
         assert self.copies is not None
-        return int(self.copies.correct[self.settings.index(self.best.setting)]), self.copies.fresh
+        return self.copies.correct[self.settings.index(self.best.setting)].item(), self.copies.fresh
 
     def to_json(self) -> dict[str, Any]:
         results = [{self.parameter: result.setting, **result.to_json()} for result in self.results]

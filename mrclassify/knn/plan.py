@@ -24,7 +24,7 @@ class Plan:
     spaces: dict[int | None, Space]  # for each fold, from the others' rows; None stands for no folds
     shard_rows: int  # the most that one task indexes at once
     named: bool  # whether neighbours carry their ids
-    rows: dict[int | None, int]  # for each fold, how many rows the others have
+    rows: dict[int | None, float]  # for each fold, the weight of the others' rows
     vocabulary: Vocabulary
 
     @classmethod
@@ -40,7 +40,7 @@ class Plan:
         whole = Survey.merge(list(surveys.values()))
         row_cost = 3 * whole.row_bytes + 4 * len(whole.low) + ENTRY_BYTES * whole.entries + 100 + 150 * named
         shard_rows = shard_rows or max(SHARD_BYTES // row_cost, 1)
-        rows = {fold: whole.rows - (0 if fold is None else part.rows) for fold, part in surveys.items()}
+        rows = {fold: whole.weight - (0 if fold is None else part.weight) for fold, part in surveys.items()}
         return cls(k, whole.classes.labels.values, spaces, shard_rows, named, rows, vocabulary or Vocabulary())
 
     @property

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Floats, Ints
+from mrclassify.block import Amounts, Floats
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Quartiles:
     widths: Floats  # between the quartiles or, where those meet, the usual distance of the other values; perhaps 0
 
     @classmethod
-    def of(cls, numbers: NDArray[np.number], copies: Ints, wanted: NDArray[np.bool_]) -> Self:
+    def of(cls, numbers: NDArray[np.number], copies: Amounts, wanted: NDArray[np.bool_]) -> Self:
         """numbers: (rows, columns). copies: (rows,), how many times each row counts."""
         medians, widths = np.full((2, numbers.shape[1]), np.nan)
         for column in np.flatnonzero(wanted):
@@ -30,10 +30,10 @@ class Quartiles:
         return cls(medians, widths)
 
 
-def quantiles(values: Floats, copies: Ints, shares: list[float]) -> Floats:
-    """Find what `np.quantile` would, if each value were repeated."""
-    order = np.argsort(values)
-    ends = np.cumsum(copies[order])
+def quantiles(values: Floats, copies: Amounts, shares: list[float]) -> Floats:
+    """Find what `np.quantile` would, if each value were repeated. Tiny weights are scaled up to a mean of 1."""
+    order = np.argsort(values, kind="stable")
+    ends = np.cumsum(copies[order]) / min(copies.mean(), 1)
     parts, ranks = np.modf(np.multiply(shares, ends[-1] - 1))
     below, above = (values[order.take(np.searchsorted(ends, at, "right"), mode="clip")] for at in (ranks, ranks + 1))
     return below + parts * (above - below) + 0.0

@@ -12,7 +12,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from mrclassify.block import Floats, Ints, Text
+from mrclassify.block import Amounts, Floats, Ints, Text
 from mrclassify.knn.index.axes import best_projection
 from mrclassify.knn.index.duplicates import Copies, chance_of_a_copy
 from mrclassify.knn.index.kdtree import KdTree, quick_kd_tree
@@ -78,10 +78,11 @@ class Index:
         ids: Text | None = None,
         threads: int = 1,
         weights: Floats | None = None,
+        amounts: Amounts | None = None,
     ) -> None:
         """labels: (rows,), codes from 0. scale: (numeric columns,), 0 for a column that adds nothing. See `Space`."""
         self._rows, self._labels, self._ids = rows, labels, ids
-        self._weights = weights
+        self._weights, self._amounts = weights, amounts
         self._scale, self._metric, self._threads = np.asarray(scale, np.float64), metric, threads
         self._method: Method | None = None
         self._asked = self._calls = self._next_trial = 0
@@ -151,7 +152,14 @@ class Index:
 
     def _shard(self, gather_copies: bool) -> Shard:
         return Shard(
-            self._rows, self._labels, self._scale, self._metric, self._ids, self._weights, gather_copies=gather_copies
+            self._rows,
+            self._labels,
+            self._scale,
+            self._metric,
+            self._ids,
+            self._weights,
+            self._amounts,
+            gather_copies=gather_copies,
         )
 
 

@@ -28,7 +28,9 @@ class Searcher:
         self._numbers = [numbered(column.values) for column in rows.categories]
         points = self._points(rows, [column.codes for column in rows.categories])
         codes = rows.known_labels.recode(numbered(labels))
-        self._index = Index(points, codes, space.scale, space.metric, join_names(rows.ids), threads, space.weights)
+        self._index = Index(
+            points, codes, space.scale, space.metric, join_names(rows.ids), threads, space.weights, rows.weights
+        )
 
     def nearest(self, queries: Block, k: int) -> Neighbours:
         pairs = zip(queries.categories, self._numbers, strict=True)

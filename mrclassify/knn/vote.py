@@ -78,7 +78,7 @@ class _Ballot:
         self._choices[order] = places[np.cumsum(begins) - 1]
         self._entry_labels = np.append(neighbours.labels, np.intp(-1))  # the last is for a query without entries
         self._as_near = self._nearer + tied
-        self._votes_per_place = neighbours.counts / tied
+        self._votes_per_place = neighbours.amounts / tied
         if weights == "distance":
             self._votes_per_place *= _closeness(neighbours, metric)
         self._tolerance = _TOLERANCE[weights]
@@ -98,6 +98,10 @@ class _Ballot:
 
     def poll(self, decision: Decision, totals: Floats) -> Poll:
         owners, labels = self._owners[: len(totals)], self._labels[: len(totals)]
+        if decision.factors:
+            weighted = totals * np.take(decision.factors, labels)
+            # Where every neighbour's class weighs nothing, they are all that there is to go by.
+            totals = np.where(np.bincount(owners, weighted)[owners] > 0, weighted, totals)
 
         def likeliest(passed_over: int | None) -> Ints:
             return self._leaders(owners, totals if passed_over is None else totals * (labels != passed_over))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mrclassify.bayes.pairs import MOST_LEVELS, Pair, Side, Tuning
-from mrclassify.bayes.stored import Entry, check, integers, texts
+from mrclassify.bayes.stored import Entry, amounts, check, texts
 from mrclassify.table.schema import Schema
 
 
@@ -21,7 +21,7 @@ def tuning_from_json(entry: Entry, schema: Schema, classes: int) -> Tuning:
     for own in entry["pairs"]:
         first, second = (_side_from_json(side, schema) for side in own["sides"])
         counts = np.array(own["counts"]).reshape(classes, first.levels, second.levels)
-        integers(counts.ravel())
+        amounts(counts.ravel())
         pairs.append(Pair(first, second, counts))
     biases = np.array(entry["biases"], np.float64).reshape(classes)
     weights = np.array([*entry["weights"], *(own["weight"] for own in entry["pairs"])], np.float64)

@@ -7,7 +7,7 @@ import numpy as np
 from mrclassify.evaluation.measures import ACCURACY, MEASURES, Measure
 from mrclassify.evaluation.scores import Evaluation, Scorecard
 from mrclassify.report.layout import fits, number, page, percent, reading_order, short, table
-from mrclassify.wording import counted
+from mrclassify.wording import amount, counted
 
 MOST_SETTINGS = 50
 MOST_CLASSES = 30  # beyond so many, only the worst are listed
@@ -37,8 +37,9 @@ def _headline(evaluation: Evaluation) -> str:
     choice += evaluation.remark
     if (threshold := evaluation.judged.decision.threshold) is not None:
         choice += f'; "{short(evaluation.positive or "")}" is predicted from probability {number(threshold)}'
+    tally = f"{amount(best.correct)} of {counted(best.rows, 'row')}" + ", by weight" * bool(evaluation.weights)
     return (
-        f"Accuracy  {accuracy}  95% interval {_interval(best)}; {best.correct:,} of {counted(best.rows, 'row')}\n"
+        f"Accuracy  {accuracy}  95% interval {_interval(best)}; {tally}\n"
         f'Baseline  {baseline}  always answering "{short(evaluation.majority)}", the commonest training label\n'
         f"{_copies(evaluation)}"
         f"Setting   {choice}\n"
@@ -82,7 +83,7 @@ def _thresholds(evaluation: Evaluation) -> str:
     if chances is None:
         return ""
     rows = [
-        (number(threshold), f"{count:,}", percent(precision), percent(recall))
+        (number(threshold), amount(count), percent(precision), percent(recall))
         for threshold, count, precision, recall in zip(
             *(part.tolist() for part in chances.at_thresholds()), strict=True
         )
@@ -93,7 +94,7 @@ def _thresholds(evaluation: Evaluation) -> str:
 
 def _places(result: Scorecard) -> int:
     """Decimals of a percentage: more rows can tell closer settings apart."""
-    return 1 + (result.rows > 1_000) + (result.rows > 100_000)
+    return 1 + (result.observations > 1_000) + (result.observations > 100_000)
 
 
 def _interval(result: Scorecard) -> str:
@@ -109,7 +110,7 @@ def _sweep(evaluation: Evaluation) -> str:
     rows = [
         (
             number(result.setting),
-            f"{result.correct:,}",
+            amount(result.correct),
             percent(result.accuracy, _places(result)),
             _interval(result),
             *(figure_text(result, measure) for measure in others),
@@ -131,7 +132,7 @@ def _classes(result: Scorecard) -> str:
         shown = np.lexsort((-result.sizes, result.f1))[:WORST].tolist()
     figures = result.precision, result.recall, result.f1
     rows = [
-        (short(labels[place]), f"{result.sizes[place]:,}", *(percent(shares[place]) for shares in figures))
+        (short(labels[place]), amount(result.sizes[place]), *(percent(shares[place]) for shares in figures))
         for place in shown
     ]
     # As in macro F1, a class with no precision or no recall counts as 0.
@@ -145,7 +146,7 @@ def _matrix(result: Scorecard) -> str | None:
         return None
     order = reading_order(result.labels)
     names = [short(result.labels[place]) for place in order]
-    cells = [[f"{count:,}" if count else "." for count in row] for row in result.matrix(order).tolist()]
+    cells = [[amount(count) if count else "." for count in row] for row in result.matrix(order).tolist()]
     numbers = [f"#{place + 1}" for place in range(len(names))]
     with_numbers = [f"{tag:<{len(numbers[-1])}} {name}" for tag, name in zip(numbers, names, strict=True)]
     for across, down, gap in ((names, names, 2), (names, names, 1), (numbers, with_numbers, 1)):
@@ -163,7 +164,7 @@ def _mistakes(result: Scorecard) -> str:
         (
             short(result.labels[actual]),
             short(result.labels[called]),
-            f"{count:,}",
+            amount(count),
             percent(count / result.sizes[actual]),
         )
         for actual, called, count in zip(

@@ -8,7 +8,7 @@ import numpy as np
 from mrclassify.block import Block
 from mrclassify.evaluation.measures import ACCURACY
 from mrclassify.evaluation.row_sample import RowSample
-from mrclassify.evaluation.scores import TEST_TABLE, Evaluation, wilson_interval
+from mrclassify.evaluation.scores import TEST_TABLE, Evaluation
 from mrclassify.evaluation.suspects import mistakes_by_category, mistakes_by_number, usual_range
 from mrclassify.report.evaluation import describe_copies
 from mrclassify.report.layout import number, percent
@@ -26,7 +26,7 @@ WILD = 4  # deviations from the mean; values that set a scale and lie nearer are
 SQUEEZED = {"zscore": 1 / 4, "minmax": 1 / 100}  # a usual range, once scaled; a normal column's is about 4, and 0.5
 
 
-def flattery(evaluation: Evaluation, schema: Schema, sample: RowSample, rows: int) -> list[str]:
+def flattery(evaluation: Evaluation, schema: Schema, sample: RowSample, rows: float) -> list[str]:
     """sample, rows: a sample of the training rows, and how many there are in all."""
     return [
         *_giveaways(schema, sample),
@@ -56,23 +56,29 @@ def _giveaways(schema: Schema, sample: RowSample) -> Iterator[str]:
         )
 
 
-def _copies(evaluation: Evaluation, sample: Block, training_rows: int) -> Iterator[str]:
+def _copies(evaluation: Evaluation, sample: Block, training_rows: float) -> Iterator[str]:
     copies = evaluation.copies
-    if copies is None or copies.rows - copies.fresh < LEAST_ROWS or _must_repeat(sample, training_rows):
+    if (
+        copies is None
+        or (copies.rows - copies.fresh) * evaluation.best.worth < LEAST_ROWS
+        or _must_repeat(sample, training_rows)
+    ):
         return
     correct, fresh = evaluation.fresh
-    low, high = wilson_interval(correct, fresh) if fresh else (0, 1)
+    low, high = evaluation.best.interval_of(correct, fresh) if fresh else (0, 1)
     accuracy = evaluation.best.accuracy
     flattered = high < accuracy - NOTABLE
     if 2 * fresh < copies.rows:  # then the few others must show that no harm was done
         flattered = low < accuracy - NOTABLE or 1 - high > MORE_MISTAKES * (1 - accuracy)
     if flattered:
         way = "drop the duplicates, or keep them in one fold with --group"
+        if evaluation.weights and evaluation.weights.whole:
+            way = "keep each row in one fold by giving its id to --group, as whole weights count as copies"
         way = "drop them from the test table" if evaluation.method == TEST_TABLE else way
         yield f"{describe_copies(evaluation)}; unless new rows will repeat old ones as often, {way}"
 
 
-def _must_repeat(sample: Block, rows: int) -> bool:
+def _must_repeat(sample: Block, rows: float) -> bool:
     """Whether the columns have so few values that a table of this many rows has copies by chance."""
     columns = [*(column.codes for column in sample.categories), *sample.numbers.T]
     combinations = 1
@@ -85,7 +91,9 @@ def _must_repeat(sample: Block, rows: int) -> bool:
 def _never_predicted(evaluation: Evaluation) -> Iterator[str]:
     best, known = evaluation.best, set(evaluation.judged.labels)
     least = np.where([label == evaluation.positive for label in best.labels], 1, LEAST_CLASS_ROWS)
-    missed = np.flatnonzero((best.predictions == 0) & (best.sizes >= least) & (best.rows >= LEAST_JUDGED))
+    missed = np.flatnonzero(
+        (best.predictions == 0) & (best.sizes * best.worth >= least) & (best.observations >= LEAST_JUDGED)
+    )
     largest_first = (best.labels[place] for place in missed[np.argsort(-best.sizes[missed], kind="stable")])
     if not (names := [name for name in largest_first if name in known]):
         return
@@ -104,7 +112,7 @@ def _below_baseline(evaluation: Evaluation) -> Iterator[str]:
     best, baseline = evaluation.best, evaluation.baseline
     # Whoever asks for another measure or a threshold gives up accuracy on purpose.
     wanted = evaluation.by is ACCURACY and evaluation.judged.decision.threshold is None
-    if wanted and best.rows >= LEAST_JUDGED and baseline > min(best.accuracy + NOTABLE, best.interval[1]):
+    if wanted and best.observations >= LEAST_JUDGED and baseline > min(best.accuracy + NOTABLE, best.interval[1]):
         yield (
             f"with {_setting(evaluation)}, accuracy is {percent(best.accuracy, 2)}, below the baseline of "
             f"{percent(baseline, 2)} from always answering {quoted(evaluation.majority)}; try --tune, or if the rarer "

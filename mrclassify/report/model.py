@@ -77,7 +77,9 @@ def _largest_classes(model: Model, count: int) -> list[int]:
 
 def _priors(model: Model) -> str:
     labels, shown = model.labels, _largest_classes(model, MOST_CLASSES)
-    rows: list[tuple[str, ...]] = [(short(labels[at]), amount(model.classes.counts[at]), percent(model.weighted_priors[at])) for at in shown]
+    rows: list[tuple[str, ...]] = [
+        (short(labels[at]), amount(model.classes.counts[at]), percent(model.weighted_priors[at])) for at in shown
+    ]
     title = "Priors" if len(shown) == len(labels) else f"Priors of the {len(shown)} largest classes"
     header = ["class", "rows", "prior"]
     if model.class_weights and (given := model.class_weights.given) is not None:

@@ -18,7 +18,7 @@ from mrclassify.evaluation.scores import Evaluation, Scorecard
 from mrclassify.report.evaluation import figure_text
 from mrclassify.report.layout import number, percent, reading_order, short
 from mrclassify.report.plot_curves import BLUE, GREY, LABEL_WIDTH, ORANGE, draw_precision_recall, draw_reliability
-from mrclassify.wording import counted
+from mrclassify.wording import amount, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -193,18 +193,20 @@ def _draw_matrix(axes: Axes, evaluation: Evaluation) -> None:
     best = evaluation.best
     classes = reading_order(best.labels, _most_confused(best))
     counts, names = best.matrix(classes), [short(best.labels[place], LABEL_WIDTH) for place in classes]
-    shares = counts / np.maximum(best.sizes[classes, None], 1)
+    shares = counts / np.where(best.sizes, best.sizes, 1)[classes, None]
     edges = np.arange(len(classes) + 1) - 0.5
     # The square root keeps a rare confusion from fading to white.
     mesh = axes.pcolormesh(
         edges, edges, np.ma.masked_equal(shares, 0), cmap="Blues", norm=PowerNorm(0.5, 0, 1), edgecolors="#eeeeee"
     )
     mesh.set_linewidth(0.4)
-    digits = len(str(counts.max()))
+    digits = max(len(amount(count)) for count in counts.flat)
     size = min(11, (330 + 10 * len(classes)) / len(classes) / max(digits, 2))
     for row, column in np.argwhere(counts):
         colour = "white" if shares[row, column] > 0.4 else "black"
-        axes.text(column, row, counts[row, column], color=colour, size=size, ha="center", va="center", in_layout=False)
+        axes.text(
+            column, row, amount(counts[row, column]), color=colour, size=size, ha="center", va="center", in_layout=False
+        )
 
     slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     crowded = max(map(len, names)) * len(names) > 36 + 1.5 * len(names)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mrclassify.evaluation.measures import MEASURES
-from mrclassify.evaluation.scores import Evaluation, wilson_interval
+from mrclassify.evaluation.scores import Evaluation
 from mrclassify.report.evaluation import figure_text
 from mrclassify.report.layout import number, percent, short
 
@@ -45,7 +45,7 @@ def draw_reliability(axes: Axes, evaluation: Evaluation) -> None:
     best, name = evaluation.best, short(evaluation.positive or "", LABEL_WIDTH)
     assert best.outcome.chances
     rows, predicted, hits = best.outcome.chances.reliability()
-    low, high = np.transpose(list(map(wilson_interval, hits.tolist(), rows.tolist())))
+    low, high = np.transpose(list(map(best.interval_of, hits.tolist(), rows.tolist())))
     axes.plot((0, 1), (0, 1), color=GREY, linestyle="--", linewidth=1, label="honest probabilities")
     axes.vlines(predicted, low, high, color=BLUE, alpha=0.25, linewidth=4)
     axes.plot(predicted, hits / rows, "o-", color=BLUE, markersize=4, label="each tenth, with its 95% interval")

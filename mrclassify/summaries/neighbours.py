@@ -13,12 +13,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Floats, Ints, Text, numbered
+from mrclassify.block import Amounts, Floats, Ints, Text, numbered
 from mrclassify.summaries.runs import changes, spans, stable_order, starts_of
 
 TIE_BITS = 30  # distances that agree in this many significant bits are tied
 _DROPPED_BITS = 53 - TIE_BITS
 _DISTANCE_BITS = 63 - _DROPPED_BITS
+_MANY_ROWS = 1 << 30  # more than any k; a running total of larger weights could overflow
 MOST_QUERIES = 1 << _DROPPED_BITS  # a query's number must fit beside a distance in one integer
 
 
@@ -47,6 +48,11 @@ def in_text_order(ids: Text) -> Text:
     return Text(values, np.maximum(ids.recode(numbered(values)), 0))
 
 
+def places_of(weights: Amounts) -> Ints:
+    """How many of the k places each row fills: its weight to the nearest whole number, and at least one."""
+    return np.maximum(np.floor(weights + 0.5), 1).astype(np.int64)
+
+
 def _owners(sizes: Ints) -> Ints:
     return np.repeat(np.arange(len(sizes)), sizes)
 
@@ -72,10 +78,12 @@ class NamedRows:
     ids: Text  # (entries,)
 
     @classmethod
-    def of(cls, k: int, queries: int, keys: Ints, labels: Ints, ids: Text) -> Self:
-        """Build from (pairs,) arrays in any order; `keys` come from `sort_keys`."""
+    def of(cls, k: int, queries: int, keys: Ints, labels: Ints, ids: Text, places: Ints | None = None) -> Self:
+        """Build from (pairs,) arrays in any order; `keys` come from `sort_keys`. Each place gets a name."""
         ids = in_text_order(ids.take(slice(None)))
         order = np.lexsort((ids.codes, labels, keys))
+        if places is not None:
+            order = order.repeat(_first_places(k, _sizes(keys >> _DISTANCE_BITS, queries), places[order]))
         owners, distances = split_keys(keys[order])
         found = _sizes(owners, queries)
         sizes = np.minimum(found, k)
@@ -110,20 +118,34 @@ class Neighbours:
     sizes: Ints  # (queries,): how many entries each has
     distances: Floats  # (entries,), rounded to TIE_BITS
     labels: Ints  # (entries,)
-    counts: Ints  # (entries,), above 0
+    counts: Ints  # (entries,), above 0: the places that the rows fill
     named: NamedRows | None = None
+    # (entries,): the rows' weights, if those have fractions. Then each entry is kept as if it filled one place, so that
+    # a heavy row can be left out whole.
+    weights: Floats | None = None
 
     @classmethod
-    def of(cls, k: int, queries: int, keys: Ints, labels: Ints, counts: Ints, named: NamedRows | None = None) -> Self:
+    def of(
+        cls,
+        k: int,
+        queries: int,
+        keys: Ints,
+        labels: Ints,
+        counts: Ints,
+        named: NamedRows | None = None,
+        weights: Floats | None = None,
+    ) -> Self:
         """Build from (pairs,) arrays in any order; `keys` come from `sort_keys`."""
         assert queries <= MOST_QUERIES
         if (keys[1:] < keys[:-1]).any():
             order = stable_order(keys)
             keys, labels, counts = keys[order], labels[order], counts[order]
+            weights = None if weights is None else weights[order]
         sizes = _sizes(keys >> _DISTANCE_BITS, queries)
         if sizes.max(initial=0) > k or counts.max(initial=0) > 1:
-            near = np.flatnonzero(_rows_nearer(sizes, changes(keys), counts) < k)
+            near = np.flatnonzero(_rows_nearer(sizes, changes(keys), counts if weights is None else counts > 0) < k)
             keys, labels, counts = keys[near], labels[near], counts[near]
+            weights = None if weights is None else weights[near]
         begins = changes(keys)
         if not begins.all():
             # Numbering the distances makes room for the label in one integer, which sorts faster than two do.
@@ -131,8 +153,10 @@ class Neighbours:
             order = stable_order(cells)
             firsts = np.flatnonzero(changes(cells[order]))
             keys, labels, counts = keys[firsts], labels[order[firsts]], _run_totals(counts[order], firsts)
+            weights = None if weights is None else np.add.reduceat(weights[order], firsts)
         owners, distances = split_keys(keys)
-        return cls(k, _sizes(owners, queries), distances, labels.astype(np.int32), counts.astype(np.int64), named)
+        labels, counts = labels.astype(np.int32), counts.astype(np.int64)
+        return cls(k, _sizes(owners, queries), distances, labels, counts, named, weights)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
@@ -149,6 +173,7 @@ class Neighbours:
             np.concatenate([part.labels for part in parts]),
             np.concatenate([part.counts for part in parts]),
             NamedRows.merge(named, k) if named else None,
+            _joined_weights(parts),
         )
 
     @classmethod
@@ -167,6 +192,7 @@ class Neighbours:
             np.concatenate([part.labels for part in parts]),
             np.concatenate([part.counts for part in parts]),
             NamedRows.join(named) if named else None,
+            _joined_weights(parts),
         )
 
     def __len__(self) -> int:
@@ -181,6 +207,19 @@ class Neighbours:
     def keys(self) -> Ints:
         return sort_keys(self.owners, self.distances)
 
+    @property
+    def amounts(self) -> Amounts:
+        """(entries,): the weight of each one's rows."""
+        return self.counts if self.weights is None else self.weights
+
+    def within_k(self) -> Self:
+        """Drop the entries that lie beyond the k places."""
+        if self.weights is None:
+            return self
+        near = np.flatnonzero(self.ranks()[0] < self.k)
+        own = self.keys[near], self.labels[near], self.counts[near], self.named, self.weights[near]
+        return self.of(self.k, len(self), *own)
+
     def ranks(self) -> tuple[Ints, Ints]:
         """Count, for each entry, the query's rows that are nearer and those that are exactly as near."""
         begins = changes(self.distances)
@@ -192,31 +231,45 @@ class Neighbours:
 
     def first_rows(self) -> tuple[Floats, Ints]:
         """The distances and labels (queries * k,) of each query's first k rows, which are those that `named` names."""
-        before = _rows_nearer(self.sizes, np.ones(len(self.counts), bool), self.counts)
-        shown = np.clip(self.k - before, 0, self.counts)
+        shown = _first_places(self.k, self.sizes, self.counts)
         return self.distances.repeat(shown), self.labels.repeat(shown)
 
     def take(self, queries: Ints | slice) -> Self:
         entries = _entries(self.sizes, queries)
         named = self.named.take(queries) if self.named else None
+        own = self.distances[entries], self.labels[entries], self.counts[entries]
         return type(self)(
-            self.k, self.sizes[queries], self.distances[entries], self.labels[entries], self.counts[entries], named
+            self.k, self.sizes[queries], *own, named, None if self.weights is None else self.weights[entries]
         )
 
-    def without_own_row(self, labels: Ints, blank: NDArray) -> Self:
+    def without_own_row(self, labels: Ints, blank: NDArray, weights: Amounts | None = None) -> Self:
         """The k - 1 nearest other rows, for queries that are training rows themselves. Names are not kept.
 
         labels: (queries,), their own. blank: (queries,), how far each is from itself, as an empty angle adds 1.
+        weights: (queries,), their own. Of a whole weight one copy is left out, and of a fractional one all.
         """
         owners, (_, blank) = self.owners, split_keys(sort_keys(np.zeros_like(labels), blank.astype(np.float64)))
-        counts = self.counts - ((self.labels == labels[owners]) & (self.distances == blank[owners]))
+        is_own = (self.labels == labels[owners]) & (self.distances == blank[owners])
+        counts, others = self.counts - is_own, None
+        if self.weights is not None and weights is not None:
+            counts, others = self.counts - is_own * places_of(weights)[owners], self.weights - is_own * weights[owners]
         left = counts > 0
-        return self.of(self.k - 1, len(self), self.keys[left], self.labels[left], counts[left])
+        others = None if others is None else others[left]
+        return self.of(self.k - 1, len(self), self.keys[left], self.labels[left], counts[left], weights=others)
 
 
-def _rows_nearer(sizes: Ints, begins: NDArray[np.bool_], counts: Ints) -> Ints:
+def _joined_weights(parts: Sequence[Neighbours]) -> Floats | None:
+    return None if all(part.weights is None for part in parts) else np.concatenate([part.amounts for part in parts])
+
+
+def _first_places(k: int, sizes: Ints, counts: Ints) -> Ints:
+    """(entries,): how many of its query's first k places each fills, if ties go by their order."""
+    return np.clip(k - _rows_nearer(sizes, np.ones(len(counts), bool), counts), 0, counts)
+
+
+def _rows_nearer(sizes: Ints, begins: NDArray[np.bool_], counts: NDArray) -> Ints:
     """(entries,): how many rows are nearer to the same query. `begins` marks the first entry at each distance."""
-    before = np.append(0, np.cumsum(counts, dtype=np.int64))
+    before = np.append(0, np.cumsum(np.minimum(counts, _MANY_ROWS, dtype=np.int64)))
     nearer = before[:-1] if begins.all() else np.maximum.accumulate(before[:-1] * begins)
     return nearer - before[starts_of(sizes)].repeat(sizes)
 

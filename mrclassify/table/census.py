@@ -41,7 +41,7 @@ class Census:
     @property
     def classes(self) -> Mapping[str, float]:
         """The size of each class, by weight."""
-        return self.weights or self.labels
+        return {label: int(size) if size.is_integer() else size for label, size in self.weights.items()} or self.labels
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:

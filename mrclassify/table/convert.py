@@ -284,6 +284,6 @@ class Conversion:
             total = values[codes[-1]] if self._says_total(int(np.flatnonzero(kept)[-1])) else ""
             census = replace(census, labels=labels, totals={self.number: (self.position, total)})
             if block.weights is not None:
-                sizes = np.bincount(codes, block.weights).astype(block.weights.dtype).tolist()
+                sizes = np.bincount(codes, block.weights).tolist()
                 census = replace(census, weights={values[code]: size for code, size in enumerate(sizes) if size})
         return replace(census, rows=len(block), missing=int(missing) - empty * len(attributes), empty=empty)

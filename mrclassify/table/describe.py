@@ -4,7 +4,7 @@ import re
 import shlex
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from mrclassify.summaries.unseen import Unseen
@@ -16,10 +16,11 @@ from mrclassify.table.infer.settle import keep_keys
 from mrclassify.table.kinds import KINDS, Category
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
-from mrclassify.wording import counted, listed, quoted
+from mrclassify.wording import amount, counted, listed, quoted
 
 MOST_OF_A_KIND = 3  # warnings
 MOST_COMPARED = 10_000
+SMALL_WEIGHT = 0.1
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[-+(]?[^\w\s]{0,2} ?\d[\d.,' ]*(?:[^\w\s]|[^\W\d]{1,3})?\)?")
@@ -33,7 +34,7 @@ def describe(plan: ReadPlan, census: Census) -> list[str]:
     facts = [counted(census.rows - census.empty, "row") + purpose]
     facts += [f"{census.unlabelled:,} skipped for having no label"] if census.unlabelled else []
     facts += [f"{census.weightless:,} skipped for having no weight"] if census.weightless else []
-    facts += [f"a total weight of {sum(census.weights.values()):,.12g}"] if census.weights else []
+    facts += [f"a total weight of {amount(sum(census.weights.values()))}"] if census.weights else []
     facts += ["no weights, so each counts once"] if plan.labelled and schema.row_weights and not plan.weighted else []
     facts += [f"{census.bad:,} skipped as bad"] if census.bad else []
     facts += [f"{counted(census.missing, 'cell')} missing"] if census.missing else []
@@ -115,6 +116,16 @@ def unseen_warnings(schema: Schema, unseen: Unseen, rows: int, known: Sequence[I
         elif unseen.cells[place] == rows > 1:
             found.append(f"training saw none of the values in {name}, such as {listed(examples[:3])}")
     return found
+
+
+def smoothing_warnings(schema: Schema, sizes: Mapping[str, float], alphas: Sequence[float]) -> Iterator[str]:
+    """Point out the default smoothing where weights are so small that it drowns them."""
+    mean = sum(sizes.values()) / schema.magnitudes.count if schema.magnitudes else 1
+    if min(alphas) == 1 and mean < SMALL_WEIGHT:
+        yield (
+            f"the weights average {mean:.2g}, so the smoothing adds as much as {1 / mean:,.0f} rows to every count; "
+            f"for the usual one row, give --alpha {mean:.2g}"
+        )
 
 
 def update_warnings(old: Iterable[str], new: Iterable[str]) -> list[str]:

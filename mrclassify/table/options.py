@@ -53,7 +53,7 @@ def add_options(parser: ArgumentParser) -> None:
     columns = parser.add_argument_group("columns", "COL is a name or a position from 1; COLS is a comma list")
 
     def add_list(switch: str, dest: str, help: str) -> None:
-        columns.add_argument(switch, dest=dest, action="extend", type=_items, metavar="COLS", help=help)
+        columns.add_argument(switch, dest=dest, action="extend", type=comma_list, metavar="COLS", help=help)
 
     columns.add_argument("--target", metavar="COL", help="the class (default: target, label or class, else the last)")
     columns.add_argument("--row-weights", metavar="COL", help="how many rows each labelled row stands for")
@@ -72,11 +72,11 @@ def add_options(parser: ArgumentParser) -> None:
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", type=_encoding, metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
     add("--date-format", type=_date_format, metavar="FORMAT", help="dmy, mdy, or a format such as %%d/%%m/%%Y")
-    add("--missing", action="extend", type=_items, metavar="TOKENS", help=r"missing cells, besides empty, ? and \N")
+    add("--missing", action="extend", type=comma_list, metavar="TOKENS", help=r"missing cells, besides empty, ? and \N")
     add("--bad-rows", choices=("fail", "skip"), help="on a row that cannot be read (default: fail)")
 
 
-def _items(text: str) -> list[str]:
+def comma_list(text: str) -> list[str]:
     """An item with a comma in it goes in double quotes."""
     try:
         return [item.strip() for item in next(csv.reader([text], skipinitialspace=True)) if item.strip()]

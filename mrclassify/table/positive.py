@@ -47,7 +47,7 @@ def class_weights_for(
     more_to_come: later rows may bring a label that is unknown now, so it is passed over.
     """
     if choice is None or (isinstance(choice, str) and choice == "balanced"):
-        return choice and ClassWeights()
+        return ClassWeights() if choice else None
     if not isinstance(choice, Mapping):
         raise UserError(f"{option} must be 'balanced', a dict from label to weight, or None, not {choice!r}")
     known, given = sorted(labels), dict[str, float]()

@@ -66,7 +66,7 @@ class KnnTuner:
         assert self._sample is not None
         plain = replace(self.plain(), rows=int(self._sample.copies.sum()))
         ks = sorted(k for k in set(self._given.ks or KS) if k < len(self._rows))
-        plain = plain if self._given.ks else replace(plain, k=min(plain.k, self._survey.rows))
+        plain = plain if self._given.ks else replace(plain, k=min(plain.k, self._survey.places))
         if plain.k not in ks or not self._attributes.names:
             return plain
         losses = [
@@ -119,7 +119,9 @@ class KnnTuner:
     def _neighbours(self, space: Space, queries: Ints, k: int) -> Neighbours:
         """Find the nearest of the sample's other rows."""
         searcher, asked = Searcher(self._rows, self._labels, space, idfs=self._idfs), self._rows.take(queries)
-        return searcher.nearest(asked, k + 1).without_own_row(self._codes[queries], searcher.blank(asked))
+        return searcher.nearest(asked, k + 1).without_own_row(
+            self._codes[queries], searcher.blank(asked), asked.weights
+        )
 
     def _losses(self, neighbours: Neighbours, ks: list[int], weights: str, metric: str) -> Floats:
         """(ks, queries): 1 for a mistake, plus the Brier score of the vote's shares, which is far less noisy."""
@@ -130,12 +132,13 @@ class KnnTuner:
                 shares = poll.votes / np.bincount(poll.owners, poll.votes)[poll.owners]
                 brier = 1 + np.bincount(poll.owners, shares * (shares - 2 * (poll.labels == actual[poll.owners])))
                 loss[queries] = brier + (poll.winners != actual)
-        return losses
+        amounts = self._rows.amounts[np.concatenate(self._queries)]
+        return losses * (amounts / amounts.mean())
 
     @cached_property
     def _quartiles(self) -> Quartiles:
         assert self._sample is not None
-        return Quartiles.of(self._sample.rows.numbers, self._sample.copies, self._survey.scaled)
+        return Quartiles.of(self._sample.rows.numbers, self._sample.amounts, self._survey.scaled)
 
     @cached_property
     def _attributes(self) -> Attributes:
@@ -152,7 +155,8 @@ class KnnTuner:
     @cached_property
     def _rows(self) -> Block:
         assert self._sample is not None
-        return self._sample.rows.take(self._origins)
+        rows, copies = self._sample.rows, self._sample.copies
+        return (rows if rows.weights is None else replace(rows, weights=rows.weights / copies)).take(self._origins)
 
     @cached_property
     def _queries(self) -> list[Ints]:

@@ -96,7 +96,9 @@ class Weigher:
         count = len(self.rows)
         ids, unlabelled = strings([f"{row:06}" for row in range(count)]), Text([""], np.zeros(count, np.int8))
         space, k = self.space.weighted(weights[self.attributes.owners]), min(NEIGHBOURS + 1, count)
-        searcher = Searcher(replace(self.rows, labels=unlabelled, ids=(ids,)), [""], space, idfs=self.idfs)
+        searcher = Searcher(
+            replace(self.rows, labels=unlabelled, ids=(ids,), weights=None), [""], space, idfs=self.idfs
+        )
         found = searcher.nearest(self.rows.take(queries), k).named
         assert found is not None
         rows = np.array([int(name or 0) for name in found.ids.values])[found.ids.codes].reshape(-1, k)

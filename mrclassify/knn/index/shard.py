@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mrclassify.block import Floats, Ints, Text
+from mrclassify.block import Amounts, Floats, Ints, Text
 from mrclassify.knn.distance import Distance
 from mrclassify.knn.index.cosine import Directions, between_directions
 from mrclassify.knn.index.duplicates import Copies
 from mrclassify.knn.index.sketch import View
 from mrclassify.knn.points import Points
-from mrclassify.summaries.neighbours import NamedRows, Neighbours, in_text_order, sort_keys
+from mrclassify.summaries.neighbours import NamedRows, Neighbours, in_text_order, places_of, sort_keys
 from mrclassify.summaries.runs import spans, stable_order, starts_of
 
 
@@ -25,16 +25,30 @@ class Shard:
         metric: str,
         ids: Text | None,
         weights: Floats | None = None,
+        amounts: Amounts | None = None,
         *,
         gather_copies: bool = False,
     ) -> None:
-        """Rows that have bags always have their copies gathered, and are put in order of label and id."""
-        self.counts: Ints = np.broadcast_to(1, len(rows))
+        """Rows that have bags always have their copies gathered, and are put in order of label and id.
+
+        weights: the columns'. amounts: the rows' weights.
+        """
+        self._sizes: Ints = np.broadcast_to(1, len(rows))  # how many of the given rows each distinct one stands for
+        self._id_places = None if amounts is None else places_of(amounts)
+        self.counts = self._sizes if self._id_places is None else self._id_places
+        self.fractional = amounts if amounts is not None and amounts.dtype.kind == "f" else None
         if gather_copies or (rows.bags and len(rows)):
             copies = Copies.among(rows, labels)
             copies = _in_order(copies, labels, ids) if rows.bags else copies
-            firsts, self.counts = copies.firsts, copies.counts
-            rows, labels, ids = rows.take(firsts), labels[firsts], ids and _group_by_group(ids, copies)
+            firsts, self._sizes = copies.firsts, copies.counts
+            self.counts = self._sizes if amounts is None else _totals(self.counts, copies)
+            self.fractional = None if self.fractional is None else _totals(self.fractional, copies)
+            rows, labels = rows.take(firsts), labels[firsts]
+            if ids:
+                ids = in_text_order(ids)
+                order = np.lexsort((ids.codes, copies.groups))  # group by group, and in text order within each
+                ids = Text(ids.values, ids.codes[order])
+                self._id_places = None if self._id_places is None else self._id_places[order]
         penalties = None if weights is None else weights[: rows.categories.shape[1]]
         self.bag_weights = [1.0] * len(rows.bags) if weights is None else weights[rows.categories.shape[1] :].tolist()
         self.bags, rows = rows.bags, replace(rows, bags=())
@@ -43,7 +57,7 @@ class Shard:
         else:
             distance = Distance(scale, 1 if metric == "manhattan" else 2, penalties=penalties)
         self.rows, self.labels, self._ids = View(rows, distance), labels, ids
-        self._id_starts = starts_of(self.counts if ids else self.counts[:0])
+        self._id_starts = starts_of(self._sizes if ids else self._sizes[:0])
 
     def comparable(self, queries: Points) -> Points:
         """Convert queries to the form that the rows have."""
@@ -57,10 +71,12 @@ class Shard:
         labels, counts = self.labels[row_numbers], self.counts[row_numbers]
         named = None
         if self._ids:
-            shown = np.minimum(counts, k)
-            ids = self._ids.take(spans(self._id_starts[row_numbers], shown))
-            named = NamedRows.of(k, queries, keys.repeat(shown), labels.repeat(shown), ids)
-        return Neighbours.of(k, queries, keys, labels, counts, named)
+            shown = np.minimum(self._sizes[row_numbers], k)
+            rows = spans(self._id_starts[row_numbers], shown)
+            places = None if self._id_places is None else self._id_places[rows]
+            named = NamedRows.of(k, queries, keys.repeat(shown), labels.repeat(shown), self._ids.take(rows), places)
+        weights = None if self.fractional is None else self.fractional[row_numbers]
+        return Neighbours.of(k, queries, keys, labels, counts, named, weights)
 
 
 def _in_order(copies: Copies, labels: Ints, ids: Text | None) -> Copies:
@@ -72,7 +88,5 @@ def _in_order(copies: Copies, labels: Ints, ids: Text | None) -> Copies:
     return copies.take(stable_order(keys))
 
 
-def _group_by_group(ids: Text, copies: Copies) -> Text:
-    """The ids of each group of copies in turn, in text order within the group."""
-    ids = in_text_order(ids)
-    return Text(ids.values, ids.codes[np.lexsort((ids.codes, copies.groups))])
+def _totals(amounts: Amounts, copies: Copies) -> Amounts:
+    return np.add.reduceat(amounts[copies.members], starts_of(copies.counts))

@@ -54,7 +54,7 @@ class _Search(Shortlist):
         self._work = 1 + sum((column.shared for column in self._columns), np.zeros(len(queries)))
         largest = max(norms.max() for column in self._columns for norms in (column.row_norms, column.query_norms))
         self._precision: Precision = np.float32 if largest < _FLOAT32_NORM else np.float64
-        self._crowds: list[tuple[Ints, Ints, Ints]] = []  # keys, labels and counts
+        self._crowds: list[tuple[np.ndarray, ...]] = []  # keys, labels, counts, and any fractional weights
 
     def scan(self, rows: Ints) -> None:
         crowded = []
@@ -106,17 +106,19 @@ class _Search(Shortlist):
 
         labels = self._shard.labels[estimates.rows]
         firsts = np.flatnonzero(changes(labels))
-        counts = np.add.reduceat(tied * self._shard.counts[estimates.rows], firsts, axis=1)
-        owners, runs = counts.nonzero()
-        self._crowds.append((sort_keys(estimates.queries, ties)[owners], labels[firsts[runs]], counts[owners, runs]))
-        if sum(len(keys) for keys, _, _ in self._crowds) > MOST_PAIRS:
+        amounts = (each[estimates.rows] for each in (self._shard.counts, self._shard.fractional) if each is not None)
+        totals = [np.add.reduceat(tied * each, firsts, axis=1) for each in amounts]
+        owners, runs = totals[0].nonzero()
+        keys = sort_keys(estimates.queries, ties)[owners]
+        self._crowds.append((keys, labels[firsts[runs]], *(each[owners, runs] for each in totals)))
+        if sum(len(crowd[0]) for crowd in self._crowds) > MOST_PAIRS:
             self._count_crowds()
         return replace(estimates)  # which finds the least of each stack again
 
     def _count_crowds(self) -> None:
         if self._crowds:
-            keys, labels, counts = map(np.concatenate, zip(*self._crowds, strict=True))
-            self.count(Neighbours.of(self._k, len(self.reach), keys, labels, counts))
+            keys, labels, counts, *weights = map(np.concatenate, zip(*self._crowds, strict=True))
+            self.count(Neighbours.of(self._k, len(self.reach), keys, labels, counts, None, *weights))
             self._crowds = []
 
     def _distances(self, queries: Ints, rows: Ints) -> Floats:

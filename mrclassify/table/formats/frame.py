@@ -34,6 +34,13 @@ class Frame:
         frame.labels = labels
         return frame
 
+    def take(self, rows: np.ndarray) -> Self:
+        """Keep the rows at these positions."""
+        frame, cells = copy(self), self.cells.tocsr() if hasattr(self.cells, "tocsr") else self.cells
+        frame.cells = cells.take(rows) if isinstance(cells, pa.Table) else getattr(cells, "iloc", cells)[rows]
+        frame.rows, frame._columns = len(rows), {}
+        return frame
+
     def column(self, place: int) -> Any:
         if place < self.width and place not in self._columns:
             self._columns[place] = self._column(place)
