@@ -182,7 +182,7 @@ class Evaluating(Command):
         text = evaluation_text(evaluation) + chosen_text(self.tuned) if is_text else json.dumps(figures) + "\n"
         self.files.write(text.encode())
         for warning in flattery(
-            evaluation, self.schema, self.audit.sample, sum(self.classes.values()) / self.schema.unit
+            evaluation, self.schema, self.audit.sample, sum(self.classes.values()) / self.schema.unit, bool(self.tuned)
         ):
             self.runner.reporter.warn(warning)
         bound, best = self.options.fail_under, evaluation.best.figure(by)

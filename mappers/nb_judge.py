@@ -48,10 +48,11 @@ def judge(
             cells = first.read(rows)
             unseen = Unseen.merge([unseen, first.unseen(rows, cells)])
             referee, outcomes, correct = Judge(rows.known_labels, labels, decision.positive, rows.weights), [], []
-            for model in smoothed:
+            dropped = [each.ranking.dropped for each in pile.merged.outcomes] if pile.merged else [0] * len(alphas)
+            for model, bits in zip(smoothed, dropped, strict=True):
                 own = cells if model.tuning is first.tuning else model.read(rows)  # its pairs may differ
                 winners, scores = _among_all(model, model.scores(own, len(rows)), decision, known, len(labels))
-                outcomes.append(referee.of_scores(winners, scores))
+                outcomes.append(referee.of_scores(winners, scores, bits))
                 correct.append(winners == referee.places)
             pile.add(Judged(labels, decision, tuple(outcomes)))
             prints.add(Fingerprints.of(attribute_hashes(rows), fold, correct, prints.merged, rows.weights))

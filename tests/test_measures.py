@@ -127,6 +127,16 @@ def test_any_split_and_any_order_of_merging_give_the_same_bytes(monkeypatch, see
     assert codec.dumps(parts[0]) == codec.dumps(Outcome.merge([outcome_of(y, scores, positive)]))
 
 
+def test_dropping_bits_early_changes_no_merge():
+    labels, (y, scores) = ["c0000", "c0001", "c0002"], scored(5000, 3, 10, seed=1)
+    earlier = Outcome.merge([outcome_of(*scored(30_000, 3, 10))])
+
+    early = Judge(Text(labels, y), labels, None).of_scores(scores.argmax(axis=1), scores, earlier.ranking.dropped)
+
+    assert earlier.ranking.dropped
+    assert codec.dumps(Outcome.merge([earlier, early])) == codec.dumps(Outcome.merge([earlier, outcome_of(y, scores)]))
+
+
 def test_a_large_total_is_sent_in_pieces_that_merge_back(monkeypatch):
     monkeypatch.setattr("mrclassify.evaluation.judged.RECORD_CELLS", 500)
     outcomes = tuple(outcome_of(*scored(100, 3, 1, seed)) for seed in range(5))

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from mrclassify.block import Amounts, Floats, Ints, Text, numbered
 from mrclassify.evaluation.chances import Chances
 from mrclassify.evaluation.judged import LOSS_BITS, Outcome
-from mrclassify.evaluation.ranking import LEVEL_BITS, Ranking, keys_of
-from mrclassify.summaries.counts import Counts
+from mrclassify.evaluation.ranking import LEVEL_BITS, Ranking, keys_of, levels_of
+from mrclassify.summaries.counts import Counts, narrow
 from mrclassify.summaries.moments import weighted_totals
 from mrclassify.summaries.runs import chunks
 
@@ -22,11 +22,15 @@ class Judge:
         self._actual, self._labels, self._positive, self._amounts = actual, labels, positive, amounts
         self.places = actual.recode(numbered(labels)).astype(np.intp)  # (rows,): -1 for a label that training lacks
 
-    def of_scores(self, winners: Ints, scores: Floats) -> Outcome:
-        """winners: (rows,). scores: (rows, classes), logarithms whose greatest in each row is 0."""
+    def of_scores(self, winners: Ints, scores: Floats, dropped: int = 0) -> Outcome:
+        """winners: (rows,). scores: (rows, classes), logarithms whose greatest in each row is 0.
+
+        dropped: the bits dropped by a ranking that this will be merged with. Dropping them at once is quicker.
+        """
         rows, classes = scores.shape
         everyone = self._positive is None
-        lesser, keys = np.empty(rows), np.empty((rows, classes if everyone else 0), np.int64)
+        firsts = narrow(np.arange(classes + 1) << (LEVEL_BITS + 1 - dropped))[:-1]  # each class's least key
+        lesser, keys = np.empty(rows), np.empty((rows, classes if everyone else 0), firsts.dtype)
         for chunk in chunks(rows, classes):
             weights = np.exp(scores[chunk])
             # Taking the greatest weight, 1, from the total would lose all the others if they were tiny.
@@ -35,14 +39,14 @@ class Judge:
             if everyone:
                 others = np.subtract(1, weights, out=tops)
                 others += lesser[chunk, None]
-                keys_of(np.arange(classes), False, _odds(weights, others), out=keys[chunk])
+                np.add(levels_of(_odds(weights, others)) >> dropped, firsts, out=keys[chunk], casting="unsafe")
         known, own = np.flatnonzero(self.places >= 0), np.zeros(rows)
         own[known] = np.exp(scores[known, self.places[known]])
         own /= 1 + lesser
         if everyone:
-            keys[known, self.places[known]] += 1 << LEVEL_BITS
+            keys[known, self.places[known]] += 1 << (LEVEL_BITS - dropped)
             amounts = None if self._amounts is None else self._amounts.repeat(classes)
-            return self._outcome(winners, own, Ranking(classes, keys.ravel(), amounts))
+            return self._outcome(winners, own, Ranking(classes, keys.ravel(), amounts, dropped))
         weights = np.exp(scores[:, self._positive])
         return self._outcome(winners, own, *self._of_positive(weights, 1 - weights + lesser))
 

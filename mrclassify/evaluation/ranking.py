@@ -41,9 +41,9 @@ def levels_of(odds: Floats) -> NDArray[np.int32]:
     return levels
 
 
-def keys_of(classes: Ints | int, hits: NDArray[np.bool_] | bool, odds: Floats, out: Ints | None = None) -> Ints:
+def keys_of(classes: Ints | int, hits: NDArray[np.bool_] | bool, odds: Floats) -> Ints:
     """Pack scores for a `Ranking`: the class scored, whether the row has that class, and the level."""
-    return np.bitwise_or((np.asarray(classes, np.int64) << 1 | hits) << LEVEL_BITS, levels_of(odds), out=out)
+    return (np.asarray(classes, np.int64) << 1 | hits) << LEVEL_BITS | levels_of(odds)
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,12 @@ class Ranking:
     def merge(cls, parts: Sequence[Self]) -> Self:
         classes, dropped = (max((getattr(part, name) for part in parts), default=0) for name in ("classes", "dropped"))
         runs = [(part.keys >> (dropped - part.dropped), part.counts) for part in parts if part.counts is not None]
-        scores = _counted([part for part in parts if part.counts is None], classes << (LEVEL_BITS + 1), dropped)
+        span = classes << (LEVEL_BITS + 1 - dropped)
+        scores = _counted([part for part in parts if part.counts is None], span, dropped)
         keys, counts = map(np.concatenate, zip(scores, *runs, strict=True))
-        if runs:
+        if span <= len(keys):
+            keys, counts = add_up(keys, span, counts)
+        elif runs:
             order = np.argsort(keys, kind="stable")  # which merges sorted runs in one pass
             keys, counts = _totalled(keys[order], counts[order])
         most = min(max(CELLS_PER_CLASS * classes, LEAST_CELLS), MOST_CELLS)
@@ -90,12 +93,12 @@ class Ranking:
 
 
 def _counted(parts: Sequence[Ranking], span: int, dropped: int) -> tuple[Ints, Ints]:
-    """Count single scores, whose keys lie in range(span) until they drop their bits."""
-    span, sizes = span >> dropped, [len(part) for part in parts]
+    """Count single scores, whose keys lie in range(span) once they have dropped so many bits."""
+    sizes = [len(part) for part in parts]
     is_narrow = sum(sizes) < span < 1 << 31  # half the bits sort sooner
     keys: Ints = np.empty(sum(sizes), "i4" if is_narrow else "i8")
     for part, end in zip(parts, accumulate(sizes), strict=True):
-        np.right_shift(part.keys, dropped, out=keys[end - len(part) : end], casting="unsafe")
+        np.right_shift(part.keys, dropped - part.dropped, out=keys[end - len(part) : end], casting="unsafe")
     if span <= len(keys):
         return add_up(keys, span)
     keys.sort()

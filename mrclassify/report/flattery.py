@@ -26,13 +26,13 @@ WILD = 4  # deviations from the mean; values that set a scale and lie nearer are
 SQUEEZED = {"zscore": 1 / 4, "minmax": 1 / 100}  # a usual range, once scaled; a normal column's is about 4, and 0.5
 
 
-def flattery(evaluation: Evaluation, schema: Schema, sample: RowSample, rows: float) -> list[str]:
+def flattery(evaluation: Evaluation, schema: Schema, sample: RowSample, rows: float, is_tuned: bool) -> list[str]:
     """sample, rows: a sample of the training rows, and how many there are in all."""
     return [
         *_giveaways(schema, sample),
         *_copies(evaluation, sample.rows, rows),
         *_never_predicted(evaluation),
-        *_below_baseline(evaluation),
+        *_below_baseline(evaluation, is_tuned),
     ]
 
 
@@ -68,8 +68,9 @@ def _copies(evaluation: Evaluation, sample: Block, training_rows: float) -> Iter
     low, high = evaluation.best.interval_of(correct, fresh) if fresh else (0, 1)
     accuracy = evaluation.best.accuracy
     flattered = high < accuracy - NOTABLE
-    if 2 * fresh < copies.rows:  # then the few others must show that no harm was done
-        flattered = low < accuracy - NOTABLE or 1 - high > MORE_MISTAKES * (1 - accuracy)
+    if 2 * fresh < copies.rows:  # then the few others need not prove the harm
+        worse = fresh * evaluation.best.worth < LEAST_JUDGED or correct < (accuracy - NOTABLE) * fresh
+        flattered = (worse and low < accuracy - NOTABLE) or 1 - high > MORE_MISTAKES * (1 - accuracy)
     if flattered:
         way = "drop the duplicates, or keep them in one fold with --group"
         if evaluation.weights and evaluation.weights.whole:
@@ -97,7 +98,8 @@ def _never_predicted(evaluation: Evaluation) -> Iterator[str]:
     largest_first = (best.labels[place] for place in missed[np.argsort(-best.sizes[missed], kind="stable")])
     if not (names := [name for name in largest_first if name in known]):
         return
-    way = f"lower the bar, as with --positive {shlex.quote(names[0])} --threshold 0.1"
+    share = best.sizes[best.labels.index(names[0])] / best.rows
+    way = f"lower the bar, as with --positive {shlex.quote(names[0])} --threshold {min(share, 0.3):.1g}"
     if evaluation.judged.decision.threshold is not None:
         way = "try another --threshold"
     if evaluation.by is ACCURACY:
@@ -108,14 +110,15 @@ def _never_predicted(evaluation: Evaluation) -> Iterator[str]:
     yield f"with {_setting(evaluation)}, no row is predicted as {listed(names, MOST_OF_A_KIND)}; {way}"
 
 
-def _below_baseline(evaluation: Evaluation) -> Iterator[str]:
+def _below_baseline(evaluation: Evaluation, is_tuned: bool) -> Iterator[str]:
     best, baseline = evaluation.best, evaluation.baseline
     # Whoever asks for another measure or a threshold gives up accuracy on purpose.
     wanted = evaluation.by is ACCURACY and evaluation.judged.decision.threshold is None
     if wanted and best.observations >= LEAST_JUDGED and baseline > min(best.accuracy + NOTABLE, best.interval[1]):
+        way = "look for more telling columns" if is_tuned else "try --tune"
         yield (
             f"with {_setting(evaluation)}, accuracy is {percent(best.accuracy, 2)}, below the baseline of "
-            f"{percent(baseline, 2)} from always answering {quoted(evaluation.majority)}; try --tune, or if the rarer "
+            f"{percent(baseline, 2)} from always answering {quoted(evaluation.majority)}; {way}, or if the rarer "
             "classes matter more, judge with --by balanced-accuracy"
         )
 
