@@ -7,6 +7,7 @@ import math
 import random
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,12 @@ from mrclassify.bayes.pairs import Pair, PairCounts, Side, pair_cells
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import numbered
 from mrclassify.errors import UserError
-from mrclassify.estimators import NaiveBayes
+from mrclassify.estimators import KNeighbors, NaiveBayes
 from mrclassify.runtime.local import splits
 from mrclassify.tuning import samples
 from mrclassify.tuning.left_out import attribute_logs, pair_logs
 from mrclassify.tuning.logistic import Prior, fit
+from mrclassify.tuning.observations import Observations
 from tests.commands import ROOT, write
 from tests.samples import HEADER, mixed_rows
 from tests.texts import messages
@@ -67,20 +69,26 @@ def test_the_weights_are_those_of_logistic_regression():
     assert floored[floored > 0] == pytest.approx(expected(floored > 0), abs=1e-3)
 
 
-def test_a_row_left_out_is_scored_as_by_tables_that_never_counted_it():
+@pytest.mark.parametrize("weights", [None, np.resize([0.5, 1.0, 2.25], 60)])
+def test_a_row_left_out_is_scored_as_by_tables_that_never_counted_it(weights):
     frame = pd.DataFrame(mixed_rows(60, 0), columns=HEADER).assign(note=[text for text, _ in messages(60, 0)])
     reader = NaiveBayes(text=["note"])
-    schema, rows = reader._training_rows(*reader._labelled(frame[["size", "shop", "note"]], frame.label))
-    block, blank = rows.block, Pair.blank(Side(0, cuts=(1.0, 2.0)), Side(1, categories=("s1", "s2", "s3")), 3)
+    schema, rows = reader._training_rows(reader._labelled(frame[["size", "shop", "note"]], frame.label, None))
+    block, blank = (
+        replace(rows.block, weights=weights),
+        Pair.blank(Side(0, cuts=(1.0, 2.0)), Side(1, categories=("s1", "s2", "s3")), 3),
+    )
 
     def trained(block):
         model = Model.of(schema.names, Tally.merge([schema.tally(block, "bins")]), 0.5)
-        return model, PairCounts(model.labels, (blank,)).plus(model.columns(block), block.labels).pairs[0]
+        return model, PairCounts(model.labels, (blank,)).plus(model.columns(block), block.labels, block.weights).pairs[
+            0
+        ]
 
     model, pair = trained(block)
-    labels = block.labels.recode(numbered(model.labels))
-    found = [attribute_logs(model, place, cells, labels) for place, cells in enumerate(model.read(block))]
-    lifts = pair_logs(pair, pair_cells([pair], model.columns(block))[0], labels)
+    seen = Observations(block.labels.recode(numbered(model.labels)), np.ones(60, int), block.amounts, 1)
+    found = [attribute_logs(model, place, cells, seen) for place, cells in enumerate(model.read(block))]
+    lifts = pair_logs(pair, pair_cells([pair], model.columns(block))[0], seen)
 
     for row in range(len(block)):
         own, (others, pair) = block.take(np.array([row])), trained(block.take(np.delete(np.arange(len(block)), row)))
@@ -235,6 +243,39 @@ def test_the_estimator_writes_the_model_that_the_command_does(cli):
         estimator.partial_fit(frame.iloc[:, :-1], frame.label)
     with pytest.raises(UserError, match="was tuned"):
         estimator.set_params(tune=False).partial_fit(frame.iloc[:, :-1], frame.label)
+
+
+def test_a_row_of_weight_3_is_three_rows(cli, crossed):
+    write("w.csv", [[1 + at % 3, *row] for at, row in enumerate(crossed)], ["n", *CROSSED])
+    write("t.csv", [row for at, row in enumerate(crossed) for _ in range(1 + at % 3)], CROSSED)
+
+    weighted, repeated = (json.loads(cli(f"nb-train {table} --tune")) for table in ("w.csv --row-weights n", "t.csv"))
+
+    assert weighted["tuning"] == repeated["tuning"]
+
+
+@pytest.mark.parametrize("make", [NaiveBayes, KNeighbors])
+@pytest.mark.parametrize("size", [0.25, 1000])
+def test_weights_of_any_size_are_honoured_and_give_no_label_away(make, size):
+    """The rows that weigh most follow x. Codes that are nearly all different would pass for the best attribute."""
+    random = np.random.default_rng(0)
+    x, is_heavy = random.integers(-4, 5, 3000), random.random(3000) < 0.4
+    frame = pd.DataFrame({"x": x, "code": [f"c{code}" for code in random.integers(1200, size=3000)]})
+    labels, weights = (x > 0) == is_heavy, np.where(is_heavy, 9, 1) * size
+
+    model = make(tune=True).fit(frame[:2000], labels[:2000], sample_weight=weights[:2000])
+
+    assert model.tuning_["attributes"].get("code", 0) < 0.2 * model.tuning_["attributes"].get("x", 1)
+    assert model.score(frame[2000:], x[2000:] > 0) > 0.8
+
+
+def test_class_weights_multiply_the_tuned_odds(cli, crossed):
+    cli("nb-train t.csv --tune -o even")
+    cli("nb-train t.csv --tune --class-weights A=3,B=1 -o leaning")
+
+    even, leaning = (cli.rows(f"nb-predict q.csv --model {model} --proba")[0] for model in ("even", "leaning"))
+
+    assert float(leaning["p(A)"]) == pytest.approx(3 * float(even["p(A)"]) / (1 + 2 * float(even["p(A)"])), abs=1e-5)
 
 
 def test_tuning_and_updating_do_not_go_together(cli, crossed):

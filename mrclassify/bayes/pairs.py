@@ -48,10 +48,11 @@ class Pair:
     first: Side
     second: Side
     counts: Amounts  # (classes, the first's levels, the second's levels)
+    added: float = ADDED  # scaled to the weight of a usual row
 
     @classmethod
-    def blank(cls, first: Side, second: Side, classes: int) -> Self:
-        return cls(first, second, np.zeros((classes, first.levels, second.levels), np.int64))
+    def blank(cls, first: Side, second: Side, classes: int, added: float = ADDED) -> Self:
+        return cls(first, second, np.zeros((classes, first.levels, second.levels), np.int64), added)
 
     def plus(self, cells: Ints, labels: Ints, amounts: np.ndarray | None = None) -> Self:
         """Count more rows. The arguments are (rows,), and labels are places among the classes."""
@@ -76,15 +77,22 @@ class Pair:
     def _logs(self) -> Floats:
         return np.ascontiguousarray(self.log_lifts().T)
 
-    def log_lifts(self, less: int = 0) -> Floats:
-        """(classes, cells). less: how many of each cell's own rows to leave out of its counts."""
-        firsts, seconds, totals = (
-            np.maximum(self.counts.sum(axes, keepdims=True) - less, 0.0) for axes in (2, 1, (1, 2))
-        )
-        expected = firsts * seconds / np.maximum(totals, 1)
+    def log_lifts(self) -> Floats:
+        """(classes, cells)."""
         logs = np.zeros(np.add(self.counts.shape, (0, 1, 1)))
-        logs[:, 1:, 1:] = np.log((np.maximum(self.counts - less, 0) + ADDED) / (expected + ADDED))
+        logs[:, 1:, 1:] = self._log_lift(*(self.counts.sum(axes, keepdims=True) for axes in ((), 2, 1, (1, 2))))
         return logs.reshape(len(logs), -1)
+
+    def logs_without(self, cells: Ints, labels: Ints, weights: Floats) -> Floats:
+        """(rows,): the log lift of each row's own class, had so much of it not been counted."""
+        firsts, seconds = np.divmod(cells, self.second.levels + 1)
+        a, b, counts = firsts - 1, seconds - 1, self.counts
+        totals = counts[labels, a, b], counts.sum(2)[labels, a], counts.sum(1)[labels, b], counts.sum((1, 2))[labels]
+        return self._log_lift(*(np.maximum(total - weights, 0) for total in totals)) * ((a >= 0) & (b >= 0))
+
+    def _log_lift(self, both: Amounts, firsts: Amounts, seconds: Amounts, totals: Amounts) -> Floats:
+        expected = firsts / np.where(totals > 0, totals, 1) * seconds
+        return np.log((both + self.added) / (expected + self.added))
 
 
 def pair_cells(pairs: Sequence[Pair], columns: Columns) -> list[Ints]:
@@ -101,7 +109,7 @@ class PairCounts:
     pairs: tuple[Pair, ...]
 
     def blank(self) -> Self:
-        return replace(self, pairs=tuple(Pair.blank(pair.first, pair.second, len(self.labels)) for pair in self.pairs))
+        return replace(self, pairs=tuple(replace(pair, counts=np.zeros(pair.counts.shape, int)) for pair in self.pairs))
 
     def plus(self, columns: Columns, labels: Text, amounts: Amounts | None = None) -> Self:
         """Count more rows."""

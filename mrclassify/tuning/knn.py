@@ -16,6 +16,7 @@ from mrclassify.knn.vote import WEIGHTS, polls
 from mrclassify.summaries.neighbours import Neighbours
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.schema import Schema
+from mrclassify.tuning.observations import as_observed
 from mrclassify.tuning.weighing import MOST_REFINED, Attributes, Weigher, normalised
 
 PLAIN_K = 5
@@ -75,8 +76,10 @@ class KnnTuner:
             for weights in ([self._given.weights] if self._given.weights else WEIGHTS)
             for k, loss in zip(ks, self._losses(neighbours, ks, weights, settings.space.metric), strict=True)
         ]
-        least, best = min(losses, key=lambda pair: round(pair[0].sum(), 6))
-        gains = losses[ks.index(plain.k)][0] - least
+        usual, _ = losses[ks.index(plain.k)]
+        as_right = [(loss, settings) for loss, settings in losses if loss[0].sum() <= usual[0].sum() + 1e-6]
+        least, best = min(as_right, key=lambda pair: round(pair[0].sum(), 6))
+        gains = (usual - least).sum(axis=0)
         return best if gains.sum() > MARGIN * np.sqrt(np.square(gains).sum()) + 1e-6 else plain
 
     def _trials(self, k: int) -> Iterator[tuple[Settings, Neighbours]]:
@@ -124,14 +127,14 @@ class KnnTuner:
         )
 
     def _losses(self, neighbours: Neighbours, ks: list[int], weights: str, metric: str) -> Floats:
-        """(ks, queries): 1 for a mistake, plus the Brier score of the vote's shares, which is far less noisy."""
-        losses, labels = np.empty((len(ks), len(neighbours))), self._codes[np.concatenate(self._queries)]
+        """(ks, 2, queries): 1 for a mistake; and the Brier score of the vote's shares, which is far less noisy."""
+        losses, labels = np.empty((len(ks), 2, len(neighbours))), self._codes[np.concatenate(self._queries)]
         for queries, each_k in polls(neighbours, ks, weights, metric):
             actual = labels[queries]
             for loss, poll in zip(losses, each_k, strict=True):
                 shares = poll.votes / np.bincount(poll.owners, poll.votes)[poll.owners]
                 brier = 1 + np.bincount(poll.owners, shares * (shares - 2 * (poll.labels == actual[poll.owners])))
-                loss[queries] = brier + (poll.winners != actual)
+                loss[:, queries] = poll.winners != actual, brier
         amounts = self._rows.amounts[np.concatenate(self._queries)]
         return losses * (amounts / amounts.mean())
 
@@ -145,17 +148,20 @@ class KnnTuner:
         return Attributes.of(self._schema)
 
     @cached_property
+    def _observed(self) -> RowSample:
+        assert self._sample is not None
+        return as_observed(self._sample)
+
+    @cached_property
     def _origins(self) -> Ints:
         """(rows,): the sample's row that each row to be searched is a copy of."""
-        assert self._sample is not None
-        rows, copies = self._sample.rows, self._sample.copies
+        rows, copies = self._observed.rows, self._observed.copies
         most = max(SEARCHED_CELLS // max(rows.numbers.shape[1] + len(rows.categories), 1), QUERIES)
-        return np.arange(len(rows)).repeat(np.minimum(copies, MOST_COPIES))[: min(most, self._sample.size)]
+        return np.arange(len(rows)).repeat(np.minimum(copies, MOST_COPIES))[: min(most, self._observed.size)]
 
     @cached_property
     def _rows(self) -> Block:
-        assert self._sample is not None
-        rows, copies = self._sample.rows, self._sample.copies
+        rows, copies = self._observed.rows, self._observed.copies
         return (rows if rows.weights is None else replace(rows, weights=rows.weights / copies)).take(self._origins)
 
     @cached_property

@@ -41,7 +41,7 @@ def log_shares(terms: Floats, weights: Floats) -> Floats:
     return scores
 
 
-def fit(terms: Floats, labels: Ints, amounts: Ints, prior: Prior, start: Floats) -> Floats:
+def fit(terms: Floats, labels: Ints, amounts: Floats, prior: Prior, start: Floats) -> Floats:
     """Fit the weights (terms,). terms: (terms, classes, rows). amounts: (rows,), how much each row counts."""
     rows = np.arange(len(labels))
 

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from mrclassify.bayes.pairs import MOST_LEVELS, Pair, Side
+from mrclassify.bayes.pairs import ADDED, MOST_LEVELS, Pair, Side
 from mrclassify.block import Floats, Ints, Text
 from mrclassify.tuning.left_out import pair_logs
+from mrclassify.tuning.observations import Observations
 
 MOST_BINS = 32
 FEW_CELLS = 1024  # a pair's table may always have so many, however few the rows
@@ -22,57 +23,54 @@ FINALISTS = 300
 class Pairing:
     """The candidate pairs, counted on the sample. Each call to `best` takes some of them away."""
 
-    def __init__(self, columns: dict[int, Any], labels: Ints, amounts: Ints, classes: int) -> None:
-        """columns: those that may be paired, by place. labels, amounts: (rows,)."""
-        self._labels, self._amounts, self._classes = labels, amounts.astype(np.float64), classes
-        rows = int(amounts.sum())
+    def __init__(self, columns: dict[int, Any], seen: Observations, classes: int) -> None:
+        """columns: those that may be paired, by place."""
+        self._seen, self._totals, self._classes = seen, seen.copies * seen.weights, classes
+        rows = int(seen.copies.sum())
         fine = min(max(isqrt(rows // classes), 3), MOST_BINS)
         sides = [
-            [side_of(place, column, amounts, bins) for bins in (fine, max(fine // 3, 2))]
+            [side_of(place, column, seen.copies, bins) for bins in (fine, max(fine // 3, 2))]
             for place, column in sorted(columns.items())
         ]
         self._codes = {side: side.codes(columns[side.place]) for each in sides for side in each if side.levels > 1}
         pairs = dict.fromkeys(pair for two in combinations(sides, 2) for pair in zip(*two, strict=True))
-        most_cells = max(8 * len(labels), FEW_CELLS)
+        most_cells = max(8 * len(seen), FEW_CELLS)
         self._candidates = [
             (first, second)
             for first, second in pairs
             if min(first.levels, second.levels) > 1 and classes * first.levels * second.levels <= most_cells
         ]
-        self._least_score = sqrt(log(max(len(self._candidates), 3)))  # the more there are, the more win by chance
+        self._least_lead = sqrt(log(max(len(self._candidates), 3)))  # the more there are, the more win by chance
 
     def best(self, shares: Floats, room: int) -> Iterator[tuple[Pair, Floats]]:
         """Yield the pairs that would cut the log loss most surely, with their log lifts (classes, rows).
 
         shares: (classes, rows), the probabilities so far, for the first rows of the sample.
         """
-        scores = np.round(
-            [self._score(self._counted(sides, shares.shape[1])[1], shares) for sides in self._candidates], 6
-        )
+        first_rows = self._seen.take(slice(shares.shape[1]))
+
+        def score(sides: tuple[Side, Side]) -> float:
+            """How fast a small weight on this pair cuts the loss."""
+            _, logs = self._counted(sides, first_rows)
+            return first_rows.lead(first_rows.own(logs) - np.einsum("cr,cr->r", logs, shares))
+
+        scores = np.array([*map(score, self._candidates)])
         ranked = [(scores[at], self._candidates[at]) for at in np.argsort(-scores, kind="stable")[:FINALISTS]]
         partners: Counter[int] = Counter()
         self._candidates, room = [], min(room, AT_ONCE)
-        for score, sides in ranked:
-            if room and score > self._least_score and all(partners[side.place] < PARTNERS_AT_ONCE for side in sides):
+        for lead, sides in ranked:
+            if room and lead > self._least_lead and all(partners[side.place] < PARTNERS_AT_ONCE for side in sides):
                 partners.update(side.place for side in sides)
                 room -= 1
-                yield self._counted(sides, shares.shape[1])
+                yield self._counted(sides, first_rows)
             else:
                 self._candidates.append(sides)
 
-    def _counted(self, sides: tuple[Side, Side], rows: int) -> tuple[Pair, Floats]:
-        first, second = sides
-        pair = Pair.blank(first, second, self._classes)
-        cells = pair.cells(self._codes[first], self._codes[second])
-        pair = pair.plus(cells, self._labels, self._amounts)
-        return pair, pair_logs(pair, cells[:rows], self._labels[:rows], self._amounts[:rows] > 0)
-
-    def _score(self, logs: Floats, shares: Floats) -> float:
-        """How fast a small weight on these lifts cuts the loss, in standard errors."""
-        rows = np.arange(shares.shape[1])
-        gains = logs[self._labels[rows], rows] - np.einsum("cr,cr->r", logs, shares)
-        amounts = self._amounts[: len(rows)]
-        return float(gains @ amounts / np.sqrt(gains**2 @ amounts + 1e-9))
+    def _counted(self, sides: tuple[Side, Side], scored: Observations) -> tuple[Pair, Floats]:
+        pair = Pair.blank(*sides, self._classes, ADDED * self._seen.unit)
+        cells = pair.cells(*(self._codes[side] for side in sides))
+        pair = pair.plus(cells, self._seen.labels, self._totals)
+        return pair, pair_logs(pair, cells[: len(scored)], scored)
 
 
 def side_of(place: int, column: Text | np.ndarray, amounts: Ints, bins: int) -> Side:
