@@ -80,7 +80,8 @@ class Filter:
         split = [crc32(os.environb.get(b"mapreduce_map_input_" + part, b"")) for part in (b"file", b"start")]
         for block in reader.blocks(self.stdin, 0):
             yield replace(block, position=(*split, *block.position[2:]))
-        if reader.census.rows and not settle(table, reader.census).settled:
+        # All filters keep the inspected step for weights, and the reader has checked that they fit it.
+        if reader.census.rows and not settle(replace(table, weighted=False), reader.census).settled:
             raise UserError(f"these rows contradict {self.options.schema}; give inspect --categorical or --numeric")
 
     def reduced(self, reducer: Callable[..., Iterator[Record]], **settings: Any) -> Iterator[Record]:

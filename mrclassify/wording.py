@@ -18,5 +18,5 @@ def amount(count: float) -> str:
 
 
 def counted(count: float, noun: str) -> str:
-    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    ending = "" if amount(count) == "1" else "es" if noun.endswith("s") else "s"
     return f"{amount(count)} {noun}{ending}"

@@ -10,6 +10,7 @@ import pytest
 from sklearn import metrics
 
 from tests.commands import write
+from tests.test_filters import MAP, REDUCE, by_halves, shell
 from tests.texts import messages
 
 HEADER = ["plan", "few", "many", "day", "note", "y"]
@@ -269,3 +270,32 @@ def test_weights_that_cannot_be_used_are_refused(cli, command, weights, options,
     write("t.csv", [[at % 3, weight, "AB"[at % 2]] for at, weight in enumerate(weights)], ["x", "n", "y"])
 
     assert message in cli.fails(f"{command} t.csv --row-weights n {options}")
+
+
+def test_large_fractional_weights_cut_the_bins_of_the_rows_that_there_are(cli):
+    rows = rows_of(400, 5)
+    write_weighted("survey.csv", rows, [32_767.5] * len(rows))
+    write("plain.csv", rows, HEADER)
+
+    ours, theirs = (
+        json.loads(cli(f"nb-train {table} {READ}")) for table in ("survey.csv --row-weights n", "plain.csv")
+    )
+
+    assert ours["attributes"][2]["cuts"] == theirs["attributes"][2]["cuts"] != []
+
+
+def test_the_filters_weigh_as_the_commands_do(cli):
+    write_weighted("t.csv", rows_of(100, 0), (np.random.default_rng(0).lognormal(size=100) * 0.04).tolist())
+    write("q.csv", rows_of(20, 1), HEADER)
+    write("schema.json", cli(f"inspect t.csv {READ} --row-weights n --json"))
+    search, weights = "--schema schema.json --survey survey --queries q.csv -k 3", "--class-weights balanced"
+
+    cells = shell(
+        f"{by_halves(f'{MAP}.nb_count --schema schema.json')} | sort | {REDUCE}.nb_tables --schema schema.json"
+    )
+    shell(f"{by_halves(f'{MAP}.knn_survey --schema schema.json')} > survey")
+    votes = shell(f"{by_halves(f'{MAP}.knn_search {search}')} | sort | {REDUCE}.knn_vote {search} {weights}")
+
+    counts = json.loads(cli(f"nb-train t.csv {READ} --row-weights n"))["attributes"][2]["counts"]["B"]
+    assert [float(line.split("\t")[1]) for line in cells if line.startswith('["B",2,')] == counts
+    assert votes == cli(f"knn-predict t.csv {READ} --row-weights n --queries q.csv -k 3 {weights}").splitlines()[1:]

@@ -21,6 +21,7 @@ FINEST_BITS = 62  # no step is below 2**-FINEST_BITS
 USUAL_BITS = 28  # the usual step is about so many bits below a typical weight
 COARSEST_BITS = 12  # and at least so many below 1
 FAINT_BITS, FAINT_SHARE = 12, 1 / 1000  # a finer step is taken if so many of the weights would keep so few bits
+HEAVY = 32  # larger weights with fractions are a survey's, and say nothing of how much was observed
 
 BAD_WEIGHT = f"but a weight must be 0, or a number from {limits.LEAST_WEIGHT:g} to {limits.WEIGHT:g}"
 
@@ -75,8 +76,9 @@ class Magnitudes:
 
     @property
     def unit(self) -> float:
-        """The weight that stands for one observation: 1, or about the mean weight if that is less."""
-        return 1.0 if self.whole else min(2.0 ** round(math.log2(self.bound / self.count)), 1.0)
+        """The weight that stands for one observation: 1, or about the mean of fractional weights far from that."""
+        mean = 1.0 if self.whole else 2.0 ** round(math.log2(self.bound / self.count))
+        return 1.0 if 1 <= mean <= HEAVY else mean
 
     @cached_property
     def step(self) -> float:
@@ -94,7 +96,7 @@ class Magnitudes:
         """Say why these weights cannot be added exactly in this step, if they cannot."""
         if self.bound > 2 * limits.WEIGHT:
             return f"total more than {limits.WEIGHT:g}, which is the limit; divide them all by one number"
-        if not self.whole and (step >= 1 or 2.0 ** min(self.rows) < step):
+        if not self.whole and (step >= 1 or 2.0 ** min(self.rows) < step or self.bound > 2**53 * step):
             return (
                 f"are too fine to add up exactly: beside a total near {self.bound:.0e} they are counted in steps of "
                 f"{step:.0e}; round them to that, and the smallest to 0"
