@@ -12,8 +12,12 @@ from mrclassify.block import Floats, Ints
 from mrclassify.table.arrays import cut, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.cells import dates, forms, units
 
-MANY_SHAPES = 500  # more are mostly words, which Arrow weeds out faster than Python
+# More shapes are mostly words, which Arrow weeds out faster than Python: first by a pattern that is quick to compile,
+# and then by the exact one.
+FEW_SHAPES, MANY_SHAPES = 100, 500
 OPENING = 32  # bytes, within which any number or date has a digit
+
+_DIGIT_OR_TOKEN = f"[09]|^(?:{'|'.join(forms.PATTERNS[form] for form in (forms.NO_NUMBER, forms.HUGE, forms.BOOLEAN))})$"
 
 
 class Shapes:
@@ -25,8 +29,10 @@ class Shapes:
         encoded = _shapes(data, self._characters, self._offsets).dictionary_encode()
         shapes = encoded.dictionary
         places = np.arange(len(shapes))
-        if len(shapes) > MANY_SHAPES:
-            places = places[to_numpy(pc.match_substring_regex(shapes, _not_a_word(date_format), ignore_case=True))]
+        if len(places) > FEW_SHAPES:
+            places = _matching(shapes, places, _DIGIT_OR_TOKEN)
+        if len(places) > MANY_SHAPES:
+            places = _matching(shapes, places, _not_a_word(date_format))
         self.distinct: list[bytes] = [*shapes.take(from_numpy(places)).cast(pa.binary()).to_pylist(), b"word"]
         numbers = np.full(len(shapes), len(places), np.int32)
         numbers[places] = np.arange(len(places))
@@ -48,6 +54,10 @@ class Shapes:
                 plain = forms.DURATION if "days" in match.groupdict() else forms.DATE
                 found[cells] = _date_forms(seconds[:, cells], plain if form == forms.WORD else forms.COMPACT, form)
         return found, seconds
+
+
+def _matching(shapes: pa.Array, places: Ints, pattern: str) -> Ints:
+    return places[to_numpy(pc.match_substring_regex(shapes.take(from_numpy(places)), pattern, ignore_case=True))]
 
 
 def _is_prose(data: bytes, offsets: Ints) -> NDArray[np.bool_]:

@@ -115,9 +115,8 @@ class CsvFile(InputFile):
 
     def batches(self, handle: BinaryIO, part: int, request: Request) -> Batches:
         parser, dialect = Parser(self, self.dialect, request, self.checked), self.dialect
-        texts = (
-            quotes.requoted(run, dialect.quotes) for run in runs(handle, request.block_bytes, self.name, self.encoding)
-        )
+        lines = runs(handle, lambda: max(request.block_bytes(), parser.block_bytes), self.name, self.encoding)
+        texts = (quotes.requoted(run, dialect.quotes) for run in lines)
         for turn, text in enumerate(dialect.below_top(texts, part)):
             data, headers = dialect.without_headers(self.as_csv(text))
             if headers:

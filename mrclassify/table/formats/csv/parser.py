@@ -15,6 +15,9 @@ from mrclassify.table.formats.csv.grid import Grid
 from mrclassify.table.formats.csv.lines import CsvLines
 from mrclassify.table.formats.csv.machine_code import LOADER
 
+# The kernel is so quick that the fixed costs of a block, and of each distinct cell in it, call for larger blocks.
+BLOCK_CELLS, CELLS_PER_DISTINCT = 1 << 19, 200
+MOST_BLOCK_BYTES = 16 << 20
 RETRY_BLOCKS = 8  # how often a file that needed a slower way tries the fastest again
 
 
@@ -37,6 +40,7 @@ class Parser:
         self.nulls = [*request.nulls, *(f" {null}" for null in request.nulls)]
         self.gappy = request.gappy
         self.distinct = 0  # cells in the last batch's dictionaries
+        self.block_bytes = 0  # the least that the next block should have
 
     def parse(self, data: bytes, position: Position) -> Batch | None:
         """Returns None if there are no rows in these lines, or if the file's quotes must be examined first."""
@@ -79,6 +83,10 @@ class Parser:
         if numbers is None or (arrays := grid.categories([places[at] for at in encoded], self.distinct)) is None:
             return None
         self.distinct = sum(len(array.dictionary) for array in arrays)
+        # Cells that mostly differ, as text does, cost as much in a large block as in a small one.
+        repeated = all(2 * len(array.dictionary) < grid.rows for array in arrays)
+        wanted = max(BLOCK_CELLS, CELLS_PER_DISTINCT * self.distinct) * len(grid.lines.data) // len(grid.ends)
+        self.block_bytes = min(wanted, MOST_BLOCK_BYTES) if repeated else 0
         texts = dict(zip(encoded, arrays, strict=True))
         texts = {at: texts[at] if at in texts else grid.strings(places[at]) for at in types if at not in numeric}
         return Batch(texts, dict.fromkeys(numeric, forms.WHOLE), numbers)
