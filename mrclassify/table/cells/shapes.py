@@ -17,7 +17,9 @@ from mrclassify.table.cells import dates, forms, units
 FEW_SHAPES, MANY_SHAPES = 100, 500
 OPENING = 32  # bytes, within which any number or date has a digit
 
-_DIGIT_OR_TOKEN = f"[09]|^(?:{'|'.join(forms.PATTERNS[form] for form in (forms.NO_NUMBER, forms.HUGE, forms.BOOLEAN))})$"
+_DIGIT_OR_TOKEN = (
+    f"[09]|^(?:{'|'.join(forms.PATTERNS[form] for form in (forms.NO_NUMBER, forms.HUGE, forms.BOOLEAN))})$"
+)
 
 
 class Shapes:

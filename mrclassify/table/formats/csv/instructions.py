@@ -5,7 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import pack_array
+from numba.core.cgutils import get_or_insert_function, pack_array
 from numba.extending import intrinsic
 
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
@@ -90,6 +90,14 @@ def differences(builder: Any, text: Any, one: Any, other: Any) -> Any:
     """A bit for each of 32 bytes, set if they differ at these two places."""
     loaded = [_load(builder, text, at, ir.VectorType(_BYTE, 32)) for at in (one, other)]
     return _bits(builder, builder.icmp_unsigned("!=", *loaded))
+
+
+@_instruction(types.void, types.CPointer(types.int32), types.int64)
+def prefetch(builder: Any, array: Any, at: Any) -> None:
+    """Start to bring an item into the cache."""
+    address, number = builder.gep(array, [at]), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+    builder.call(get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *map(number, (0, 3, 1))])
 
 
 @_instruction(types.int64, types.uint64)

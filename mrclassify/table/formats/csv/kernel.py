@@ -3,8 +3,7 @@
 Arrays arrive as bare pointers, and nothing here allocates or checks bounds. The loops are safe on any bytes because
 a cell's place comes only from `find_ends`, and no load reaches more than 64 bytes beyond a cell.
 
-Cell i lies between ends[i] and ends[i + 1]. Rows are taken a tile at a time and a tile column by column, so that
-the bytes stay in the cache and each branch meets a run of like cells.
+Cell i lies between ends[i] and ends[i + 1].
 """
 
 from fractions import Fraction
@@ -22,6 +21,7 @@ from mrclassify.table.formats.csv.instructions import (
     leading_zeros,
     matches,
     non_digits,
+    prefetch,
     trailing_zeros,
     word_at,
 )
@@ -30,7 +30,7 @@ Bytes = NDArray[np.uint8]
 Int32s = NDArray[np.int32]
 Doubles = NDArray[np.float64]
 
-TILE_ROWS = 16
+TILE_ROWS = 16  # are hashed before any is looked up, so that their waits for memory overlap
 MOST_PROBES = 256  # so that cells made to collide cannot take quadratic time
 MOST_POWER = 200  # of ten; within it, no number overflows or loses precision near zero
 NEWLINE, SPACE, PLUS, MINUS, ZERO, LOWER_E = b"\n +-0e"
@@ -80,20 +80,18 @@ def read_numbers(
     An empty cell is NaN. A cell that is left to Arrow is infinite. Returns how many cells are either.
     """
     others = 0
-    for top in range(0, rows, TILE_ROWS):
+    for row in range(rows):
         for column in range(count):
-            place, mark = places[column], marks[column]
-            for row in range(top, min(top + TILE_ROWS, rows)):
-                cell = row * width + place
-                at, end = ends[cell] + 1, ends[cell + 1]
-                negative = text[at] == MINUS
-                short = _short_number(text, at + negative, end - at - negative) if mark < 0 else -1
-                if short >= 0:
-                    out[column * rows + row] = short * (1 - 2 * negative)
-                else:
-                    value = _number(text, at, end, mark)
-                    out[column * rows + row] = value
-                    others += not value < np.inf
+            cell, mark = row * width + places[column], marks[column]
+            at, end = ends[cell] + 1, ends[cell + 1]
+            negative = text[at] == MINUS
+            short = _short_number(text, at + negative, end - at - negative) if mark < 0 else -1
+            if short >= 0:
+                out[column * rows + row] = short * (1 - 2 * negative)
+            else:
+                value = _number(text, at, end, mark)
+                out[column * rows + row] = value
+                others += not value < np.inf
     return others
 
 
@@ -190,13 +188,16 @@ def encode(
     """
     room, last = 1 << (bits - 1), (1 << bits) - 1
     for top in range(0, rows, TILE_ROWS):
+        for row in range(top, min(top + TILE_ROWS, rows)):
+            for column in range(count):
+                cell = row * width + places[column]
+                home = _hash(text, ends[cell] + 1, ends[cell + 1] - ends[cell] - 1, column) >> uint64(64 - bits)
+                out[column * rows + row] = home
+                prefetch(slots, 4 * np.int64(home))
         for column in range(count):
-            place = places[column]
             for row in range(top, min(top + TILE_ROWS, rows)):
-                cell = row * width + place
-                at = ends[cell] + 1
-                length = ends[cell + 1] - at
-                home = int(np.int64(_hash(text, at, length, column) >> uint64(64 - bits)))
+                cell, home = row * width + places[column], out[column * rows + row]
+                at, length = ends[cell] + 1, ends[cell + 1] - ends[cell] - 1
                 slot, probes = 4 * home, 0
                 while not (
                     slots[slot + 1] == length and slots[slot + 2] == column and _same(text, at, slots[slot], length)
