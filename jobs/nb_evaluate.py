@@ -1,7 +1,7 @@
 """The nb-evaluate command: count each fold once, then judge each fold's rows by the other folds' model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -11,6 +11,7 @@ from mrjob.step import MRStep
 
 from mrclassify import options
 from mrclassify.bayes.model import Model
+from mrclassify.bayes.tables import Categories
 from mrclassify.bayes.words import Words, joined_shards
 from mrclassify.block import Block
 from mrclassify.codec import Record
@@ -42,6 +43,7 @@ class NBCountFolds(StageJob):
     schema: Schema
     numeric_model: str
     min_count: int = 1
+    tuned: bool = False
 
     def steps(self) -> list[MRStep]:
         return [MRStep(mapper=self.mapper, reducer=self.reducer)]
@@ -51,7 +53,7 @@ class NBCountFolds(StageJob):
 
     def reducer(self, attribute: str, counts_by_fold: Iterable[tuple[int, Any]]) -> Iterator[Record]:
         yield from tabulate_folds(
-            attribute, counts_by_fold, self.schema.feature_names, self.min_count, self.schema.unit
+            attribute, counts_by_fold, self.schema.feature_names, self.min_count, self.schema.unit, self.tuned
         )
 
 
@@ -74,15 +76,17 @@ class NBJudge(StageJob):
         yield from judge(blocks, self.models, self.alphas, self.decision, self.tunings)
 
 
-def _models_of_folds(result: Result, names: tuple[str, ...]) -> dict[int | None, Model]:
-    tables = defaultdict(list)
+def _models_of_folds(result: Result, names: tuple[str, ...]) -> tuple[dict[int | None, Model], list[Categories]]:
+    """Gather each fold's model and, for tuning, the whole table of each categorical attribute."""
+    tables: dict[int | None, list[Any]] = defaultdict(list)
     for place, pairs in by_attribute(result):
         parts = defaultdict(list)
         for fold, table in pairs:
             parts[fold].append(table)
         for fold, own in parts.items():
             tables[fold].append(joined_shards(names[place], own) if isinstance(own[0], Words) else own[0])
-    return {fold: Model(names, sizes.counts, tuple(tables[fold]), 1.0) for fold, sizes in result.values(CLASSES)}
+    models = {fold: Model(names, sizes.counts, tuple(tables[fold]), 1.0) for fold, sizes in result.values(CLASSES)}
+    return models, tables[None]
 
 
 class NBEvaluate(Evaluating):
@@ -129,20 +133,23 @@ class NBEvaluate(Evaluating):
 
     def _cross_validate(self, table: ReadPlan, numeric_model: str) -> Result:
         def counting(dealt: Held, schema: Schema) -> Stage:
-            return Stage(NBCountFolds(schema, numeric_model, self.options.min_count or 1), dealt)
+            return Stage(NBCountFolds(schema, numeric_model, self.options.min_count or 1, self.options.tune), dealt)
 
         table, dealt, result = self.deal(table, counting, self.options.tune)
-        models = _models_of_folds(result, tuple(table.schema.feature_names))
+        models, wholes = _models_of_folds(result, tuple(table.schema.feature_names))
         self.check_folds(len(models))
-        return self.runner.run(Stage(self._judging(dealt, models), dealt))
+        return self.runner.run(Stage(self._judging(dealt, models, wholes), dealt))
 
-    def _judging(self, training: ReadPlan | Held, models: dict[int | None, Model]) -> NBJudge:
+    def _judging(
+        self, training: ReadPlan | Held, models: dict[int | None, Model], wholes: Sequence[Categories] = ()
+    ) -> NBJudge:
         """Build the judging job, after tuning each model under each alpha if that is wanted."""
         tunings: Tunings = {}
         if self.options.tune:
             keys = list(product(sorted(models, key=lambda fold: fold or 0), dict.fromkeys(self.options.alpha)))
             plain = [(fold, replace(models[fold], alpha=alpha)) for fold, alpha in keys]
-            tuned = dict(zip(keys, tune(self.runner, training, self.schema, self.audit.to_tune, plain), strict=True))
+            found = tune(self.runner, training, self.schema, self.audit.to_tune, plain, wholes)
+            tuned = dict(zip(keys, found, strict=True))
             self.tuned = [Chosen.of_model(model, fold) for (fold, _), model in tuned.items()]
             tunings = {key: model.tuning for key, model in tuned.items()}
         models = {fold: replace(model, class_weights=self.class_weights) for fold, model in models.items()}

@@ -1,12 +1,14 @@
 """Tuning for the Naive Bayes commands: choose pairs on a sample, count them in one more job, and fit the weights."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mrjob.step import MRStep
 
+from mrclassify.bayes.excerpts import Excerpt
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.pairs import PairCounts
+from mrclassify.bayes.tables import Categories
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.mappers.nb_pairs import count_pairs
@@ -41,19 +43,36 @@ class NBCountPairs(StageJob):
 
 
 def tune(
-    runner: Runner, rows: ReadPlan | Held, schema: Schema, samples: Samples, models: Sequence[tuple[int | None, Model]]
+    runner: Runner,
+    rows: ReadPlan | Held,
+    schema: Schema,
+    samples: Samples,
+    models: Sequence[tuple[int | None, Model]],
+    wholes: Sequence[Categories] = (),
 ) -> list[Model]:
-    """Tune some models, each given with the fold that it was not trained on."""
+    """Tune some models, each given with the fold that it was not trained on.
+
+    wholes: the tables of all the folds' categories, if the models have only excerpts.
+    """
 
     def tuners(title: str) -> Iterator[BayesTuner]:  # one at a time, as each holds large arrays
         with runner.reporter.progress(title, len(models)) as show:
             for done, (fold, model) in enumerate(models):
                 show(done)
-                yield BayesTuner(model, samples.training(fold))
+                sample = samples.training(fold)
+                yield BayesTuner(_covering(model, sample.rows, wholes), sample)
 
     pairs, whole = zip(*((tuner.choose_pairs(), tuner.saw_all) for tuner in tuners("choosing pairs")), strict=True)
     if any(pairs) and not all(whole):
         blanks = [(fold, own.blank()) for (fold, _), own in zip(models, pairs, strict=True)]
         counted = dict(runner.run(Stage(NBCountPairs(schema, blanks), rows)))
         pairs = tuple(counted[str(number)] for number in range(len(models)))
-    return [tuner.tuned(own.pairs) for tuner, own in zip(tuners("fitting weights"), pairs, strict=True)]
+    tunings = [tuner.tuned(own.pairs).tuning for tuner, own in zip(tuners("fitting weights"), pairs, strict=True)]
+    return [replace(model, tuning=tuning) for (_, model), tuning in zip(models, tunings, strict=True)]
+
+
+def _covering(model: Model, rows: Block, wholes: Sequence[Categories]) -> Model:
+    """Extend a fold's excerpts to some of its training rows."""
+    columns = zip(rows.categories, wholes, strict=True)
+    tables = (table.covering(*next(columns)) if isinstance(table, Excerpt) else table for table in model.tables)
+    return replace(model, tables=tuple(tables))

@@ -7,28 +7,41 @@ out:  00000<TAB>a fold and its table, packed
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from mrclassify.bayes.tables import table_of
+from mrclassify.bayes.excerpts import Excerpt
+from mrclassify.bayes.tables import Categories, table_of
 from mrclassify.bayes.tally import check_categories
 from mrclassify.bayes.words import Words
 from mrclassify.codec import Record
 from mrclassify.mappers.nb_count import CLASSES, attribute_of
-from mrclassify.summaries.merging import merge_by_fold
+from mrclassify.summaries.counts import Counts
+from mrclassify.summaries.merging import all_but_each, merge_by_fold
 from mrclassify.summaries.terms import TermCounts
 
 
 def tabulate_folds(
-    key: str, parts: Iterable[tuple[int, Any]], names: Sequence[str] = (), min_count: int = 1, unit: float = 1
+    key: str,
+    parts: Iterable[tuple[int, Any]],
+    names: Sequence[str] = (),
+    min_count: int = 1,
+    unit: float = 1,
+    tuned: bool = False,
 ) -> Iterator[Record]:
-    summaries = merge_by_fold(parts)
-    if isinstance(next(iter(summaries.values())), TermCounts):
-        for fold, table in zip(summaries, Words.of_folds([*summaries.values()], min_count), strict=True):
+    """tuned: whether to emit the table of all the folds' categories too, under the fold None."""
+    by_fold = merge_by_fold(parts)
+    summaries = list(by_fold.values())
+    if isinstance(summaries[0], TermCounts):
+        for fold, table in zip(by_fold, Words.of_folds(summaries, min_count), strict=True):
             yield from ((key, (fold, piece)) for piece in table.records())
-        return
-    for fold, own in summaries.items():
-        others = type(own).merge([summary for other, summary in summaries.items() if other != fold])
-        if names and key != CLASSES:
-            check_categories(names[attribute_of(key)], others)
-        yield key, (fold, table_of(others, unit))
+    elif isinstance(summaries[0], Counts) and key != CLASSES:
+        whole = Categories(Counts.merge(summaries))
+        if names:
+            check_categories(names[attribute_of(key)], whole.counts)
+        yield from ((key, pair) for pair in zip(by_fold, Excerpt.of_folds(whole, summaries), strict=True))
+        if tuned:
+            yield key, (None, whole)
+    else:
+        for fold, others in zip(by_fold, all_but_each(summaries), strict=True):
+            yield key, (fold, table_of(others, unit))
 
 
 if __name__ == "__main__":

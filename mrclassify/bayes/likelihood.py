@@ -32,20 +32,21 @@ def likelihood_of(name: str, table: Conditional, labels: list[str], alpha: float
 class _Lookup:
     def __init__(self, table: Categories, labels: list[str], alpha: float, max_cells: int) -> None:
         self.source, self.read = "numbers" if isinstance(table, Bins) else "categories", table.codes
-        self._width = width = len(table.names)
+        self._known = known = len(table.names)
+        self._even = -np.log(max(table.width, 1))
         added, divisors = table.smoothing(labels, alpha)
         order = np.argsort(table.counts.categories.codes, kind="stable")
         categories = table.counts.categories.codes[order]
         self._labels = table.counts.labels.recode(numbered(labels))[order]
         # Two more categories, with no cells, stand for unseen and missing.
-        self._sizes = np.bincount(categories, minlength=width + 2)
+        self._sizes = np.bincount(categories, minlength=known + 2)
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._blank = divisors == 0
         self._divisors = np.log(np.where(self._blank, 1, divisors))
         with np.errstate(divide="ignore"):
             self._added = np.log(np.append(added, [1, 1]))
         self._counted = np.log(table.counts.counts[order] + added[categories]) - self._divisors[self._labels]
-        self._dense = self._compute(np.arange(width + 2)) if width * len(labels) <= max_cells else None
+        self._dense = self._compute(np.arange(known + 2)) if known * len(labels) <= max_cells else None
 
     def logs(self, cells: Ints) -> Floats:
         return self._compute(cells) if self._dense is None else self._dense.take(cells, axis=0)
@@ -55,8 +56,8 @@ class _Lookup:
         sizes = self._sizes[categories]
         cells = spans(self._starts[categories], sizes)
         logs[np.repeat(np.arange(len(categories)), sizes), self._labels[cells]] = self._counted[cells]
-        logs[:, self._blank] = -np.log(max(self._width, 1))
-        logs[(categories < 0) | (categories >= self._width)] = 0
+        logs[:, self._blank] = self._even
+        logs[(categories < 0) | (categories >= self._known)] = 0
         return logs
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mrclassify.bayes.likelihood import Likelihood, likelihood_of
 from mrclassify.bayes.pairs import Pair, Tuning, pair_cells
-from mrclassify.bayes.tables import Categories, Conditional, table_of
+from mrclassify.bayes.tables import Bins, Categories, Conditional, table_of
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.class_weights import ClassWeights
@@ -95,7 +95,8 @@ class Model:
     @cached_property
     def vocabularies(self) -> dict[int, dict[str, int]]:
         """The known categories of each categorical attribute, by its place among all."""
-        return {place: table.numbers for place, table in enumerate(self.tables) if type(table) is Categories}
+        tables = enumerate(self.tables)
+        return {at: table.numbers for at, table in tables if isinstance(table, Categories) and type(table) is not Bins}
 
     def unseen(self, block: Block, cells: Sequence[np.ndarray]) -> Unseen:
         parts = []

@@ -13,7 +13,7 @@ from mrclassify.bayes.crowding import Ranges
 from mrclassify.bayes.cuts import find_cuts
 from mrclassify.bayes.words import Words
 from mrclassify.block import MISSING, Amounts, Floats, Ints, Text, numbered
-from mrclassify.summaries.counts import Counts, totals_by
+from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram, truncated
 from mrclassify.summaries.moments import ClassMoments
 from mrclassify.summaries.terms import TermCounts
@@ -34,10 +34,13 @@ class Categories:
         return self.counts.categories.values
 
     @property
+    def width(self) -> int:
+        return len(self.names)
+
+    @property
     def filled(self) -> dict[str, float]:
         """Each label's rows that have a value."""
-        totals = totals_by(self.counts.labels.codes, self.counts.counts)
-        return dict(zip(self.counts.labels.values, totals.tolist(), strict=True))
+        return self.counts.by_label
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -49,13 +52,13 @@ class Categories:
 
     def smoothing(self, labels: list[str], alpha: float) -> tuple[Floats, Floats]:
         """What to add to each category's count (categories,), and to divide by for each label (labels,)."""
-        cells, width = self.counts, len(self.names)
-        totals = np.bincount(cells.labels.recode(numbered(labels)), cells.counts, len(labels))
-        added = np.full(width, float(alpha))
+        cells, width, filled = self.counts, self.width, self.filled
+        totals = np.array([filled.get(label, 0) for label in labels], np.float64)
+        added = np.full(len(self.names), float(alpha))
         if width > MANY_CATEGORIES:
             # Equal smoothing over so many would overwhelm a rare class's few cells.
-            added *= width * np.bincount(cells.categories.codes, cells.counts, width) / totals.sum()
-        return added, np.add(totals, alpha * width, dtype=np.float64)
+            added *= width * np.bincount(cells.categories.codes, cells.counts, len(added)) / totals.sum()
+        return added, totals + alpha * width
 
     def rows(self, labels: list[str], alpha: float, classes: Ints) -> Iterator[tuple[Ints, Amounts, Floats]]:
         """Yield a few classes at a time, with their counts and probabilities (few, categories). classes: rising."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 PENDING_CELLS = 1 << 19
+FEW_PARTS = 12
 CELLS_PER_PART = 100  # the fixed cost of a part
 
 
@@ -51,6 +52,16 @@ def merge_all(parts: Iterable[Part]) -> Part:
     for part in parts:
         pile.add(part)
     return pile.total()
+
+
+def all_but_each(parts: Sequence[Part], others: Sequence[Part] = ()) -> Iterator[Part]:
+    """Merge all the parts but one, for each in turn. Many are halved first, or the work would be parts x parts."""
+    merge, middle = type(parts[0]).merge, len(parts) // 2
+    if len(parts) <= FEW_PARTS:
+        yield from (merge([*others, *parts[:place], *parts[place + 1 :]]) for place in range(len(parts)))
+    else:
+        yield from all_but_each(parts[:middle], [merge([*others, *parts[middle:]])])
+        yield from all_but_each(parts[middle:], [merge([*others, *parts[:middle]])])
 
 
 def merged_under(key: str | None, records: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
