@@ -30,7 +30,7 @@ class Shapes:
         self._characters, self._date_format = np.frombuffer(data + b"  ", np.uint8), date_format
         encoded = _shapes(data, self._characters, self._offsets).dictionary_encode()
         shapes = encoded.dictionary
-        places = np.arange(len(shapes))
+        places: Ints = np.arange(len(shapes))
         if len(places) > FEW_SHAPES:
             places = _matching(shapes, places, _DIGIT_OR_TOKEN)
         if len(places) > MANY_SHAPES:
