@@ -19,6 +19,7 @@ Ints = NDArray[np.integer]
 Amounts = NDArray[Any]  # weights and their sums: integers, or floats that add up exactly (see summaries/magnitudes.py)
 
 MISSING = -1
+MANY_VALUES = 20_000  # a dict of more strings outgrows the cache, and Arrow's hashing is quicker
 RECORD_BYTES = 2 << 20  # Hadoop holds each record whole, several times over
 
 
@@ -28,6 +29,22 @@ def numbered(values: Sequence[str]) -> dict[str, int]:
 
 def look_up(values: Sequence[str], numbers: Mapping[str, int], absent: int) -> Ints:
     return np.fromiter(map(numbers.get, values, repeat(absent)), np.intp, len(values))
+
+
+def _distinct(values: list[str]) -> tuple[list[str], Ints]:
+    """Find the distinct values, in order, and each value's place among them."""
+    import pyarrow.compute as pc  # which takes a while
+
+    data = "".join(values).encode()
+    lengths = map(len, values if data.isascii() else map(str.encode, values))
+    offsets = np.cumsum(np.fromiter(chain([0], lengths), np.int64, len(values) + 1))
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    encoded = pa.Array.from_buffers(pa.large_string(), len(values), buffers).dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary)  # UTF-8 sorts as its characters do
+    ranks = np.empty(len(order), np.int32)
+    ranks[np.frombuffer(order.buffers()[1], np.int64, len(order))] = np.arange(len(order))
+    places = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(values))
+    return encoded.dictionary.take(order).to_pylist(), ranks.take(places)
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,11 @@ class Text:
     def join(cls, parts: Sequence[Self]) -> Self:
         if all(part.values == parts[0].values for part in parts):
             return cls(parts[0].values, np.concatenate([part.codes for part in parts]))
+        if max(len(part.values) for part in parts) > MANY_VALUES:
+            values, places = _distinct([*chain.from_iterable(part.values for part in parts)])
+            pieces = np.split(places, np.cumsum([len(part.values) for part in parts[:-1]]))
+            codes = [np.append(own, np.int32(MISSING)).take(p.codes) for own, p in zip(pieces, parts, strict=True)]
+            return cls(values, np.concatenate(codes))
         numbers: dict[str, int] = defaultdict(count().__next__)  # numbers each value as it is first met
         codes = [part._renumbered(map(numbers.__getitem__, part.values)) for part in parts]
         return cls(list(numbers), np.concatenate(codes))

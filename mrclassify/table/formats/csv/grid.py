@@ -77,7 +77,7 @@ class Grid:
         places, width = self._checked(wanted), self.lines.dialect.width
         codes = np.empty((len(places), self.rows), np.int32)
         most = max(3 * codes.size, LEAST_SLOTS).bit_length()
-        for bits in [*range(max(3 * expected, LEAST_SLOTS).bit_length(), most, 3), most]:
+        for bits in [*range(max(3 * expected, LEAST_SLOTS).bit_length(), most, 2), most]:
             slots, sizes = np.full((1 << bits, 4), -1, np.int32), np.zeros(len(places), np.int32)
             arguments = self.text, self.ends, self.rows, width, places, len(places), slots, bits, sizes, codes
             if self.kernel.call("encode", *arguments):

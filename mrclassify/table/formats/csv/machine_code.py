@@ -18,8 +18,8 @@ from typing import Any
 
 import numpy as np
 
-LOAD_BYTES = 8 << 20  # from here on, the kernel saves more time than loading it takes
-COMPILE_BYTES = 64 << 20  # compiling takes over a second, which later runs repay
+LOAD_BYTES = 12 << 20  # from here on, the kernel saves more time than loading it takes
+COMPILE_BYTES = 32 << 20  # compiling takes over a second, which later runs repay
 UNSTORED_BYTES = 2 << 30  # and from here on, this run does
 
 SOURCES = ("kernel.py", "instructions.py", "machine_code.py")
