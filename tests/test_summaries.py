@@ -199,3 +199,16 @@ def test_a_long_stream_is_merged_as_it_comes(monkeypatch):
 
     assert pile.merged_cells == 7
     assert pile.total().counts.tolist() == [15, 15, 14, 14, 14, 14, 14]
+
+
+@pytest.mark.parametrize("letters", ["ab\0", "aé\uffff\U0001f600"])
+def test_columns_of_many_values_join_as_those_of_few_do(monkeypatch, letters):
+    chance = random.Random(0)
+    columns = [["".join(chance.choices(letters, k=chance.randrange(5))) for _ in range(rows)] for rows in (90, 0, 60)]
+    parts = [Text(text.values, np.append(text.codes, -1)) for text in map(Text.of, columns)]
+    monkeypatch.setattr("mrclassify.block.MANY_VALUES", 10)
+
+    joined = Text.join(parts)
+
+    assert joined.values == sorted({cell for column in columns for cell in column})
+    assert [[*joined.values, None][code] for code in joined.codes] == [c for cells in columns for c in [*cells, None]]
