@@ -21,7 +21,9 @@ from mrclassify.summaries.runs import changes, chunks, spans, stable_order, star
 FRACTION_BITS = FINEST_BITS
 HALF_BITS = FRACTION_BITS // 2  # fractions are summed in two halves, each with room to carry
 VALUE_BITS = 32  # of a sparse value's fraction
+SMALL_TOTAL = limits.TERM_TOTAL / (2 << VALUE_BITS)  # of values that can be added as whole numbers of their last bit
 SHARD_BITS = 5
+DENSE_SPAN = 2  # possible keys for each entry, up to which a table of them all is quicker than a sort
 RECORD_CELLS = 1 << 17  # about 3 MB
 _DROP_RARE = "drop the rare ones with --min-count 2, or a higher count"
 
@@ -44,8 +46,13 @@ class TermCounts:
         labels = labels.sorted()
         keys = np.multiply(bag.codes, len(labels.values), dtype=np.int64)
         keys += np.repeat(labels.narrowed().codes, bag.sizes)
-        amounts = _amounts(bag.values, None if weights is None else np.repeat(weights, bag.sizes))
-        return cls._of_cells(bag.terms, bag.words, bag.extent, labels.values, keys, *amounts)
+        span = len(bag.terms) * len(labels.values)
+        if weights is None and bag.values is not None and bag.values.sum() < SMALL_TOTAL:
+            totals = _value_totals(keys, span, bag.values)
+        else:
+            amounts = _amounts(bag.values, None if weights is None else np.repeat(weights, bag.sizes))
+            totals = _totals(keys, span, *amounts)
+        return cls._of_totals(bag.terms, bag.words, bag.extent, labels.values, *totals)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
@@ -63,22 +70,20 @@ class TermCounts:
         counts, fractions = np.concatenate([part.counts for part in parts], dtype=np.int64), None
         if any(part.fractions is not None for part in parts):
             fractions = np.concatenate([part._fractions for part in parts])
-        return cls._of_cells(terms, words, extent, labels, keys, counts, fractions)
+        return cls._of_totals(terms, words, extent, labels, *_totals(keys, len(terms) * len(labels), counts, fractions))
 
     @classmethod
-    def _of_cells(
+    def _of_totals(
         cls,
         terms: Terms,
         words: pa.Array | None,
         extent: Extent | None,
         labels: list[str],
         keys: Ints,
-        counts: Ints | None = None,
-        fractions: Ints | None = None,
+        counts: Ints,
+        fractions: Ints | None,
     ) -> Self:
-        """Add up cells in any order. A key is the term's place x labels + the label's. By default each counts 1."""
-        _check_total(0 if counts is None else counts.sum(dtype=np.float64))
-        keys, counts, fractions = _totals(keys, len(terms) * len(labels), counts, fractions)
+        """Build from each key's total. A key is the term's place x labels + the label's, and they rise."""
         if not (filled := counts != 0 if fractions is None else (counts | fractions) != 0).all():
             keys, counts, fractions = keys[filled], counts[filled], None if fractions is None else fractions[filled]
         places = keys // max(len(labels), 1)
@@ -160,7 +165,8 @@ class TermCounts:
     def relabelled(self, mapping: Mapping[str, str]) -> Self:
         labels = rename_text(self.labels, mapping).sorted()
         keys, counts = self.places * len(labels.values) + labels.codes, self.counts.astype(np.int64)
-        return self._of_cells(self.terms, self.words, self.extent, labels.values, keys, counts, self.fractions)
+        totals = _totals(keys, len(self.terms) * len(labels.values), counts, self.fractions)
+        return self._of_totals(self.terms, self.words, self.extent, labels.values, *totals)
 
 
 def check_words(name: str, count: int, are_positions: bool = False) -> None:
@@ -203,8 +209,21 @@ def halves(fractions: Ints) -> tuple[Ints, Ints]:
     return fractions >> HALF_BITS, fractions & ((1 << HALF_BITS) - 1)
 
 
+def _value_totals(keys: Ints, span: int, values: Floats) -> tuple[Ints, Ints, Ints]:
+    """Total values whose sum is so small that one integer holds both its whole part and its fraction."""
+    steps = values * float(1 << VALUE_BITS)
+    keys, totals, _ = _totals(keys, span, np.rint(steps, out=steps).astype(np.int64), None)
+    return keys, totals >> VALUE_BITS, (totals & ((1 << VALUE_BITS) - 1)) << (FRACTION_BITS - VALUE_BITS)
+
+
 def _totals(keys: Ints, span: int, counts: Ints | None, fractions: Ints | None) -> tuple[Ints, Ints, Ints | None]:
-    """Total by key, in integers throughout. Keys lie in range(span), and may be overwritten."""
+    """Total by key, in integers throughout. Keys lie in range(span), and may be overwritten. None counts 1 each."""
+    _check_total(0 if counts is None else counts.sum(dtype=np.float64))
+    if fractions is None and span <= DENSE_SPAN * len(keys):
+        table = np.zeros(span, np.int64)
+        np.add.at(table, keys, 1 if counts is None else counts)
+        keys = np.flatnonzero(table != 0)
+        return keys, table.take(keys), None
     if counts is None:
         keys = np.sort(keys.astype(np.int32) if span < 1 << 31 else keys)
         firsts = np.flatnonzero(changes(keys))
