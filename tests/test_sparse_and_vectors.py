@@ -157,3 +157,41 @@ def test_k_nn_measures_short_decimals_alike_in_a_frame_and_in_a_file(tmp_path):
     mrclassify.knn_predict(path, queries=path, target="label", k=3, neighbours=tmp_path / "n.csv")
     distances, _ = KNeighbors(3).fit(frame[["v"]], frame.label).kneighbors(frame[["v"]])
     np.testing.assert_allclose(distances.ravel(), pd.read_csv(tmp_path / "n.csv").distance, rtol=1e-9)
+
+
+def test_a_model_of_a_matrix_refuses_a_file_that_shows_it_counts_from_one(cli):
+    NaiveBayes().fit(sparse.csr_array(COUNTS), Y).save("m")
+    dump_svmlight_file(COUNTS, Y, "zero.svm")
+    dump_svmlight_file(COUNTS, Y, "one.svm", zero_based=False)
+
+    found = [int(label) for label, _ in cli.predictions("nb-predict zero.svm --model m")]
+
+    assert found == MultinomialNB().fit(COUNTS, Y).predict(COUNTS).tolist()
+    assert "from 1 to 12" in cli.fails("nb-predict one.svm --model m")
+    assert "from 1 to 12" in cli.fails("nb-train one.svm --update m -o m")
+
+
+@pytest.mark.parametrize("command", ["nb-evaluate {} --test {}", "knn-predict {} --queries {}"])
+@pytest.mark.parametrize("training", ["zero.svm", "one.svm"])
+@pytest.mark.parametrize("scored", ["zero.svm", "one.svm"])
+def test_files_that_seem_numbered_differently_get_a_warning(cli, command, training, scored):
+    dump_svmlight_file(COUNTS, Y, "zero.svm")
+    dump_svmlight_file(COUNTS, Y, "one.svm", zero_based=False)
+
+    cli(command.format(training, scored))
+
+    assert ("if one counts from 0" in cli.stderr) == (training != scored)
+
+
+@pytest.mark.parametrize("scale", [0.3, 1e7 + 0.3])
+@pytest.mark.parametrize("piece", [1, 30])
+def test_sums_of_values_have_the_same_bytes_however_they_are_added(tmp_path, scale, piece):
+    """Few rows are sorted and many are counted in a table; large sums need two integers."""
+    X, stepwise = sparse.csr_array(COUNTS * scale), NaiveBayes()
+    for start in range(0, len(Y), piece):
+        stepwise.partial_fit(X[start : start + piece], Y[start : start + piece])
+
+    found = NaiveBayes().fit(X, Y).predict_log_proba(X / scale)
+
+    assert np.array_equal(found, stepwise.predict_log_proba(X / scale))
+    np.testing.assert_allclose(found, MultinomialNB().fit(X, Y).predict_log_proba(X / scale), atol=1e-7)

@@ -23,6 +23,14 @@ def far_outside(training: Schema, table: ReadPlan) -> list[str]:
 
 
 def _warnings(training: Schema, table: ReadPlan) -> Iterator[str]:
+    rows = table.files[0].name if len(table.files) == 1 else "the rows to score"
+    if training.sparse and (own_extent := table.evidence_on(training.sparse.name).extent):
+        first, last = training.sparse.first, training.sparse.first + training.sparse.length - 1
+        if own_extent[0] < first or own_extent == (first + 1, last + 1):
+            yield (
+                f"in {rows}, positions run from {own_extent[0]} to {own_extent[1]}, and in training from {first} to "
+                f"{last}; if one counts from 0 and the other from 1, the predictions are wrong, so renumber either"
+            )
     for name in (each.name for each in training.attributes if isinstance(each, Number)):
         known, own = training.evidence.get(name, {}), table.evidence_on(name)
         low, high = known.get("range", (0, 0))
@@ -33,7 +41,7 @@ def _warnings(training: Schema, table: ReadPlan) -> Iterator[str]:
         if beyond > (high - low) * (FAR_FOR_ALL if apart else FAR):
             found = f"runs from {own.low:g} to {own.high:g}" if apart else f"holds {farthest:g}"
             yield (
-                f"in {table.files[0].name if len(table.files) == 1 else 'the rows to score'}, {quoted(name)} {found}, "
+                f"in {rows}, {quoted(name)} {found}, "
                 f"far outside training's range of {low:g} to {high:g}, so predictions there are guesses; "
                 "check its unit, or if a code stands for no value, name it in --missing"
             )

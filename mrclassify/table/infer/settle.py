@@ -111,6 +111,7 @@ def check(plan: ReadPlan, census: Census) -> None:
         raise UserError(f"{plan.files[0].name}: the weights in {column} are all zero; give some row a weight above 0")
     if (magnitudes := _magnitudes(plan, census)) and (fault := magnitudes.fault(plan.step)):
         raise UserError(f"{plan.files[0].name}: the weights {fault}")
+    _check_positions(plan, census)
     if not plan.learnt_from:
         return
     file, schema = plan.files[0], plan.schema
@@ -126,6 +127,20 @@ def check(plan: ReadPlan, census: Census) -> None:
         raise UserError(f"{file.name} has nothing to learn from: {cause}")
 
 
+def _check_positions(plan: ReadPlan, census: Census) -> None:
+    """Refuse sparse rows that count from 1, if the model learnt from a matrix, which counts from 0."""
+    model = plan.updates if plan.learnt_from else plan.schema
+    if not (model and model.sparse and not model.named):
+        return
+    name, width = model.sparse.name, model.sparse.length
+    if model.sparse.first == 0 and census.evidence.extents.get(plan.places[name]) == (1, width):
+        raise UserError(
+            f"{plan.files[0].name} numbers its positions from 1 to {width}, but the model was fitted to a matrix, "
+            f"whose positions run from 0 to {width - 1}; write the file from 0, as dump_svmlight_file does, "
+            "or train on a file that is numbered like this one"
+        )
+
+
 def _check_totals(plan: ReadPlan, census: Census) -> None:
     lasts = {number: label for number, (_, label) in census.totals.items() if label}
     for number, label in lasts.items():
@@ -137,8 +152,8 @@ def _check_totals(plan: ReadPlan, census: Census) -> None:
 
 
 def keep_keys(plan: ReadPlan) -> str:
-    file = plan.files[0]
-    return f"to learn from such a column, name it in {file.option('--categorical')} or {file.option('--numeric')}"
+    categorical, numeric, text = map(plan.files[0].option, ("--categorical", "--numeric", "--text"))
+    return f"to learn from such a column, name it in {categorical}, {numeric} or {text}"
 
 
 def check_target(plan: ReadPlan, census: Census, whole: bool) -> None:
