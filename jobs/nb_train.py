@@ -37,6 +37,7 @@ from mrclassify.table.positive import class_weights_for
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 from mrclassify.table.updating import carried_over, check_same_table, plan_update
+from mrclassify.wording import quoted
 
 
 @dataclass
@@ -136,6 +137,9 @@ class NBTrain(Command):
         model = trained.model
         for warning in smoothing_warnings(trained.schema, model.classes.by_label, [model.alpha]):
             self.runner.reporter.warn(warning)
+        for name, table in zip(model.names, model.tables, strict=True):
+            if isinstance(table, Words) and trained.min_count > 1 and not (table.counts or table.counts.extent):
+                self.runner.reporter.warn(f"--min-count {trained.min_count} leaves {quoted(name)} no words; lower it")
         facts = {"target": trained.schema.target, "labels": tuple(model.labels), "attributes": tuple(model.names)}
         return facts | {"alpha": model.alpha, "json": saved.getvalue()}
 

@@ -182,3 +182,38 @@ def test_counts_merge_in_any_grouping_and_order(seed):
     counts = WordBayes(rows).counts
     assert cells_of(merged) == {(word, label): count for label in counts for word, count in counts[label].items()}
     assert cells_of(merged.without(counts_of(rows[:50]))) == cells_of(counts_of(rows[50:]))
+
+
+@pytest.mark.parametrize("header", ["", "message\n"])
+@pytest.mark.parametrize(
+    "form", ["{0} {1}", "{0}, {1} {2}", "{0} message {1}", "{0} 1,000 {1}; {2}", "# {0}, {1}, {2}"]
+)
+@pytest.mark.parametrize("count", [1, 3])
+def test_each_plain_line_is_one_text_to_score_whatever_its_commas_and_spaces(cli, rows, header, form, count):
+    texts = [form.format(*sorted(words_of(text))) for text, _ in rows if len(words_of(text)) > 2][:count]
+    write("quoted.csv", [[text, ""] for text in texts], HEADER)
+    write("plain.txt", header + "".join(f"{text}\n" for text in texts))
+    cli("nb-train t.csv -o m")
+
+    assert cli("nb-predict plain.txt --model m --explain") == cli("nb-predict quoted.csv --model m --explain")
+
+
+@pytest.mark.parametrize("form", ["{0},A\n", '"{0}, {0}",A\n', "{0}\tA\n", '"{0}" "A"\n'])
+def test_texts_beside_their_labels_are_still_a_table_without_a_header(cli, rows, form):
+    texts = [" ".join(sorted(words_of(text))) for text, _ in rows if words_of(text)][:4]
+    write("named.csv", [[text] for text in texts], ["message"])
+    write("bare.txt", "".join(map(form.format, texts)))
+    cli("nb-train t.csv -o m")
+
+    assert cli.predictions("nb-predict bare.txt --model m") == cli.predictions("nb-predict named.csv --model m")
+    assert [row["label"] for row in cli.rows("nb-predict bare.txt --model m --id label")] == ["A"] * 4
+
+
+def test_a_min_count_that_drops_every_word_gets_a_warning(cli, rows):
+    cli("nb-train t.csv -o m --min-count 301")
+    assert '--min-count 301 leaves "message" no words' in cli.stderr
+
+
+def test_half_of_an_emoji_divides_words():
+    model = NaiveBayes().fit(["very good\ud83dfilm", "very bad film"], ["a", "b"])
+    assert model.predict(["good\ude00", "bad"]).tolist() == ["a", "b"]

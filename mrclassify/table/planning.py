@@ -20,7 +20,7 @@ from mrclassify.table.infer.decide import decided
 from mrclassify.table.infer.evidence import Evidence
 from mrclassify.table.infer.given import declared_kinds, given_roles
 from mrclassify.table.infer.settle import check_target, revised
-from mrclassify.table.kinds import Sparse
+from mrclassify.table.kinds import Prose, Sparse
 from mrclassify.table.options import TableOptions
 from mrclassify.table.partitions import partitions_of
 from mrclassify.table.read_plan import ReadPlan
@@ -88,7 +88,8 @@ def expected_by(schema: Schema, labelled: bool) -> Expected:
     )
     if labelled:
         return Expected([order, unweighted], [*schema.names, schema.target], schema.named, *roles)
-    return Expected([order, unlabelled, neither, schema.names], schema.names, schema.named, *roles)
+    only_text = [each.kind for each in schema.attributes] == [Prose.kind]
+    return Expected([order, unlabelled, neither, schema.names], schema.names, schema.named, *roles, only_text)
 
 
 def _probes(

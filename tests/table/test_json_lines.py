@@ -44,13 +44,21 @@ def test_a_key_that_every_row_omits_is_missing_unless_it_may_be_misspelt(desk):
         desk.score(training, lines([{"a": 1, "bb": "u"}]))
 
 
-@pytest.mark.parametrize("line", ['{"a": 2, "y"', "[1, 2]", '{"a": 2}{"a": 3}', '{"a":\n2}', r'{"y": "\ud800"}'])
+@pytest.mark.parametrize("line", ['{"a": 2, "y"', "[1, 2]", '{"a": 2}{"a": 3}', '{"a":\n2}'])
 def test_a_line_that_is_not_one_object_is_quoted_or_skipped(desk, line):
     text = lines([{"a": 1, "y": "A"}]) + f"{line}\n"
 
     with pytest.raises(UserError, match=r"t0.csv: the line .* is not one JSON object.*--bad-rows skip"):
         desk.train(text)
     assert desk.train(text, bad_rows="skip").rows == [(1, "A")]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [(r"a\ud83d", "a\ufffd"), (r"\uDE00a", "\ufffda"), (r"\ud83d\ud83d\ude00\\ud83d", "\ufffd😀\\ud83d")],
+)
+def test_half_of_an_emoji_is_the_replacement_character(desk, written, read):
+    assert desk.train(f'{{"a": "{written}", "y": "A"}}\n').rows == [(read, "A")]
 
 
 def test_nested_values_are_refused_unless_ignored(desk):

@@ -18,6 +18,7 @@ class Expected:
     named: bool  # whether the names came from a header
     target: str = ""
     sparse: str = ""  # the column that may be given as sparse rows
+    only_text: bool = False  # one column of text is all that is required, so each line may be a cell
 
     def without(self, given: Collection[str]) -> Self:
         """Leave out the columns that a file's folders give."""

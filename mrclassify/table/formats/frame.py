@@ -136,4 +136,5 @@ def _as_text(cell: Any) -> str:
     if isinstance(cell, dict | list | set | np.ndarray):
         raise TypeError(f"each cell of the argument must be a string, a number or a date, not a {type(cell).__name__}")
     text = cell.decode() if isinstance(cell, bytes) else str(cell)
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # half of a surrogate pair is no text
     return "" if not isinstance(cell, str) and text in ("None", "nan", "<NA>", "NaT") else text

@@ -30,6 +30,8 @@ RUN_BYTES = 4 << 20
 TOP_LINES = 5  # the first, or any two of so many, show the format
 
 _KEY = r' *\{ *"(?:[^"\\]|\\.)*" *:'
+# Text cut in the middle of an emoji leaves half of a surrogate pair. The group matches escapes that are whole.
+_ESCAPES = re.compile(r"(\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 
 
 class _Numeral(str):
@@ -147,9 +149,7 @@ def _in_utf8(file: Any) -> InputFile:
 
 def _row(line: bytes) -> dict[str, Any] | None:
     with suppress(ValueError, RecursionError):
-        row = _decode(line.decode())
-        if b"\\u" in line:
-            json.dumps(row, ensure_ascii=False).encode()  # refuses half of a surrogate pair
+        row = _decode(_ESCAPES.sub(lambda found: found[1] or r"\ufffd", line.decode()))
         return row if isinstance(row, dict) else None
     return None
 
