@@ -209,7 +209,7 @@ def halves(fractions: Ints) -> tuple[Ints, Ints]:
     return fractions >> HALF_BITS, fractions & ((1 << HALF_BITS) - 1)
 
 
-def _value_totals(keys: Ints, span: int, values: Floats) -> tuple[Ints, Ints, Ints]:
+def _value_totals(keys: Ints, span: int, values: Floats) -> tuple[Ints, Ints, Ints | None]:
     """Total values whose sum is so small that one integer holds both its whole part and its fraction."""
     steps = values * float(1 << VALUE_BITS)
     keys, totals, _ = _totals(keys, span, np.rint(steps, out=steps).astype(np.int64), None)

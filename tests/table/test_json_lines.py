@@ -1,6 +1,7 @@
 """JSON Lines, as pandas, Spark and loggers write them."""
 
 import json
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -59,6 +60,13 @@ def test_a_line_that_is_not_one_object_is_quoted_or_skipped(desk, line):
 )
 def test_half_of_an_emoji_is_the_replacement_character(desk, written, read):
     assert desk.train(f'{{"a": "{written}", "y": "A"}}\n').rows == [(read, "A")]
+
+
+def test_a_string_in_a_vector_makes_one_bad_row(cli):
+    Path("t.jsonl").write_text(lines([{"v": [1, 2], "y": "A"}, {"v": ["N/A", 2], "y": "B"}, {"v": [3, 4], "y": "C"}]))
+
+    assert "--bad-rows skip" in cli.fails("nb-train t.jsonl -o m")
+    assert cli.predictions("knn-predict t.jsonl --queries t.jsonl -k 1 --bad-rows skip")[-1] == ("C", 1)
 
 
 def test_nested_values_are_refused_unless_ignored(desk):

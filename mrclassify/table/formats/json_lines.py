@@ -124,8 +124,7 @@ class JsonLinesFile(InputFile):
         key = self.keys[self.places[column]]
         cells = [row.get(key) for row in rows]
         types = set(map(type, cells)) - {type(None)}
-        items = {type(item) for cell in cells if type(cell) is list for item in cell} if list in types else set()
-        if dict in types or items - {_Numeral, type(None)}:
+        if dict in types or (list in types and not all(_is_vector(cell) for cell in cells if type(cell) is list)):
             raise UnreadableColumn(column)
         if list in types:
             texts = strings([_written(cell) for cell in cells])
@@ -139,8 +138,16 @@ class JsonLinesFile(InputFile):
         return {"format": "json lines", "layout": "JSON Lines"}
 
 
+def _is_vector(items: list[Any]) -> bool:
+    """A string among numbers, such as "N/A", makes one bad row. A list of only strings is something else."""
+    types = set(map(type, items)) - {type(None)}
+    return types <= {_Numeral, str} and types != {str}
+
+
 def _written(cell: Any) -> str:
-    return f"[{','.join(item or 'nan' for item in cell)}]" if type(cell) is list else "" if cell is None else str(cell)
+    if type(cell) is list:
+        return f"[{','.join(item if type(item) is _Numeral else 'nan' for item in cell)}]"
+    return "" if cell is None else str(cell)
 
 
 def _in_utf8(file: Any) -> InputFile:
