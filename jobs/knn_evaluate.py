@@ -13,15 +13,15 @@ from mrclassify.jobs.evaluating import EVALUATING, Evaluating
 from mrclassify.jobs.knn_planning import (
     SEARCHING,
     Surveyed,
+    check_queries,
     check_scales,
-    make_plan,
     needs_sample,
     searching,
     surveying,
 )
 from mrclassify.jobs.knn_stages import KNNJoin, KNNSurvey
 from mrclassify.jobs.knn_tuning import choose
-from mrclassify.knn.plan import check_k, training_part
+from mrclassify.knn.plan import Plan, check_k, training_part
 from mrclassify.knn.vocabulary import Vocabulary
 from mrclassify.reducers.knn_judge import judge
 from mrclassify.report.tuning import Chosen
@@ -74,14 +74,15 @@ class KNNEvaluate(Evaluating):
             queries = Surveyed.of(*self.read_test(table, lambda test: run(surveying(test))))
 
         # One search, for the largest k, answers all the smaller ones.
-        plan = make_plan(
-            self, table.schema, rows, chosen, max(max(own) for own, _ in voting.values()) + own_row, queries
-        )
+        k, spaces = max(max(own) for own, _ in voting.values()), {fold: own.space for fold, own in chosen.items()}
+        plan = Plan.of(rows.folds, k + own_row, spaces, False, self.options.shard_rows, rows.vocabulary)
+        check_queries(self, table.schema, plan, queries, None if queries is rows else rows.whole.known_categories)
         sizes = {fold: training_part(rows.folds, fold).classes.by_label for fold in rows.folds}
         decisions = {fold: self.decision.weighing(self.class_weights, plan.labels, sizes[fold]) for fold in sizes}
         rules = {"voting": voting, "leave_one_out": own_row, "decisions": decisions}
         vote = partial(judge, plan=replace(plan, vocabulary=Vocabulary()), **rules)  # so that words are shipped once
-        return self.report("k", ks, run(replace(searching(self, rows, queries, plan, vote, folds), summed=JUDGED)))
+        stage = searching(self, table.schema, rows, queries, plan, vote, folds)
+        return self.report("k", ks, run(replace(stage, summed=JUDGED)))
 
 
 if __name__ == "__main__":

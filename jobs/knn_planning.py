@@ -1,12 +1,14 @@
 """Choosing the k-NN commands' stages: what to survey, and which route to search by."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Self
 
 from mrclassify import options
-from mrclassify.jobs.knn_stages import KNNJoin, KNNJoinOneShard, KNNShip, KNNSurvey, KNNSurveyText, Vote
+from mrclassify.evaluation.row_sample import RowSample
+from mrclassify.jobs.knn_regions import store_rows, visiting
+from mrclassify.jobs.knn_stages import KNNJoin, KNNShip, KNNSurvey, KNNSurveyText, Vote
 from mrclassify.knn.grid import JoinGrid
 from mrclassify.knn.plan import Plan
 from mrclassify.knn.space import usual_scaling
@@ -19,9 +21,8 @@ from mrclassify.summaries.merging import merge_by_fold
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
-from mrclassify.tuning.knn import Settings
 
-SEARCHING = (
+LEARNING = (
     options.SCALE,
     options.METRIC,
     options.WEIGHTS,
@@ -29,8 +30,11 @@ SEARCHING = (
     options.TUNE,
     options.leave_open,
     options.MIN_COUNT,
+    options.option("--shard-rows", type=options.whole, metavar="N", help="about how many rows a shard holds"),
+)
+SEARCHING = (
+    *LEARNING,
     options.option("--route", choices=("ship", "join"), help="how queries reach the rows (default: the cheaper)"),
-    options.option("--shard-rows", type=options.whole, metavar="N", help="the most rows a task indexes at once"),
 )
 
 # Queries are shipped whole to every mapper if they are few, or small beside the rows.
@@ -48,10 +52,12 @@ class Surveyed:
     rows: ReadPlan | Held
     folds: dict[int | None, Survey]  # empty if there are no rows
     vocabulary: Vocabulary  # empty for queries
+    sample: RowSample | None  # if the survey was audited
 
     @classmethod
     def of(cls, rows: ReadPlan | Held, result: Result, min_count: int | None = None) -> Self:
-        return cls(rows, merge_by_fold(result.values("survey")), Vocabulary.gather(result, min_count or 1))
+        sample = None if result.watched is None else result.watched.sample
+        return cls(rows, merge_by_fold(result.values("survey")), Vocabulary.gather(result, min_count or 1), sample)
 
     @cached_property
     def whole(self) -> Survey:
@@ -87,38 +93,34 @@ def check_scales(command: Command, schema: Schema, rows: Surveyed, audited: Audi
             command.runner.reporter.warn(warning)
 
 
-def make_plan(
-    command: Command,
-    schema: Schema,
-    rows: Surveyed,
-    chosen: Mapping[int | None, Settings],
-    k: int,
-    queries: Surveyed,
-    named: bool = False,
-) -> Plan:
-    """Plan the search. Refuse what no search could answer, and report unseen categories."""
-    spaces = {fold: settings.space for fold, settings in chosen.items()}
-    plan = Plan.of(rows.folds, k, spaces, named, command.options.shard_rows, rows.vocabulary)
+def check_queries(
+    command: Command, schema: Schema, plan: Plan, queries: Surveyed, categories: Sequence[list[str] | None] | None
+) -> None:
+    """Refuse what no search could answer, and report any categories that are not among the training rows'."""
     names = [schema.feature_names[place] for place in schema.numeric]
     for fold, part in queries.folds.items():
         plan.spaces[fold].check_reach(names, part.low, part.high)
-    if queries.folds and queries is not rows:
-        known = [counts.categories.values if counts else [] for counts in rows.whole.categories]
-        command.runner.reporter.describe_unseen(schema, queries.whole.unseen_in(rows.whole), queries.whole.rows, known)
-    return plan
+    if queries.folds and categories is not None:
+        unseen, known = queries.whole.unseen_in(categories), [values or [] for values in categories]
+        command.runner.reporter.describe_unseen(schema, unseen, queries.whole.rows, known)
 
 
-def searching(command: Command, rows: Surveyed, queries: Surveyed, plan: Plan, vote: Vote, folds: int = 1) -> Stage:
-    """Build the stage that searches and votes. The rows may be their own queries."""
-    table = None if queries is rows else queries.rows
+def searching(
+    command: Command, schema: Schema, rows: Surveyed, queries: Surveyed, plan: Plan, vote: Vote, folds: int = 1
+) -> Stage:
+    """Build the stage that searches and votes, storing the rows first if need be. They may be their own queries."""
+    table, runner = None if queries is rows else queries.rows, command.runner
     assert not isinstance(table, Held)
     training, asked = rows.whole, queries.whole
     if table and (command.options.route or _cheaper_route(training, asked, len(table.files), plan.k)) == "ship":
-        return Stage(KNNShip(plan, command.runner.read_whole(table), vote), rows.rows)
-
-    grid = JoinGrid.of(training.rows, plan.shard_rows, asked.rows, asked.row_bytes, command.runner.workers, folds)
-    job = (KNNJoin if grid.shards > 1 else KNNJoinOneShard)(plan, grid, table is None, vote)
-    return Stage(job, rows.rows, queries=table, keys=grid.shards * grid.groups)
+        return Stage(KNNShip(plan, runner.read_whole(table), vote), rows.rows)
+    if training.rows > plan.shard_rows:
+        atlas, shards = store_rows(
+            runner, rows.rows, schema, training, rows.sample, plan, folder := runner.scratch_folder()
+        )
+        return visiting(runner, queries.rows, plan, atlas, folder, shards, vote)
+    grid = JoinGrid.of(training.rows, asked.rows, asked.row_bytes, runner.workers, folds)
+    return Stage(KNNJoin(plan, grid, table is None, vote), rows.rows, queries=table, keys=grid.groups)
 
 
 def _cheaper_route(rows: Survey, queries: Survey, files: int, k: int) -> str:

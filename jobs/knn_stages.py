@@ -1,4 +1,4 @@
-"""The MRJobs that the k-NN commands share: a survey of each table, then a search by one of two routes."""
+"""The k-NN commands' MRJobs: a survey of each table, then a search. Larger joins are in knn_regions.py."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -80,7 +80,7 @@ class KNNShip(StageJob):
 
 @dataclass
 class KNNJoin(StageJob):
-    """Each shard of rows meets each group of queries in a reducer. A second step merges the shards, and votes."""
+    """Rows that fit in one shard meet each group of queries in a reducer, which searches and votes."""
 
     TITLE = "searching"
     INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
@@ -91,24 +91,11 @@ class KNNJoin(StageJob):
     vote: Vote
 
     def steps(self) -> list[MRStep]:
-        return [MRStep(mapper=self.mapper, reducer=self.reducer_search), MRStep(reducer=self.reducer_vote)]
+        return [MRStep(mapper=self.mapper, reducer=self.reducer)]
 
     def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
         yield from lay_out(blocks, self.grid, self.plan, self.both)
 
-    def reducer_search(self, shard_and_group: str, blocks: Iterable[Block]) -> Iterator[Record]:
-        yield from join(shard_and_group, blocks, self.plan)
-
-    def reducer_vote(self, first_query: str, neighbours: Iterable[Found]) -> Iterator[Record]:
-        yield from self.vote(first_query, neighbours)
-
-
-class KNNJoinOneShard(KNNJoin):
-    """With one shard there is nothing to merge, so the reducer that searches votes too."""
-
-    def steps(self) -> list[MRStep]:
-        return [MRStep(mapper=self.mapper, reducer=self.reducer)]
-
-    def reducer(self, shard_and_group: str, blocks: Iterable[Block]) -> Iterator[Record]:
-        for first_query, found in self.reducer_search(shard_and_group, blocks):
-            yield from self.reducer_vote(first_query, [found])
+    def reducer(self, group: str, blocks: Iterable[Block]) -> Iterator[Record]:
+        for first_query, found in join(group, blocks, self.plan):
+            yield from self.vote(first_query, [found])

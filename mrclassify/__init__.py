@@ -1,6 +1,6 @@
 """Naive Bayes and exact k-nearest neighbours as MapReduce jobs. docs/python.md describes these functions."""
 
-from mrclassify.api import inspect, knn_evaluate, knn_predict, nb_evaluate, nb_predict, nb_train
+from mrclassify.api import inspect, knn_evaluate, knn_predict, knn_train, nb_evaluate, nb_predict, nb_train
 from mrclassify.errors import DataWarning, LowAccuracyError, UserError
 from mrclassify.nb_model import NaiveBayesModel
 
@@ -13,6 +13,7 @@ __all__ = [
     "inspect",
     "knn_evaluate",
     "knn_predict",
+    "knn_train",
     "nb_evaluate",
     "nb_predict",
     "nb_train",

@@ -90,10 +90,34 @@ def nb_evaluate(
 
 
 @listing_keywords
+def knn_train(
+    train: Paths,
+    *,
+    output: FilePath,
+    k: int | None = None,
+    scale: Scale | None = None,
+    metric: Metric | None = None,
+    weights: Weights | None = None,
+    tune: bool = False,
+    min_count: int | None = None,
+    class_weights: ClassWeights | None = None,
+    shard_rows: int | None = None,
+    **keywords: Unpack[Keywords],
+) -> str:
+    """Store a labelled table in the new folder `output`. Returns its name, for `knn_predict` to take as `model`."""
+    if not (isinstance(output, str | os.PathLike) and os.fspath(output)):
+        raise UserError(f"output cannot be {output!r}; name a new folder")
+    output = os.fspath(output).removesuffix("/") + "/"  # a Path drops the slash
+    _run("knn_train", "KNNTrain", "train", locals())
+    return output
+
+
+@listing_keywords
 def knn_predict(
     train: Paths,
     *,
-    queries: Paths,
+    queries: Paths | None = None,
+    model: FilePath | None = None,
     k: int | None = None,
     scale: Scale | None = None,
     metric: Metric | None = None,
@@ -114,8 +138,11 @@ def knn_predict(
 ) -> "pa.Table | None":
     """Score `queries` by their k nearest training rows. Returns an Arrow table, or None if they go to `output`.
 
+    With `model`, a folder from `knn_train`, the first argument is the rows to score.
     `neighbours` names a file for a table of each query's neighbours.
     """
+    if not isinstance(model, str | os.PathLike | None):
+        raise UserError(f"model takes the path of a folder from knn_train, not {type(model).__name__}")
     return _run("knn_predict", "KNNPredict", "train", locals(), preload=["pyarrow"])
 
 

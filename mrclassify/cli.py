@@ -14,6 +14,7 @@ COMMANDS = {
     "nb-predict": ("nb_predict", "NBPredict", "score rows with a model"),
     "nb-evaluate": ("nb_evaluate", "NBEvaluate", "measure Naive Bayes, and choose alpha"),
     "nb-show": ("nb_show", "NBShow", "print a model's tables"),
+    "knn-train": ("knn_train", "KNNTrain", "store a table for k-NN to search"),
     "knn-predict": ("knn_predict", "KNNPredict", "score rows by their nearest neighbours"),
     "knn-evaluate": ("knn_evaluate", "KNNEvaluate", "measure k-NN, and choose k"),
     "inspect": ("inspect_table", "Inspect", "show how a table will be read"),

@@ -56,8 +56,8 @@ def test_one_big_gzip_file_beside_many_small_ones(tmp_path, monkeypatch, workers
 def test_the_tiles_of_a_join_are_even():
     blocks = lopsided(100_000)
     survey = Survey.merge(list(map(Survey.of, blocks)))
-    plan = Plan.of({None: survey}, 5, {None: Space.of(survey, None, "euclidean")}, shard_rows=30_000)
-    grid = JoinGrid.of(100_000, plan.shard_rows, 100_000, query_bytes=12, workers=8)
+    plan = Plan.of({None: survey}, 5, {None: Space.of(survey, None, "euclidean")})
+    grid = JoinGrid.of(100_000, 100_000, query_bytes=12, workers=8)
 
     sizes = rows_by_key(record for half in (blocks[:5], blocks[5:]) for record in lay_out(half, grid, plan, both=True))
 

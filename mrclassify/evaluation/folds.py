@@ -2,17 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
-from hashlib import blake2b
-from itertools import repeat
 
 import numpy as np
 
-from mrclassify.block import Block, Ints, Text
-from mrclassify.summaries.hashing import Hashes, mixed
+from mrclassify.block import Block, Ints
+from mrclassify.summaries.hashing import Hashes, mixed, text_hashes
 from mrclassify.summaries.runs import changes, chunks
-
-FEW_VALUES = 256  # a column of so few has the same ones in block after block
 
 
 def row_hashes(block: Block) -> Hashes:
@@ -34,26 +29,6 @@ def attribute_hashes(block: Block) -> Hashes:
         numbers = np.add(block.numbers[chunk], 0.0, dtype=np.float64)  # -0.0 becomes 0.0
         np.fmin(numbers, np.inf, out=numbers)  # NaN, which has many bit patterns, becomes inf
         hashes[chunk] += mixed(numbers.view(np.uint64) ^ salts).sum(axis=1)
-    return hashes
-
-
-def text_hashes(column: Text, salt: int = 0) -> Hashes:
-    digests = map(_remembered if len(column.values) <= FEW_VALUES else _digest, repeat(salt), column.values)
-    return np.frombuffer(b"".join([*digests, bytes(8)]), "<u8").take(column.codes)
-
-
-def _digest(salt: int, value: str) -> bytes:
-    return blake2b(b"%d %s" % (salt, value.encode()), digest_size=8).digest()
-
-
-_remembered = lru_cache(1 << 14)(_digest)
-
-
-def dealing_hashes(block: Block) -> Hashes:
-    """Hash rows so that those with one hash can stand in for each other. A fractional weight is part of its row."""
-    hashes = row_hashes(block)
-    if block.weights is not None and block.copies is None:
-        hashes += mixed(block.weights.view(np.uint64).copy())
     return hashes
 
 

@@ -18,19 +18,15 @@ class JoinGrid:
     folds: int = 1
 
     @classmethod
-    def of(cls, rows: int, shard_rows: int, queries: int, query_bytes: int, workers: int, folds: int = 1) -> Self:
-        """Choose the fewest shards that fit in memory: searching twice the rows takes far less than twice the time."""
-        shards = ceil(rows / shard_rows)
-        groups = max(
-            ceil(queries * query_bytes / GROUP_BYTES), min(ceil(workers / shards), queries // LEAST_QUERIES), 1
-        )
-        while workers < shards * groups < 4 * workers and shards * groups % workers:  # would leave workers idle
-            shards, groups = (shards + 1, groups) if shards > groups else (shards, groups + 1)
+    def of(cls, rows: int, queries: int, query_bytes: int, workers: int, folds: int = 1) -> Self:
+        """Divide a join of one shard. The commands cut a larger table into regions; only the filters use more here."""
+        groups = max(ceil(queries * query_bytes / GROUP_BYTES), min(workers, queries // LEAST_QUERIES), 1)
+        while workers < groups < 4 * workers and groups % workers:  # would leave workers idle
+            groups += 1
         if groups > folds:
             groups = ceil(groups / folds) * folds
-        row_piece = ceil(rows / shards / PIECES_EACH) if shards > 1 else rows
         query_piece = ceil(queries / groups / PIECES_EACH) if groups > folds else queries
-        return cls(shards, groups, row_piece, query_piece, folds)
+        return cls(1, groups, rows, query_piece, folds)
 
     def groups_for(self, fold: int | None) -> range:
         """Choose a fold's groups: as few as possible, because each must index the other folds' rows again."""

@@ -38,8 +38,7 @@ class Plan:
         vocabulary: Vocabulary | None = None,
     ) -> Self:
         whole = Survey.merge(list(surveys.values()))
-        row_cost = 3 * whole.row_bytes + 4 * len(whole.low) + ENTRY_BYTES * whole.entries + 100 + 150 * named
-        shard_rows = shard_rows or max(SHARD_BYTES // row_cost, 1)
+        shard_rows = shard_rows or rows_that_fit(whole, named)
         rows = {fold: whole.weight - (0 if fold is None else part.weight) for fold, part in surveys.items()}
         return cls(k, whole.classes.labels.values, spaces, shard_rows, named, rows, vocabulary or Vocabulary())
 
@@ -59,6 +58,12 @@ class Plan:
     def searcher(self, rows: Sequence[Block], fold: int | None = None) -> Searcher:
         idfs = self.vocabulary.idfs(self.rows[fold], fold)
         return Searcher(Block.join(rows), self.labels, self.spaces[fold], idfs=idfs)
+
+
+def rows_that_fit(survey: Survey, named: bool) -> int:
+    """How many of these rows one task can index."""
+    row_cost = 3 * survey.row_bytes + 4 * len(survey.low) + ENTRY_BYTES * survey.entries + 100 + 150 * named
+    return max(SHARD_BYTES // row_cost, 1)
 
 
 def unspelt(block: Block) -> Block:

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
@@ -28,11 +28,23 @@ from mrclassify.storage.base import Storage
 from mrclassify.storage.faults import checking_sizes, naming_full_disk
 from mrclassify.storage.inputs import Inputs
 from mrclassify.storage.source import Source, is_remote
+from mrclassify.stored.shards import Folder, StoredFile
 from mrclassify.summaries.merging import merge_all
 from mrclassify.table.census import Census
 from mrclassify.table.infer.settle import settle
 from mrclassify.table.planning import without_doubts
 from mrclassify.table.read_plan import ReadPlan
+
+STORAGE_OPTIONS = (
+    "aws_access_key_id",
+    "aws_secret_access_key",
+    "aws_session_token",
+    "region",
+    "s3_endpoint",
+    "hadoop_bin",
+)
+
+Built = tuple[Sequence[StoredFile], Mapping[str, bytes | bytearray]]  # what tasks wrote, and other files to add
 
 
 class Runner(ABC):
@@ -74,6 +86,25 @@ class Runner(ABC):
     def publish_records(self, writer: Writer, records: Iterable[Record], folder: str) -> None:
         with self.storage(folder).filling(folder) as draft:
             writer.write_parts(records, draft)
+
+    def scratch_folder(self) -> Folder:
+        """A new temporary folder, where tasks can write shards and read them."""
+        (path := self.new_path()).mkdir()
+        return Folder(str(path), str(path))
+
+    def stored_folder(self, uri: str, name: str) -> Folder:
+        """A folder of shards, as this machine reaches it."""
+        return Folder(uri, name, {option: self.option(option) for option in STORAGE_OPTIONS if is_remote(uri)})
+
+    def within_reach(self, folder: Folder, files: Sequence[StoredFile]) -> Folder:
+        """The same files, where tasks can read them."""
+        return folder
+
+    def build(self, folder: str, write: Callable[[Folder], Built]) -> None:
+        """Make a new folder, which appears only when whole. `write` has tasks write into a draft."""
+        with self.storage(folder).filling(folder) as draft:
+            _, others = write(Folder(str(draft), folder))
+            write_files(others, draft)
 
     def option(self, name: str) -> Any:
         """One of mrjob's options, from mrjob.conf and the settings together."""
@@ -148,6 +179,11 @@ def result_of(spool: Spool) -> Result:
     watched = spool.where(WATCHED.__eq__)
     summary = merge_all(value for _, value in watched.records()) if watched.entries else None
     return Result(census, spool.where(lambda key: key not in NOTES), summary)
+
+
+def write_files(contents: Mapping[str, bytes | bytearray], folder: Path) -> None:
+    for name, content in contents.items():
+        (folder / name).write_bytes(content)
 
 
 def relocated(table: ReadPlan, uris: Sequence[str]) -> ReadPlan:

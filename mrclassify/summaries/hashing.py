@@ -1,15 +1,21 @@
 """Hashes that are the same on every machine, for choosing among values in any order."""
 
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import repeat
+
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Ints
+from mrclassify.block import Ints, Text
 from mrclassify.summaries.runs import spans, starts_of
 
 Hashes = NDArray[np.uint64]
 
 FACTORS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)  # those of SplitMix64
 LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)  # masks, by how many bytes they keep
+
+FEW_VALUES = 256  # a column of so few has the same ones in block after block
 
 
 def mixed(bits: Hashes) -> Hashes:
@@ -34,3 +40,23 @@ def hash_spans(loads: Hashes, starts: Ints, lengths: Ints) -> Hashes:
     words[np.cumsum(sizes) - 1] &= LOW_BYTES.take(lengths % 8)
     words += mixed(np.arange(sizes.max(initial=0), dtype=np.uint64)).take(turns)
     return mixed(np.add.reduceat(mixed(words), starts_of(sizes)))
+
+
+def text_hashes(column: Text, salt: int = 0) -> Hashes:
+    digests = map(_remembered if len(column.values) <= FEW_VALUES else _digest, repeat(salt), column.values)
+    return np.frombuffer(b"".join([*digests, bytes(8)]), "<u8").take(column.codes)
+
+
+def _digest(salt: int, value: str) -> bytes:
+    return blake2b(b"%d %s" % (salt, value.encode()), digest_size=8).digest()
+
+
+_remembered = lru_cache(1 << 14)(_digest)
+
+
+def dealing_hashes(block: Block) -> Hashes:
+    """Hash rows so that those with one hash can stand in for each other. A fractional weight is part of its row."""
+    hashes = row_hashes(block)
+    if block.weights is not None and block.copies is None:
+        hashes += mixed(block.weights.view(np.uint64).copy())
+    return hashes

@@ -77,11 +77,13 @@ class Survey:
     def __len__(self) -> int:
         return len(self.classes) + sum(map(len, filter(None, self.categories))) + len(self.low)
 
-    def unseen_in(self, training: Self) -> Unseen:
-        pairs = enumerate(zip(self.categories, training.categories, strict=True))
-        return Unseen.merge(
-            [Unseen.of(place, own, set(known.categories.values)) for place, (own, known) in pairs if own and known]
-        )
+    @property
+    def known_categories(self) -> list[list[str] | None]:
+        return [counts.categories.values if counts else None for counts in self.categories]
+
+    def unseen_in(self, categories: Sequence[list[str] | None]) -> Unseen:
+        pairs = enumerate(zip(self.categories, categories, strict=True))
+        return Unseen.merge([Unseen.of(place, own, set(known)) for place, (own, known) in pairs if own and known])
 
 
 def _merge_if_few(parts: Sequence[Counts | None]) -> Counts | None:

@@ -15,6 +15,7 @@ from mrjob.conf import combine_envs
 
 from mrclassify.report.reporter import Reporter
 from mrclassify.runtime.cluster.driver import Driver
+from mrclassify.runtime.runner import Built, write_files
 from mrclassify.runtime.settings import RunSettings
 from mrclassify.runtime.shipping import zip_code
 from mrclassify.runtime.stage import Stage
@@ -23,6 +24,7 @@ from mrclassify.storage.faults import checking_sizes
 from mrclassify.storage.hdfs import escaped, exact_glob
 from mrclassify.storage.remote import RemoteStorage
 from mrclassify.storage.source import is_remote
+from mrclassify.stored.shards import Folder, StoredFile
 from mrclassify.table.formats.base import InputFile
 
 CODE = "mrclassify.zip"
@@ -100,6 +102,43 @@ class ClusterRunner(Driver):
             self.remote.move(draft, folder.rstrip("/"))
         else:
             super().publish(stage, folder)
+
+    def scratch_folder(self) -> Folder:
+        return Folder(uri := self.new_folder(), uri)
+
+    def within_reach(self, folder: Folder, files: Sequence[StoredFile]) -> Folder:
+        if is_remote(folder.uri) and self.reaches(folder.uri):
+            return Folder(folder.uri, folder.name)  # nodes have their own settings and credentials
+        (copies := self.new_path()).mkdir()
+        self._fetch(folder, files, copies)
+        uri = self.place_folder(copies)
+        shutil.rmtree(copies)
+        return Folder(uri, folder.name)
+
+    def build(self, folder: str, write: Callable[[Folder], Built]) -> None:
+        if not (is_remote(folder) and self.reaches(folder)):
+            shards, others = write(scratch := self.scratch_folder())
+            with self.storage(folder).filling(folder) as copies:
+                self._fetch(scratch, shards, copies)
+                write_files(others, copies)
+            return
+        draft = self.draft_for(folder)
+        shards, others = write(attempts := Folder(f"{draft}/_attempts", folder))
+        self.remote.move_into([f"{attempts.uri}/{shard.path}" for shard in shards], draft)
+        self.remote.remove(attempts.uri)
+        for name, content in others.items():
+            with self.remote.writing(f"{draft}/{name}") as file:
+                file.write(content)
+        self.remote.move(draft, folder.rstrip("/"))
+
+    def _fetch(self, folder: Folder, files: Sequence[StoredFile], into: Path) -> None:
+        for file in files:
+            uri, path = f"{folder.uri}/{file.path}", into / file.name
+            if is_remote(uri):
+                with self.storage(uri).open(uri, file.size) as raw, path.open("xb") as copy:
+                    shutil.copyfileobj(raw, copy, 1 << 20)
+            else:
+                path.symlink_to(uri)
 
     def uninterrupted(self, call: Callable[..., T], *arguments: Any) -> T:
         """Make a call that Ctrl-C cannot cut short: it ends the wait, while the call goes on in another thread.

@@ -1,0 +1,114 @@
+"""Bounding boxes round a shard's rows. A query skips a shard if all its boxes lie beyond its k-th nearest row so far.
+
+A bound leaves out text and sparse rows, which can only add to a distance.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrclassify.block import Block, Floats, Ints
+from mrclassify.knn.distance import Distance
+from mrclassify.knn.index.cosine import Directions, between_directions
+from mrclassify.knn.points import Points
+from mrclassify.knn.space import Space
+from mrclassify.summaries.hashing import text_hashes
+from mrclassify.summaries.runs import chunks
+
+Masks = NDArray[np.uint64]
+
+SLACK = 1 + 1e-6  # far more than rounding, or a tie, can move a distance
+_CHUNK_CELLS = 1 << 16
+
+
+def measured_numbers(block: Block, space: Space) -> tuple[NDArray, Distance]:
+    """Get (rows, axes) and their distance, as a search measures them. Under cosine those are unit vectors."""
+    numbers = space.placed(block.numbers)
+    if space.metric != "cosine" or not len(space.scale):
+        return numbers, Distance(space.scale, 1 if space.metric == "manhattan" else 2)
+    with np.errstate(all="ignore"):
+        points = Points(numbers, np.empty((len(block), 0), np.int8))
+        units = Directions.of(points, space.scale, are_queries=block.is_query).take(slice(None))
+    return units.numbers, between_directions(len(space.scale))
+
+
+@dataclass(frozen=True)
+class Boxes:
+    low: Floats  # (boxes, axes)
+    high: Floats  # (boxes, axes)
+    masks: Masks  # (boxes, categorical columns): a bit is set, by its hash, for each category inside
+
+    @classmethod
+    def of(cls, rows: Block, space: Space, groups: Ints) -> Self:
+        """Make a box round each group that has rows. groups: (rows,)."""
+        numbers, bits = measured_numbers(rows, space)[0], _bits(rows)
+        members = [np.flatnonzero(groups == group) for group in np.flatnonzero(np.bincount(groups))]
+        low, high = np.empty((2, len(members), numbers.shape[1]))
+        masks = np.empty((len(members), bits.shape[1]), np.uint64)
+        for box, own in enumerate(members):
+            inside = numbers if len(own) == len(numbers) else numbers[own]
+            low[box], high[box], masks[box] = inside.min(axis=0), inside.max(axis=0), np.bitwise_or.reduce(bits[own])
+        return cls(low, high, masks)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*((part.low, part.high, part.masks) for part in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.low)
+
+    def hull(self) -> Self:
+        """One box round all of these."""
+        masks = np.bitwise_or.reduce(self.masks, keepdims=True)
+        return type(self)(self.low.min(axis=0, keepdims=True), self.high.max(axis=0, keepdims=True), masks)
+
+
+class Reaching:
+    """Some queries, each with the distance beyond which no row can be among its nearest."""
+
+    def __init__(self, queries: Block, reach: Floats, space: Space) -> None:
+        numbers, self._distance = measured_numbers(queries, space)
+        self._numbers, self._bits = np.ascontiguousarray(numbers, np.float64), _bits(queries)
+        self._limits = reach * SLACK + 2 * self._distance.negligible + np.finfo(np.float64).tiny
+        columns = len(queries.categories)
+        self._penalties = np.ones(columns) if space.weights is None else space.weights[:columns]
+
+    def shards(self, boxes: Sequence[Boxes], hulls: Boxes, wanted: NDArray[np.bool_]) -> list[Ints]:
+        """List, for each wanted shard, the queries that may have a neighbour there. hulls: one for each shard."""
+        numbers, bits = self._numbers, self._bits
+        whole = Boxes(numbers.min(axis=0)[None], numbers.max(axis=0)[None], np.bitwise_or.reduce(bits)[None])
+        gaps = np.maximum(np.maximum(hulls.low - whole.high, whole.low - hulls.high), 0)
+        apart = self._bounds(gaps, hulls.masks & whole.masks)  # from the box round all the queries
+        reached = []
+        for shard, own in enumerate(boxes):
+            near: Ints = np.flatnonzero((apart[shard] <= self._limits) & wanted[shard])
+            near = self._reaching(near, hulls, slice(shard, shard + 1))
+            reached.append(near if len(own) == 1 else self._reaching(near, own, slice(None)))
+        return reached
+
+    def _reaching(self, queries: Ints, boxes: Boxes, some: slice) -> Ints:
+        low, high, masks = boxes.low[some, None], boxes.high[some, None], boxes.masks[some, None]
+        kept = np.zeros(len(queries), bool)
+        for part in chunks(len(queries), low.size + masks.size, _CHUNK_CELLS):
+            own = queries[part]
+            numbers = self._numbers.take(own, axis=0)
+            gaps = np.maximum(numbers, low)
+            np.minimum(gaps, high, out=gaps)
+            gaps -= numbers
+            kept[part] = (self._bounds(gaps, masks & self._bits.take(own, axis=0)) <= self._limits[own]).any(axis=0)
+        return queries[kept]
+
+    @np.errstate(over="ignore")
+    def _bounds(self, gaps: Floats, shared: Masks) -> Floats:
+        gaps *= self._distance.scale
+        return self._distance.terms(gaps) @ np.ones(gaps.shape[-1]) + (shared == 0) @ self._penalties
+
+
+def _bits(block: Block) -> Masks:
+    bits = np.empty((len(block), len(block.categories)), np.uint64)
+    for place, column in enumerate(block.categories):
+        bits[:, place] = np.uint64(1) << (text_hashes(column) >> np.uint64(58))
+    return bits
