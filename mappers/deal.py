@@ -14,7 +14,8 @@ import numpy as np
 
 from mrclassify.block import Block, batches
 from mrclassify.codec import Record
-from mrclassify.evaluation.folds import copies, dealing_hashes, dealt_round, folds_of, text_hashes
+from mrclassify.evaluation.folds import copies, dealing_hashes, dealt_round, folds_of
+from mrclassify.summaries.hashing import text_hashes
 
 BATCH_BYTES = 32 << 20
 

@@ -32,6 +32,14 @@ def attribute_hashes(block: Block) -> Hashes:
     return hashes
 
 
+def dealing_hashes(block: Block) -> Hashes:
+    """Hash rows so that those with one hash can stand in for each other. A fractional weight is part of its row."""
+    hashes = row_hashes(block)
+    if block.weights is not None and block.copies is None:
+        hashes += mixed(block.weights.view(np.uint64).copy())
+    return hashes
+
+
 def copies(hashes: Hashes, counts: Ints | None = None) -> tuple[Ints, Ints]:
     """Number the copies of each row from 0, and count them. A row stands for `counts` copies, and gets its first's.
 

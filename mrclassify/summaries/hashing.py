@@ -52,11 +52,3 @@ def _digest(salt: int, value: str) -> bytes:
 
 
 _remembered = lru_cache(1 << 14)(_digest)
-
-
-def dealing_hashes(block: Block) -> Hashes:
-    """Hash rows so that those with one hash can stand in for each other. A fractional weight is part of its row."""
-    hashes = row_hashes(block)
-    if block.weights is not None and block.copies is None:
-        hashes += mixed(block.weights.view(np.uint64).copy())
-    return hashes
