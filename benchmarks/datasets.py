@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pandas as pd
 
 TABLES_VARIABLE = "MRCLASSIFY_TABLES"
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
+EMBEDDINGS = Path(".bench/embeddings.npy")  # embed.py makes it
 QUERIES = 10_000
 
 
@@ -60,8 +62,43 @@ def fashion_mnist() -> Dataset:
     return Dataset("Fashion-MNIST", rows.astype(np.float32), labels, queries.astype(np.float32))
 
 
+def embeddings() -> Dataset:
+    return _split("sentence embeddings", np.random.default_rng(0).permutation(np.load(EMBEDDINGS)))
+
+
 def noise(columns: int, rows: int = 50_000) -> Dataset:
     """Gaussian noise, in which no row can be skipped."""
-    random = np.random.default_rng(0)
-    numbers = random.standard_normal((rows + QUERIES, columns), np.float32)
-    return Dataset(f"noise, {columns} columns", numbers[:rows], random.integers(10, size=rows), numbers[rows:])
+    numbers = np.random.default_rng(0).standard_normal((rows + QUERIES, columns), np.float32)
+    return _split(f"noise, {columns} columns", numbers)
+
+
+def awkward() -> Iterator[Dataset]:
+    """Tables that suit a plain k-d tree, or that strain float32, and searches too short to pay for any preparation."""
+    random, rows = np.random.default_rng(1), 100_000 + QUERIES
+
+    def normal(columns: int, rows: int = rows) -> np.ndarray:
+        return random.standard_normal((rows, columns))
+
+    for columns in (1, 2, 3, 5):
+        yield _split(f"uniform, {columns} columns", random.random((rows, columns)))
+    yield _split("a plane in 12 columns", normal(2) @ normal(12, 2))
+    yield _split("3 dimensions in 40", normal(3) @ normal(40, 3))
+    yield _split("one dominant column", normal(8) * [1e4, *[1] * 7])
+    yield _split("Cauchy, 3 columns", random.standard_cauchy((rows, 3)))
+    yield _split("Cauchy, 10 columns", random.standard_cauchy((rows, 10)))
+    yield _split("log-normal, 6 columns", np.exp(2 * normal(6)))
+    for clusters in (5, 300):
+        yield _split(f"{clusters} clusters 1e9 apart", normal(6) + 1e9 * random.integers(clusters, size=(rows, 1)))
+    far = _split("999999 in the queries", normal(12), 2000)
+    far.queries[:, 0] = 999_999
+    yield far
+    yield _split("short, 5,000 x 20", normal(20, 7000), 2000)
+    yield _split("short, 20,000 x 50", normal(50, 20_500), 500)
+    yield _split("short, 10,000 x 3", normal(3, 12_000), 2000)
+    yield _split("one query, 784 columns", normal(784, 20_001).astype(np.float32), 1)
+
+
+def _split(name: str, numbers: np.ndarray, queries: int = QUERIES) -> Dataset:
+    """Take the last rows as queries, and label the others at random."""
+    rows = len(numbers) - queries
+    return Dataset(name, numbers[:rows], np.random.default_rng(0).integers(10, size=rows), numbers[rows:])

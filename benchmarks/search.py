@@ -1,7 +1,7 @@
 """Time the neighbour search against FAISS, scikit-learn and SciPy: `python -m benchmarks.search`.
 
 Both sides index the rows, find 5 neighbours for each query and vote, on one thread. Times are CPU seconds.
-Tables are z-scored beforehand, for both sides. A ratio above 1 means that mrclassify is faster.
+Real tables are z-scored beforehand, for both sides. A ratio above 1 means that mrclassify is faster.
 """
 
 from __future__ import annotations
@@ -86,7 +86,7 @@ def estimated_seconds(peer: Peer, data: Dataset) -> float:
     search = peer(data.rows)
     built = time.process_time()
     search(data.queries[:TRIAL_QUERIES])
-    return built - start + (time.process_time() - built) * len(data.queries) / TRIAL_QUERIES
+    return built - start + (time.process_time() - built) * max(len(data.queries) / TRIAL_QUERIES, 1)
 
 
 def theirs(peer: Peer, data: Dataset) -> np.ndarray:
@@ -122,6 +122,10 @@ def compare(data: Dataset, peers: dict[str, Peer]) -> Result:
     return Result(data.name, peer, our_seconds, peer_seconds, peer_seconds / our_seconds, agree)
 
 
+def peers_for(data: Dataset) -> dict[str, Peer]:
+    return FLAT | TREES if data.rows.shape[1] <= WIDEST_FOR_TREES else FLAT
+
+
 def real_data() -> Iterator[Dataset]:
     if not datasets.table_paths():
         print(f"Tables left out: set {datasets.TABLES_VARIABLE} to a folder of CSV files.", file=sys.stderr)
@@ -135,21 +139,27 @@ def real_data() -> Iterator[Dataset]:
 def results() -> Iterator[Result]:
     real = []
     for data in real_data():
-        real.append(compare(data, FLAT | TREES if data.rows.shape[1] <= WIDEST_FOR_TREES else FLAT))
+        real.append(compare(data, peers_for(data)))
         yield real[-1]
     if real:
         _, _, our_times, peer_times, ratios, agreements = zip(*real, strict=True)
         means = map(geometric_mean, (our_times, peer_times, ratios))
         yield Result("geometric mean", "the fastest on each", *means, all(agreements))
+    if datasets.EMBEDDINGS.exists():
+        yield compare(datasets.embeddings(), FAISS)
+    else:
+        print(f"Embeddings left out: benchmarks/embed.py makes {datasets.EMBEDDINGS}.", file=sys.stderr)
     for columns in (48, 256):
         yield compare(datasets.noise(columns), FAISS)
+    for data in datasets.awkward():
+        yield compare(data, peers_for(data))
 
 
 def main() -> None:
-    print(f"{'work':<22}{'peer':<22}{'ours, s':>9}{'peer, s':>9}{'ratio':>8}  answers")
+    print(f"{'work':<26}{'peer':<22}{'ours, s':>9}{'peer, s':>9}{'ratio':>8}  answers")
     for work, peer, our_seconds, peer_seconds, ratio, agree in results():
         verdict = "agree" if agree else "DIFFER"
-        print(f"{work:<22}{peer:<22}{our_seconds:>9.3f}{peer_seconds:>9.3f}{ratio:>7.1f}x  {verdict}", flush=True)
+        print(f"{work:<26}{peer:<22}{our_seconds:>9.3f}{peer_seconds:>9.3f}{ratio:>7.1f}x  {verdict}", flush=True)
 
 
 if __name__ == "__main__":
