@@ -14,12 +14,11 @@ from mrclassify.summaries.neighbours import Neighbours
 
 
 def search(blocks: Iterable[Block], queries: Block, plan: Plan) -> Iterator[Record]:
-    nearest: list[Neighbours] = []
+    starts = range(0, len(queries), plan.piece_rows)
+    sizes = [min(plan.piece_rows, len(queries) - start) for start in starts]
     for shard in batches(map(plan.as_rows, blocks), plan.shard_rows, len):
-        nearest = [Neighbours.merge([*nearest, plan.searcher(shard).nearest(queries, plan.k)])]
-    for neighbours in nearest:
-        for start in range(0, len(queries), plan.piece_rows):
-            yield f"{start:015d}", Found(neighbours.take(slice(start, start + plan.piece_rows)))
+        pieces = Neighbours.recut(plan.searcher(shard).in_parts(queries, plan.k), sizes)
+        yield from ((f"{start:015d}", Found(piece)) for start, piece in zip(starts, pieces, strict=True))
 
 
 if __name__ == "__main__":

@@ -31,10 +31,7 @@ def _search(rows: list[Block], pieces: list[Block], plan: Plan, first_shard: boo
     sample = pieces[0]
     searcher = plan.searcher(rows or [sample.no_rows()], sample.fold)
     for batch in batches(pieces, min(BATCH_NEIGHBOURS // plan.k, sample.rows_in(BATCH_BYTES)), len):
-        neighbours, start = searcher.nearest(Block.join(batch), plan.k), 0
-        for piece in batch:
-            own = neighbours.take(slice(start, start + len(piece)))
-            start += len(piece)
+        for piece, own in zip(batch, searcher.each(batch, plan.k), strict=True):
             yield (
                 piece.key,
                 Found(own, piece.without_attributes(), searcher.blank(piece)) if first_shard else Found(own),

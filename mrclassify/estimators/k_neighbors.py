@@ -27,7 +27,7 @@ from mrclassify.knn.vocabulary import Idf, Vocabulary, count_words, keyed_pieces
 from mrclassify.knn.vote import WEIGHTS, polls, vote
 from mrclassify.report.tuning import Chosen
 from mrclassify.summaries.counts import Counts
-from mrclassify.summaries.neighbours import Neighbours, places_of
+from mrclassify.summaries.neighbours import NamedRows, Neighbours, places_of
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.arrays import strings
 from mrclassify.table.formats.frame import as_numbers
@@ -171,9 +171,10 @@ class KNeighbors(Classifier):
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes): each class's share of the vote."""
         k, weights = self._vote()
-        found = Neighbours.join([*self._neighbours(X, k)])
-        labels, metric = self._memory.labels, self._memory.metric
-        return self._classes.arranged(labels, *vote(found, k, len(labels), weights, metric, self._weighing(LIKELIEST)))
+        found = self._neighbours(X, k)
+        labels, metric, decision = self._memory.labels, self._memory.metric, self._weighing(LIKELIEST)
+        votes = (vote(part, k, len(labels), weights, metric, decision) for part in found)
+        return np.concatenate([self._classes.arranged(labels, *each) for each in votes])
 
     def _weighing(self, decision: Decision) -> Decision:
         return decision.weighing(self._weights_of_classes, self._memory.labels, self._sizes)
@@ -183,8 +184,7 @@ class KNeighbors(Classifier):
     ) -> Ints | tuple[Floats, Ints]:
         """distances and positions in the training rows: (rows, k) each, in order of distance, label and position."""
         k, _ = self._vote(n_neighbors)
-        found = Neighbours.join([*self._neighbours(X, k, named=True)]).named
-        assert found is not None
+        found = NamedRows.join([part.named for part in self._neighbours(X, k, named=True) if part.named])
         positions = np.array([int(name or 0) for name in found.ids.values])[found.ids.codes].reshape(-1, k)
         positions = positions if self._positions is None else self._positions[positions]
         return (
@@ -197,7 +197,8 @@ class KNeighbors(Classifier):
             raise UserError(f"n_neighbors is {k}, but there are only {self._places} training rows")
         searcher = memory.naming_searcher if named else memory.searcher
         block = memory.placed(queries, [self._schema.feature_names[place] for place in self._schema.numeric])
-        return (searcher.nearest(piece, int(k)) for piece in block.pieces(NEIGHBOURS_AT_ONCE // int(k)))
+        pieces = block.pieces(NEIGHBOURS_AT_ONCE // int(k))
+        return chain.from_iterable(searcher.in_parts(piece, int(k)) for piece in pieces)
 
     def _vote(self, k: int | None = None) -> tuple[int, str]:
         """Settle k and the weights of the votes: as given, or else as tuned, or else the usual ones."""

@@ -6,6 +6,7 @@ could matter, with the same arithmetic, so the choice among them cannot change t
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol, Self
@@ -18,12 +19,12 @@ from mrclassify.knn.index.duplicates import Copies, chance_of_a_copy
 from mrclassify.knn.index.kdtree import KdTree, quick_kd_tree
 from mrclassify.knn.index.scan import Scanner
 from mrclassify.knn.index.shard import Shard
-from mrclassify.knn.index.shortlist import MOST_PAIRS, Shortlist
+from mrclassify.knn.index.shortlist import MOST_ENTRIES, MOST_PAIRS, Shortlist, TooManyEntriesError
 from mrclassify.knn.index.sketch import Projection
 from mrclassify.knn.index.tree import Tree
 from mrclassify.knn.points import Points
 from mrclassify.summaries.neighbours import Neighbours
-from mrclassify.summaries.runs import chunks
+from mrclassify.summaries.runs import chunks, weighed_chunks
 
 METRICS = ("euclidean", "manhattan", "cosine")
 
@@ -87,8 +88,11 @@ class Index:
         self._method: Method | None = None
         self._asked = self._calls = self._next_trial = 0
 
-    @np.errstate(all="ignore")
     def nearest(self, queries: Points, k: int) -> Neighbours:
+        return Neighbours.join([*self.in_parts(queries, k)])
+
+    def in_parts(self, queries: Points, k: int) -> Iterator[Neighbours]:
+        """Answer the queries in order, in one part or more. A part stays small however many classes tie."""
         self._asked, self._calls = self._asked + len(queries), self._calls + 1
         method: Search
         if self._rows.bags:
@@ -99,17 +103,27 @@ class Index:
             method = self._method = self._choose(queries, k)
         size = min(MOST_PAIRS // 2 // k, _BATCH_CELLS // max(queries.width, 1))
         batches = [*chunks(len(queries), 1, size)]
-        parts = map(queries.take, batches) if len(batches) > 1 else [queries]
-        return Neighbours.join([self._answer(method, part.in_row_order()) for part in parts])
+        for part in map(queries.take, batches) if len(batches) > 1 else [queries]:
+            yield from self._answer(method, part.in_row_order())
 
-    def _answer(self, method: Search, queries: Points) -> Neighbours:
-        if len(queries) <= _FEW_QUERIES:
-            return method.nearest(queries)
-        copies = Copies.among(queries, np.zeros(len(queries), np.int8))
-        if len(copies.counts) == len(queries):
-            return _in_threads(method, queries, self._threads)
-        return _in_threads(method, queries.take(copies.firsts), self._threads).take(copies.groups)
+    def _answer(self, method: Search, queries: Points) -> Iterator[Neighbours]:
+        copies = Copies.among(queries, np.zeros(len(queries), np.int8)) if len(queries) > _FEW_QUERIES else None
+        if copies and len(copies.counts) == len(queries):
+            copies = None
+        try:
+            found = _in_threads(method, queries.take(copies.firsts) if copies else queries, self._threads)
+        except TooManyEntriesError:
+            found = None  # leaving the handler frees what was found
+        if found is None:
+            for chunk in chunks(len(queries), 1, len(queries) // 8):
+                yield from self._answer(method, queries.take(chunk))
+        elif copies:
+            groups = copies.groups
+            yield from (found.take(groups[chunk]) for chunk in weighed_chunks(found.sizes[groups], MOST_ENTRIES))
+        else:
+            yield found
 
+    @np.errstate(all="ignore")
     def _choose(self, queries: Points, k: int) -> Method:
         """Choose a method, switching to a faster one if it would by now have paid for itself."""
         method = self._method
@@ -165,7 +179,7 @@ class Index:
 
 def _in_threads(method: Search, queries: Points, threads: int) -> Neighbours:
     shares = [*chunks(len(queries), 1, max(-(-len(queries) // threads), _FEW_QUERIES))]
-    if len(shares) == 1:
+    if len(shares) <= 1:
         return method.nearest(queries)
     # Imported late, as most searches have one thread.
     from concurrent.futures import ThreadPoolExecutor

@@ -1,6 +1,6 @@
 """Searching one block of training rows for the neighbours of other blocks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -33,8 +33,17 @@ class Searcher:
         )
 
     def nearest(self, queries: Block, k: int) -> Neighbours:
+        """Answer a few queries. Each can have as many entries as there are classes, so stream any more."""
+        return Neighbours.join([*self.in_parts(queries, k)])
+
+    def in_parts(self, queries: Block, k: int) -> Iterator[Neighbours]:
+        """Answer any number of queries in order, in parts of bounded size."""
         pairs = zip(queries.categories, self._numbers, strict=True)
-        return self._index.nearest(self._points(queries, [text.recode(known, UNSEEN) for text, known in pairs]), k)
+        return self._index.in_parts(self._points(queries, [text.recode(known, UNSEEN) for text, known in pairs]), k)
+
+    def each(self, pieces: Sequence[Block], k: int) -> Iterator[Neighbours]:
+        """Search these pieces as one batch, which is faster, and answer each in turn."""
+        return Neighbours.recut(self.in_parts(Block.join(pieces), k), map(len, pieces))
 
     def blank(self, queries: Block) -> np.ndarray:
         """Count, for each query, the angles for which it has no direction. That is its distance from itself."""

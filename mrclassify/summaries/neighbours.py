@@ -6,7 +6,7 @@ A Euclidean distance is kept squared.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -194,6 +194,18 @@ class Neighbours:
             NamedRows.join(named) if named else None,
             _joined_weights(parts),
         )
+
+    @classmethod
+    def recut(cls, parts: Iterator[Self], sizes: Iterable[int]) -> Iterator[Self]:
+        """Cut a stream of one part or more into pieces with these numbers of queries."""
+        part, start = next(parts), 0
+        for size in sizes:
+            taken, end = [], start + size
+            while end > len(part):
+                taken.append(part.take(slice(start, None)))
+                start, end, part = 0, end - len(part), next(parts)
+            yield cls.join([*taken, part.take(slice(start, end))])
+            start = end
 
     def __len__(self) -> int:
         return len(self.sizes)

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from mrclassify.block import Text
-from mrclassify.knn.index import kdtree, scan, shortlist, tree
+from mrclassify.knn import search
+from mrclassify.knn.distance import Distance
+from mrclassify.knn.index import byte_product, kdtree, scan, shortlist, tree
 from mrclassify.knn.index.axes import every_width
 from mrclassify.knn.index.kdtree import KdTree
 from mrclassify.knn.index.shard import Shard
@@ -42,7 +44,16 @@ def near_ties(random):
     return table
 
 
+def far_queries(random):
+    """From some of these, no rows tie; from others all do, or all those with the same flag."""
+    table = smooth(random)
+    table[:, 1] = table[:, 1] > 0
+    table[np.arange(ROWS, len(table)), np.arange(QUERIES) % 2] = -(10.0 ** np.linspace(2, 16, QUERIES))
+    return table
+
+
 TABLES = {
+    "far queries": far_queries,
     "noise": lambda random: random.normal(size=SHAPE),
     "one column": lambda random: random.normal(size=(SHAPE[0], 1)),
     "timestamps": lambda random: 1.7e12 + np.round(100 * smooth(random)),
@@ -65,6 +76,18 @@ TABLES = {
 }
 
 
+@pytest.fixture(params=["floats", "bytes"])
+def any_product(request, monkeypatch):
+    if request.param == "bytes" and not byte_product.byte_product():
+        pytest.skip("this processor has no product of bytes")
+    uses_bytes = request.param == "bytes"
+    monkeypatch.setattr(
+        scan.Scanner,
+        "_bytes_pay",
+        lambda self, rows, queries: uses_bytes and rows >= 6 and queries and self.views[-1].distance.power == 2,
+    )
+
+
 def every_method(rows, labels, scale, metric, k, ids=None):
     """Their tiles are tiny and their cuts free, so that a small table meets all that a large one does."""
     plain, gathered = (Shard(rows, labels, scale, metric, ids, gather_copies=gather) for gather in (False, True))
@@ -80,6 +103,8 @@ def every_method(rows, labels, scale, metric, k, ids=None):
             methods += [Method.tiles(gathered, k, one), Method.tiles(plain, k, two)]
     for method in methods:
         method.scanner.costs = replace(method.scanner.costs, query=5, row=0, cell=20)
+    for method in methods[::2]:  # these count every crowd
+        method.scanner.full_costs = method.scanner.costs
     return methods
 
 
@@ -97,7 +122,7 @@ def assert_every_method_is_exact(rows, queries, scale, metric, k):
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("name", TABLES)
 @pytest.mark.parametrize(("k", "scaled"), [(1, False), (6, True)])
-def test_every_method_finds_what_brute_force_does(name, metric, k, scaled):
+def test_every_method_finds_what_brute_force_does(name, metric, k, scaled, any_product):
     random = np.random.default_rng(k)
     table = TABLES[name](random)
     scale = random.uniform(0.1, 2, table.shape[1]) if scaled else np.ones(table.shape[1])
@@ -118,7 +143,7 @@ def test_each_different_category_adds_one(numeric, categorical, values, metric):
 
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize(("size", "factor"), [(1e37, 1e-37), (1e37, 1e-44), (1e-38, 1e45), (1e-42, 1e-60)])
-def test_a_scale_may_lie_beyond_float32(size, factor, metric):
+def test_a_scale_may_lie_beyond_float32(size, factor, metric, any_product):
     table = (smooth(np.random.default_rng(0)) * 2 * size).astype(np.float32)
     scale = np.where(np.arange(COLUMNS) == 3, 0, factor)
 
@@ -157,12 +182,13 @@ def test_running_short_of_memory_changes_nothing(name, monkeypatch):
     assert_every_method_is_exact(points(table[:ROWS]), points(table[ROWS:]), np.ones(COLUMNS), "euclidean", 3)
 
 
-def test_every_method_names_the_first_rows_by_distance_label_and_id():
+@pytest.mark.parametrize("offset", [1, 2**50])
+def test_every_method_names_the_first_rows_by_distance_label_and_id(offset):
     random = np.random.default_rng(0)
     table = random.integers(2, size=(6, COLUMNS))[random.integers(6, size=ROWS + QUERIES)]
-    rows, queries, scale = points(table[:ROWS]), points(table[ROWS:] + 1), np.ones(COLUMNS)
+    rows, queries, scale = points(table[:ROWS]), points(table[ROWS:] + offset), np.ones(COLUMNS)
     labels, names = random.integers(20, size=ROWS), [f"r{row}" for row in random.permutation(ROWS)]
-    distances = distance_table(rows, queries, scale, "manhattan")
+    distances = distance_table(rows, queries, scale, "manhattan") * (offset == 1)  # from afar, all tie
     expected = [name for each in distances for *_, name in sorted(zip(each, labels, names, strict=True))[:4]]
 
     for method in every_method(rows, labels, scale, "manhattan", 4, Text(names, np.arange(ROWS))):
@@ -223,10 +249,10 @@ def test_scipys_tree_answers_just_when_its_trial_is_quick(query_seconds, is_chos
     table = np.random.default_rng(0).random((10_000, 3))
     index = Index(points(table[:5000]), np.zeros(5000, int), np.ones(3), metric)
 
-    with patch.object(KdTree, "search", autospec=True, side_effect=KdTree.search) as search:
+    with patch.object(KdTree, "search", autospec=True, side_effect=KdTree.search) as spy:
         index.nearest(points(table[5000:]), 3)
 
-    assert search.called == is_chosen
+    assert spy.called == is_chosen
 
 
 def test_enough_queries_choose_scipys_tree_even_before_scipy_is_imported(monkeypatch):
@@ -265,3 +291,46 @@ def test_copies_take_no_memory_for_each_query():
 
     assert entries(found) == [[(query / 1024, 0, 50_000), (query / 1024, 1, 50_000)] for query in range(1000)]
     assert peak < 20e6
+
+
+@pytest.mark.parametrize("distinct", [2, 600])
+def test_ties_among_many_classes_are_answered_in_small_parts(distinct, monkeypatch):
+    for module in shortlist, search:
+        monkeypatch.setattr(module, "MOST_ENTRIES", 2000)
+    index = Index(points(np.repeat([[0.0], [9]], 100, axis=0)), np.arange(200) % 100, np.ones(1), "manhattan")
+    places = np.arange(600) % distinct / 1024
+
+    parts = [*index.in_parts(points(places[:, None]), 5)]
+    pieces = [*Neighbours.recut(iter(parts), [0, 1, 299, 300])]
+
+    assert max(len(part.labels) for part in parts) <= 2100
+    assert [*map(len, pieces)] == [0, 1, 299, 300]
+    assert entries(Neighbours.join(pieces)) == [[(place, label, 1) for label in range(100)] for place in places]
+
+
+@pytest.mark.parametrize("value", [999_999, 1e9, 1e30])
+def test_far_queries_measure_few_pairs(value):
+    table = np.random.default_rng(0).normal(size=(20_100, 12))
+    table[20_000:, 0] = value
+    index = Index(points(table[:20_000]), np.arange(20_000) % 3, np.ones(12), "euclidean")
+
+    with patch.object(Distance, "between", autospec=True, side_effect=Distance.between) as between:
+        index.nearest(points(table[20_000:]), 5)
+
+    assert sum(len(call.args[2]) for call in between.call_args_list) < 100 * 100
+
+
+@pytest.mark.parametrize(("rows", "queries", "columns"), [(6, 1, 4), (7, 64, 8), (50, 77, 388)])
+def test_each_product_of_bytes_that_this_processor_has_is_exact(rows, queries, columns):
+    if not byte_product.byte_product():
+        pytest.skip("this processor has no product of bytes")
+    from llvmlite.binding import get_host_cpu_features
+
+    random = np.random.default_rng(0)
+    left, right = (random.integers(-127, 128, (count, columns), np.int8) for count in (rows, queries))
+    steps, norms, own = (np.float32(2.0 ** random.integers(3, size=count)) for count in (rows, rows, queries))
+    expected = norms[:, None] + steps[:, None] * own * (left.astype(int) @ right.T)
+
+    for shape in (shape for name, shape in byte_product._SHAPES.items() if get_host_cpu_features().get(name)):
+        scores = byte_product.ByteProduct(*shape).scores(left, left.sum(1, np.int32), steps, norms, right, own)
+        assert (scores == expected).all()

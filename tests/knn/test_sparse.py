@@ -68,7 +68,6 @@ def any_tiles(request, monkeypatch):
     if request.param == "small tiles":
         monkeypatch.setattr(sparse, "_MOST_ROWS", 150)
         monkeypatch.setattr(sparse, "_MOST_SCORES", 2000)
-        monkeypatch.setattr(sparse, "MOST_PAIRS", 20)
         monkeypatch.setattr(shortlist, "MOST_PAIRS", 50)
         monkeypatch.setattr(products, "_MEASURED_ENTRIES", 500)
 

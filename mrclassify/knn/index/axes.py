@@ -7,6 +7,8 @@ from math import sqrt
 import numpy as np
 
 from mrclassify.knn.distance import Reals
+from mrclassify.knn.index.byte_product import byte_product
+from mrclassify.knn.index.byte_tile import suits_bytes
 from mrclassify.knn.index.cells import Cell, Cut
 from mrclassify.knn.index.costs import Costs
 from mrclassify.knn.index.sketch import Projection, View, clipped_gaps
@@ -18,6 +20,7 @@ _MOST_CELLS = 32_000_000  # in the widest sketch of all the rows
 _SAMPLE_ROWS = 2048
 _TRIAL_QUERIES = 48
 _LEAF_ROWS = 600
+_BYTES_GAIN = 4
 _SKETCHES_SCANNED = 0.3  # a guess at the share of the rows that a tree of sketches leaves to be scanned
 
 
@@ -35,6 +38,7 @@ def best_projection(rows: View, queries: Points, asked: int, k: int) -> Projecti
     if not _may_pay_off(rows, asked):
         return None
     count, costs = len(rows.points), Costs.of(rows)
+    quickest_pair = costs.pair / (_BYTES_GAIN if suits_bytes(rows) and byte_product() else 1)
     trial_rows = View(rows.points.sample(_SAMPLE_ROWS, seed=1), rows.distance)
     trial_queries = View(queries.sample(_TRIAL_QUERIES), rows.distance)
     thinning = count / len(trial_rows.points)
@@ -54,7 +58,7 @@ def best_projection(rows: View, queries: Points, asked: int, k: int) -> Projecti
 
     candidates = every_width(rows)
     totals = [*map(total_cost, candidates.sketch(trial_rows), candidates.sketch(trial_queries))]
-    if min(totals) > 0.6 * scanned * count * costs.pair:
+    if min(totals) > 0.6 * scanned * count * quickest_pair:
         return None
     best = candidates.axes[int(np.argmin(totals))]
     # A far narrower sketch goes first, and rules out most tiles for most queries.

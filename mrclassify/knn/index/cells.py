@@ -45,10 +45,14 @@ class Cut:
     above: Cell
 
     @classmethod
-    def through(cls, cell: Cell, points: Points, distance: Distance) -> Self:
-        """Cut a cell at the mean of a sample, which falls between clusters and separates outliers."""
+    def through(cls, cell: Cell, points: Points, distance: Distance, far: Points | None = None) -> Self:
+        """Cut a cell at the mean of a sample, which falls between clusters and separates outliers.
+
+        far: some queries that lie far out, and gain most from a cut in the column that puts them there.
+        """
         sample = cell.rows[:: isqrt(cell.size) // 2 + 1]
-        column = int(_separations(points.take(sample), distance).argmax())
+        some = points.take(sample)
+        column = int((_gains_from_afar(some, far, distance) if far else _separations(some, distance)).argmax())
         values = points.column(column, cell.rows)
         low = values <= points.column(column, sample).sum() / len(sample)
         sides = [low.nonzero()[0], (~low).nonzero()[0]]
@@ -77,6 +81,12 @@ def _separations(sample: Points, distance: Distance) -> Floats:
             separations, 4 * share * (1 - share) * (1 if distance.penalties is None else distance.penalties)
         )
     return separations
+
+
+def _gains_from_afar(sample: Points, queries: Points, distance: Distance) -> Floats:
+    """(numeric columns,): how far out the queries lie in each, times the rows' spread in it."""
+    spreads, offsets = (np.abs(distance.gaps(each.numbers, sample.numbers[0])) for each in (sample, queries))
+    return spreads.mean(axis=0) * (offsets / offsets.max(axis=1, keepdims=True)).mean(axis=0)
 
 
 def _extent(values: Floats) -> tuple[float, float]:

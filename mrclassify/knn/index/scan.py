@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
-from mrclassify.knn.distance import Precision
+from mrclassify.knn.index.byte_product import QUERIES_AT_ONCE, Demand
+from mrclassify.knn.index.byte_tile import ByteTile, suits_bytes
 from mrclassify.knn.index.costs import Costs
 from mrclassify.knn.index.shortlist import Shortlist
 from mrclassify.knn.index.sketch import Projection, View
@@ -21,7 +23,12 @@ _MOST_CELLS = 1 << 21
 _CACHED_CELLS = 1 << 19
 _MOST_ROWS = 1 << 13
 
-Tiles = dict[int, Tile]  # the same rows in each view that has been needed so far
+_FAR = 2.0**10  # times a tile's radius
+_LARGEST_RADIUS = 1e30  # beyond it, the rows may be what overflows
+_LEAST_BYTE_ROWS = 512
+_LEAST_BYTE_QUERIES = 48
+
+Tiles = dict[tuple[int, type], Tile]  # the same rows in each view and type that has been needed so far
 
 
 @dataclass(frozen=True)
@@ -30,9 +37,14 @@ class QueryBatch:
 
     views: list[View]
     shortlist: Shortlist
+    far: NDArray[np.bool_]  # (queries,): those found to lie too far from the rows for float32
 
     def __len__(self) -> int:
         return len(self.shortlist.reach)
+
+    def effort(self, queries: Ints) -> int:
+        """Count these queries, each far one as the many ordinary ones that take as long to scan."""
+        return len(queries) + 15 * int(np.count_nonzero(self.far[queries]))
 
     def reach(self, view: int, queries: Ints) -> Floats:
         return self.views[view].highest_floors(queries, self.shortlist.reach[queries])
@@ -44,10 +56,11 @@ class Scanner:
         self.views = self._views(rows)
         self._full = len(self.views) - 1  # the view of the full rows
         self.costs = Costs.of(self.views[max(self._full - 1, 0)])  # of the view in which most work is done
+        self.full_costs = Costs.of(rows)
         self.largest_tile = min(_MOST_CELLS // max(rows.points.columns, 1), max(_MOST_ROWS, 4 * k))
 
     def batch(self, queries: Points, shortlist: Shortlist) -> QueryBatch:
-        return QueryBatch(self._views(View(queries, self.views[-1].distance)), shortlist)
+        return QueryBatch(self._views(View(queries, self.views[-1].distance)), shortlist, np.zeros(len(queries), bool))
 
     def search(self, batch: QueryBatch) -> None:
         """Scan every row, and keep nothing for later."""
@@ -57,16 +70,62 @@ class Scanner:
         for chunk in chunks(len(rows), 1, size):
             self.scan(np.arange(chunk.start, chunk.stop), {}, batch, np.arange(len(batch)))
 
-    def scan(self, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> None:
-        """Offer the shortlist each pair of these rows and queries that may be within reach. Fills in `tiles`."""
-        if self._full and np.isfinite(batch.shortlist.reach[active[0]]):  # sketches need a reach to compare with
+    def scan(self, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints, may_cut: bool = False) -> Ints:
+        """Offer the shortlist each pair of these rows and queries that may be within reach. Fills in `tiles`.
+
+        If the rows may be cut, the queries that need smaller tiles are left undone, and returned.
+        """
+        is_far = batch.far[active]
+        for_smaller, for_finer, active = [active[:0]], [active[is_far]], active[~is_far]
+        if self._full and np.isfinite(batch.shortlist.reach[active[:1]]).all():  # sketches need a reach to compare with
             for view in range(self._full - 1):
                 active = self._filter_queries(view, rows, tiles, batch, active)
             active = self._measure_scattered(self._full - 1, rows, tiles, batch, active)
+        if self._bytes_pay(len(rows), len(active)):
+            active = self._scan_bytes(rows, tiles, batch, active)
+        shortlist, costs = batch.shortlist, self.full_costs
         for estimates in self._estimates(self._full, rows, tiles, batch, active):
-            if not batch.shortlist.add_estimates(estimates):
-                finer = tiles[self._full] = self._tile(self._full, rows, np.float64)
-                batch.shortlist.add_estimates(finer.estimates(batch.views[-1].points, estimates.queries))
+            places, crowded = shortlist.admitted(estimates, estimates.stacks / 2)
+            if np.count_nonzero(crowded) * len(rows) * costs.measure / 4 < 2 * costs.cell + len(rows) * costs.row:
+                shortlist.add(estimates, places)
+                continue
+            shortlist.add(estimates, places, crowded)
+            radius = tiles[self._full, np.float32].radius
+            far = (estimates.slacks > _FAR * estimates.error * radius) & (0 < radius < _LARGEST_RADIUS)
+            blurred = estimates.are_blurred(shortlist.reach[estimates.queries]) & ~far & may_cut
+            batch.far[estimates.queries[crowded & far]] = True
+            for_smaller.append(estimates.queries[crowded & blurred])
+            for_finer.append(estimates.queries[crowded & ~blurred])
+        self._scan_crowded(rows, tiles, batch, np.concatenate(for_finer))
+        return np.concatenate(for_smaller)
+
+    def _scan_crowded(self, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> None:
+        if len(active):
+            tile = self._tile(self._full, rows, tiles, batch, np.float64)
+            active = batch.shortlist.add_whole(active, tile.rows, *tile.bounds(batch.views[-1].points, active))
+        for estimates in self._estimates(self._full, rows, tiles, batch, active, np.float64):
+            batch.shortlist.add_crowded(estimates)
+
+    def _bytes_pay(self, rows: int, queries: int) -> bool:
+        is_large = rows >= max(_LEAST_BYTE_ROWS, 100 * self.k) and queries >= _LEAST_BYTE_QUERIES
+        return is_large and suits_bytes(self.views[-1]) and Demand.is_met(self.full_costs.scan(rows, queries))
+
+    def _scan_bytes(self, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:
+        """Scan a tile of bytes. Returns the queries for which it is too rough."""
+        tile, costs = self._tile(self._full, rows, tiles, batch, np.int8), self.full_costs
+        assert isinstance(tile, ByteTile)
+        most = max(costs.scan(len(rows), 1) / costs.measure, 12 * self.k)
+        size = max(_MOST_SCORES // len(rows) // QUERIES_AT_ONCE, 1) * QUERIES_AT_ONCE
+        left = [active[:0]]
+        for start in range(0, len(active), size):
+            if tile.is_too_rough:
+                return np.concatenate([*left, active[start:]])
+            estimates = tile.estimates(batch.views[-1].points, active[start : start + size])
+            places, crowded = batch.shortlist.admitted(estimates, min(most, estimates.stacks / 2))
+            batch.shortlist.add(estimates, places, crowded)
+            left.append(estimates.queries[crowded])
+            tile.is_too_rough = 2 * int(crowded.sum()) > max(len(crowded), _LEAST_BYTE_QUERIES)
+        return np.concatenate(left)
 
     def _filter_queries(self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:
         """Keep the queries that have some row within reach in this sketch."""
@@ -77,11 +136,11 @@ class Scanner:
 
     def _measure_scattered(self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:
         """Measure the pairs that this sketch admits. Returns the queries with so many that a full tile is quicker."""
-        costs, left = Costs.of(self.views[-1]), [active[:0]]
+        costs, left = self.full_costs, [active[:0]]
         for estimates in self._estimates(view, rows, tiles, batch, active):
             reach = batch.reach(view, estimates.queries)
             places = estimates.stacks_within(reach)
-            if self._full in tiles or 2 * len(places) * costs.measure > len(rows) * costs.row:
+            if (self._full, np.float32) in tiles or 2 * len(places) * costs.measure > len(rows) * costs.row:
                 owners = places % len(reach)
                 too_many = min(costs.scan(len(rows), 1) / costs.measure, estimates.stacks / 2)
                 crowded = np.bincount(owners, minlength=len(reach)) > too_many
@@ -90,15 +149,22 @@ class Scanner:
             batch.shortlist.measure(estimates.pairs(places, reach))
         return np.concatenate(left)
 
-    def _estimates(self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Iterator[Estimates]:
+    def _estimates(
+        self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints, kind: type = np.float32
+    ) -> Iterator[Estimates]:
         queries = batch.views[view].points
         for chunk in chunks(len(active), len(rows) + queries.columns, _MOST_SCORES):
-            if view not in tiles:
-                tiles[view] = self._tile(view, rows, np.float32)
-            yield tiles[view].estimates(queries, active[chunk])
+            yield self._tile(view, rows, tiles, batch, kind).estimates(queries, active[chunk])
 
-    def _tile(self, view: int, rows: Ints, precision: Precision) -> Tile:
-        return Tile(self.views[view].points, rows, self.views[view].distance, self.k, precision)
+    def _tile(self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, kind: type) -> Tile:
+        """Get a tile of int8, float32 or float64, making it if need be. The last is for counting crowds."""
+        if (view, kind) not in tiles:
+            points, distance = self.views[view].points, self.views[view].distance
+            if kind is np.float64:
+                tiles[view, kind] = Tile(points, batch.shortlist.shard.in_order(rows), distance, self.k, np.float64)
+            else:
+                tiles[view, kind] = (ByteTile if kind is np.int8 else Tile)(points, rows, distance, self.k, np.float32)
+        return tiles[view, kind]
 
     def _views(self, full: View) -> list[View]:
         return [*self.projection.sketch(full), full] if self.projection else [full]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -64,6 +65,18 @@ class Shard:
         if isinstance(self.rows.points, Directions):
             return Directions.of(queries, self.rows.points.scale, are_queries=True).take(slice(None))
         return queries
+
+    @property
+    def is_named(self) -> bool:
+        return self._ids is not None
+
+    def in_order(self, rows: Ints) -> Ints:
+        """Sort these rows by label, and then by their first id."""
+        return rows[np.lexsort((self._first_ids[rows], self.labels[rows]))]
+
+    @cached_property
+    def _first_ids(self) -> Ints:
+        return in_text_order(self._ids).codes[self._id_starts] if self._ids else np.broadcast_to(0, len(self.labels))
 
     def neighbours(self, k: int, queries: int, query_numbers: Ints, row_numbers: Ints, distances: Floats) -> Neighbours:
         """Select the nearest among the given (pairs,), which must all differ."""

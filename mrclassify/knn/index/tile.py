@@ -14,7 +14,7 @@ Either way, with g = (4n + 24) u, an estimate is within 3g N(q) + 2g d of the di
 *slack*, is known for each query, and no outlying row can spoil it. The spare roundings in g pay for
 adding the categories' penalties, and for products of errors. Underflow costs at most `tiny` a column, which joins
 the slack. A query for which a sum could overflow gets an infinite slack. Where slacks are too wide to be of use, the
-search asks for a float64 tile.
+search makes smaller tiles, or a float64 one.
 """
 
 from __future__ import annotations
@@ -115,12 +115,9 @@ class Estimates:
         """(queries,) each: a score between these two has its floor above `low` and its ceiling below `high`."""
         return low * (1 + self.error) + self.slacks - self.bases, high * (1 - self.error) - self.slacks - self.bases
 
-    def are_imprecise(self, places: Ints, reach: Floats) -> bool:
-        """Whether wide slacks are the reason that a large share of the stacks is admitted."""
-        if self.scores.dtype == np.float64 or 4 * len(places) < self._least.size:
-            return False
-        wide = self.slacks * 256 >= reach
-        return bool(4 * np.count_nonzero(wide[places % len(self.queries)]) >= self._least.size)
+    def are_blurred(self, reach: Floats) -> NDArray[np.bool_]:
+        """(queries,): whether the tile is so much larger than each one's reach that the slack matters."""
+        return (self.slacks * 256 >= reach) & (self.slacks > 2.0**-100)
 
     def _limits(self, reach: Floats) -> Reals:
         # Rounding keeps order, so a score below the limit is not above the rounded limit. Padding scores inf.
@@ -132,27 +129,20 @@ class Tile:
     """Some rows, prepared for estimates. Columns in which they all agree go into the bases, at no cost per pair."""
 
     def __init__(self, shard: Points, rows: Ints, distance: Distance, k: int, precision: Precision) -> None:
-        """Build a tile of the shard's rows with these numbers, which are in rising order."""
-        points = shard.take(slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows)
+        """Build a tile of the shard's rows with these numbers."""
+        is_run = rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
+        points = shard.take(slice(rows[0], rows[-1] + 1) if is_run else rows)
         self.rows, self.precision, self._distance = rows, precision, distance
         self.layers = layers_for(len(rows), k)
         self.error = (4 * points.columns + 24) * float(np.finfo(precision).eps) / 2
         self._underflow = (points.columns + 8) * float(np.finfo(precision).tiny)
-        self._origin = points.numbers[len(rows) // 2].copy()
+        self._origin = self._origin_for(points.numbers)
         gaps = distance.gaps(points.numbers, self._origin, precision)
         norms = distance.norms(gaps)
-        self._safe_norm = float(np.finfo(precision).max) / 16 - norms.max()
+        self.radius = float(norms.max())  # the greatest N(x)
+        self._safe_norm = float(np.finfo(precision).max) / 16 - self.radius
         self._varying = _varying_columns(gaps)
-        gaps = self._narrowed(gaps)
-        # The last column is the row's own part of the score.
-        self._table = np.empty((len(rows) + -len(rows) % self.layers, gaps.shape[1] + 1), precision)
-        table, padding = self._table[: len(rows)], self._table[len(rows) :]
-        if distance.power == 2:
-            np.multiply(gaps, -2, out=table[:, :-1])
-            table[:, -1] = norms
-        else:
-            table[:, :-1], table[:, -1] = gaps, -_sums(gaps)
-        padding[:, :-1], padding[:, -1] = 0, np.inf
+        self._prepare(self._narrowed(gaps), norms, len(rows) + -len(rows) % self.layers)
         self._shared = (points.categories == points.categories[0]).all(axis=0)
         self._shared_codes = points.categories[0, self._shared]
         self._codes = points.categories[:, ~self._shared]
@@ -166,8 +156,8 @@ class Tile:
         points = batch.take(queries)
         gaps = self._distance.gaps(points.numbers, self._origin, self.precision)
         norms = self._distance.norms(gaps)
-        scores, bases = (self._euclidean if self._distance.power == 2 else self._manhattan)(gaps, norms)
         slacks = norms * (3 * self.error) + self._underflow
+        scores, bases = self._scores(gaps, norms, slacks)
         if len(self._shared_codes):
             bases += self._distance.of_categories(points.categories[:, self._shared], self._shared_codes, self._shared)
         if self._codes.size:
@@ -179,6 +169,31 @@ class Tile:
         return Estimates(
             self.rows, queries, scores.reshape(self.layers, -1, len(queries)), bases, slacks, 2 * self.error
         )
+
+    def bounds(self, batch: Points, queries: Ints) -> tuple[Floats, Floats]:
+        """A floor and a ceiling for all the rows at once, by the triangle inequality. They are close only from afar."""
+        points, power = batch.take(queries), self._distance.power
+        lengths = self._distance.norms(self._distance.gaps(points.numbers, self._origin)) ** (1 / power)
+        spread = 1.01 * (self.radius + self._underflow) ** (1 / power) + self.error * lengths
+        return np.maximum(lengths - spread, 0) ** power, (lengths + spread) ** power + points.categories.shape[1]
+
+    def _origin_for(self, numbers: NDArray) -> NDArray:
+        return numbers[len(numbers) // 2].copy()
+
+    def _prepare(self, gaps: Reals, norms: Floats, height: int) -> None:
+        # The last column is the row's own part of the score.
+        self._table: NDArray = np.empty((height, gaps.shape[1] + 1), self.precision)
+        table, padding = self._table[: len(gaps)], self._table[len(gaps) :]
+        if self._distance.power == 2:
+            np.multiply(gaps, -2, out=table[:, :-1])
+            table[:, -1] = norms
+        else:
+            table[:, :-1], table[:, -1] = gaps, -_sums(gaps)
+        padding[:, :-1], padding[:, -1] = 0, np.inf
+
+    def _scores(self, gaps: Reals, norms: Floats, slacks: Floats) -> tuple[Reals, Floats]:
+        """Compute the numeric columns' scores, (rows, queries), and bases. Any further error is added to `slacks`."""
+        return (self._euclidean if self._distance.power == 2 else self._manhattan)(gaps, norms)
 
     def _penalties(self, queries: Ints) -> NDArray:
         """(rows, queries), from the categorical columns in which the rows differ among themselves."""
