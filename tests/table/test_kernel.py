@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from decimal import Decimal, localcontext
+from itertools import product
 from math import nextafter
 from random import Random
 
@@ -56,7 +57,10 @@ def fraction(random):
         between = (Decimal(size) + Decimal(nextafter(size, 0))) / 2  # the hardest to round
     tie = f"{2**53 + 2 * random.randrange(1000) + 1}{random.choice(['', '.0', '.001', '0e-1'])}"
     typed = f"{whole(random)}.{digits(random, 15)}{random.choice(['', '', 'e5', 'E-12', 'e+100'])}"
-    return random.choice([repr(size), f"{size:.18e}", f"{size % 1000:.3f}", str(between), tie, typed, whole(random)])
+    short = f"{random.gauss(0, 1) * 10 ** random.randrange(6):.{random.randrange(8)}f}"
+    return random.choice(
+        [short, short, repr(size), f"{size:.18e}", f"{size % 1000:.3f}", str(between), tie, typed, whole(random)]
+    )
 
 
 def words(random):
@@ -103,6 +107,16 @@ def test_categories_and_strings_are_arrows(kernel, seed):
 
     assert grid.categories(places, 0) == lines.parsed(dict.fromkeys(places, DISTINCT), [], ".")
     assert grid.strings(places[0]).to_pylist() == columns[places[0]]
+
+
+@pytest.mark.parametrize("kind", [pa.int64(), pa.float64()])
+def test_every_short_jumble_of_digits_and_signs_is_read_as_arrow_reads_it(kernel, kind):
+    for cell in ("".join(letters) for length in range(1, 5) for letters in product("07.-e", repeat=length)):
+        lines = lines_of([[cell]], ",")
+
+        numbers, arrays = Grid.of(lines, kernel).numbers({0: kind}, [0], [], "."), lines.parsed({0: kind}, [], ".")
+
+        assert numbers is None if lines.may_hold_codes or not arrays else numbers.tolist() == [arrays[0].to_pylist()]
 
 
 def test_the_table_of_hashes_grows_to_hold_any_number_of_categories(kernel):

@@ -35,12 +35,16 @@ MOST_PROBES = 256  # so that cells made to collide cannot take quadratic time
 MOST_POWER = 200  # of ten; within it, no number overflows or loses precision near zero
 NEWLINE, SPACE, PLUS, MINUS, ZERO, LOWER_E = b"\n +-0e"
 
-ONE, TOO_LONG, SCRAMBLER = uint64(1), ~uint64(0), uint64(0x9E3779B97F4A7C15)
+ONE, EACH_BYTE, TOO_LONG, SCRAMBLER = uint64(1), uint64(0x0101010101010101), ~uint64(0), uint64(0x9E3779B97F4A7C15)
 MOST_DIGITS = np.where(np.arange(256) == ZERO, 1, 32).astype(np.uint8)  # by the first of them: 007 may be a code
-LEAST = np.array([0, 0, *(10**power for power in range(1, 8))], uint64)  # by length, with no leading zero
 SIGNS = np.array([1.0, -1.0])
 EXACT_TENS = np.array([float(10**power) for power in range(23)])
 KEPT_BYTES = (np.tri(33, 32, -1, np.uint8) * np.uint8(255)).view(uint64)  # (length, word): masks for 32 bytes
+
+# (length, decimals): the least that a short number's digits can be, if it starts with a digit and no spare zero.
+_LENGTHS, _DECIMALS = np.mgrid[:9, :9]
+_WHOLE, _COUNTS = np.where(_DECIMALS < 8, [_LENGTHS - _DECIMALS - 1, _LENGTHS - 1], _LENGTHS)
+LEAST = np.select([_WHOLE < 1, _WHOLE > 1], [10**8, 10 ** np.maximum(_COUNTS - 1, 0)], 0)
 
 # Each power of ten is a little over its 64 leading bits, times a power of two.
 _POWERS = [Fraction(10) ** power for power in range(-MOST_POWER, MOST_POWER + 1)]
@@ -85,9 +89,9 @@ def read_numbers(
             cell, mark = row * width + places[column], marks[column]
             at, end = ends[cell] + 1, ends[cell + 1]
             negative = text[at] == MINUS
-            short = _short_number(text, at + negative, end - at - negative) if mark < 0 else -1
-            if short >= 0:
-                out[column * rows + row] = short * (1 - 2 * negative)
+            size = _short_number(text, at + negative, end - at - negative, mark)
+            if size >= 0:
+                out[column * rows + row] = size * SIGNS[uint64(negative)] + 0.0  # adding zero turns -0.0 into 0.0
             else:
                 value = _number(text, at, end, mark)
                 out[column * rows + row] = value
@@ -96,17 +100,29 @@ def read_numbers(
 
 
 @_inlined
-def _short_number(text: Bytes, at: int, length: int) -> int:
-    """Read 1 to 8 bare digits, in a third of the time that `_number` takes. Returns -1 for any other cell."""
+def _short_number(text: Bytes, at: int, length: int, mark: int) -> float:
+    """Read up to 8 bytes of digits and a mark, in half the time that `_number` takes. Returns -1 for any other cell."""
     if not 0 < length <= 8:
-        return -1
-    word = (word_at(text, at) ^ uint64(0x3030303030303030)) << uint64(64 - 8 * length)
-    if (word | word + uint64(0x7676767676767676)) & uint64(0x8080808080808080):  # some byte is above 9
-        return -1
+        return -1.0
+    word = (word_at(text, at) ^ uint64(ZERO) * EACH_BYTE) << uint64(64 - 8 * length)
+    stops = (word | word + uint64(0x76) * EACH_BYTE) >> uint64(7) & EACH_BYTE  # a 1 in each byte above 9
+    if mark < 0:
+        digits = _joined(word)
+        return float(digits) if not stops and digits >= LEAST[uint64(length), 8] else -1.0
+    word ^= stops * uint64(mark ^ ZERO)
+    if stops & (stops - ONE) | word & stops * uint64(255):  # there are two, or one is not the mark
+        return -1.0
+    decimals = uint64(leading_zeros(stops) >> 3)  # 8 if there is no mark
+    digits = _joined(word + (word & (stops - uint64(stops != 0))) * uint64(255))  # those before it move into its place
+    return digits / EXACT_TENS[decimals & uint64(7)] if digits >= LEAST[uint64(length), decimals] else -1.0
+
+
+@_inlined
+def _joined(word: uint64) -> np.int64:
+    """Make one number of eight digits: first pairs, then fours, then all."""
     word = word * uint64(10 << 8 | 1) >> uint64(8) & uint64(0x00FF00FF00FF00FF)
     word = word * uint64(100 << 16 | 1) >> uint64(16) & uint64(0x0000FFFF0000FFFF)
-    word = word * uint64(10000 << 32 | 1) >> uint64(32)
-    return int(np.int64(word)) if word >= LEAST[uint64(length)] else -1
+    return np.int64(word * uint64(10000 << 32 | 1) >> uint64(32))
 
 
 @_inlined
@@ -143,7 +159,7 @@ def _number(text: Bytes, at: int, end: int, mark: int) -> float:
         size = _rounded(digits, power)
         if size == np.inf or (mark < 0 and whole > 18):  # which may not fit int64
             return np.inf
-    return size * SIGNS[uint64(negative)] + 0.0  # adding zero turns -0.0 into 0.0
+    return size * SIGNS[uint64(negative)] + 0.0
 
 
 @_inlined

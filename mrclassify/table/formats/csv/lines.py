@@ -58,7 +58,7 @@ class CsvLines:
             starts = (zero == ord("0")) & ((before <= ord('"')) | (before == delimiter))
             if (starts & (after >= ord("0")) & (after != delimiter)).any():
                 return True
-        return self.data[0] == ord("0") and self.data[1] >= ord("0")
+        return self.data[0] == ord("0") and ord("0") <= self.data[1] != delimiter
 
     @property
     def _spaces_a_quote(self) -> bool:
