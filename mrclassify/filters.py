@@ -121,7 +121,7 @@ class Filter:
             try:
                 return plan_from_inspection(json.load(file), labelled)
             except ValueError as error:
-                raise UserError(f"{file.name} is not what `mrclassify inspect --json` prints: {error}") from error
+                raise UserError(f"{file.name} is no usable output of `mrclassify inspect --json`: {error}") from error
 
     @cached_property
     def model(self) -> Model:
