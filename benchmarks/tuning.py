@@ -24,6 +24,7 @@ from mrclassify.estimators import KNeighbors, NaiveBayes
 
 MOST_ROWS = 35_000
 JUDGED_ROWS = 3000  # folds of ten are judged until they hold so many
+SHUFFLED_ROWS = 1000
 # Without the penalty, boosting diverges on the tiny classes of nursery and KDD 99, and is too easy to beat.
 BOOSTING = HistGradientBoostingClassifier(l2_regularization=1, early_stopping=False, random_state=0)
 METHODS = {"Naive Bayes": NaiveBayes, "k-NN": KNeighbors}
@@ -87,7 +88,7 @@ def tables() -> None:
 def shuffled() -> None:
     leads: dict[str, dict[str, float]] = {method: {} for method in METHODS}
     for name, table, labels in all_tables():
-        table, labels = table[:JUDGED_ROWS], labels.sample(frac=1, random_state=0, ignore_index=True)[:JUDGED_ROWS]
+        table, labels = table[:SHUFFLED_ROWS], labels.sample(frac=1, random_state=0, ignore_index=True)[:SHUFFLED_ROWS]
         for method, make in METHODS.items():
             baseline = labels.value_counts(normalize=True).max()
             leads[method][name] = 100 * (judged(make(tune=True), table, labels).right.mean() - baseline)

@@ -26,7 +26,7 @@ SEARCHED_CELLS = 400_000  # in the rows that they are compared with, unless that
 MOST_COPIES = 50  # of one row: more would change no vote
 FEWEST_ROWS = 20  # distinct ones, to learn weights from
 FOLDS = 2
-MARGIN = 1.0  # in standard errors, by which the plain settings must lose
+MARGIN = 2.0  # in standard errors, by which the plain settings must lose to the best of so many
 
 
 @dataclass(frozen=True)
