@@ -19,6 +19,7 @@ from mrclassify.table.formats.expected import Expected
 from mrclassify.table.infer.decide import decided
 from mrclassify.table.infer.evidence import Evidence
 from mrclassify.table.infer.given import declared_kinds, given_roles
+from mrclassify.table.infer.keys import is_counter_name
 from mrclassify.table.infer.settle import check_target, revised
 from mrclassify.table.kinds import Prose, Sparse
 from mrclassify.table.options import TableOptions
@@ -29,6 +30,7 @@ from mrclassify.table.schema import Schema
 from mrclassify.wording import listed
 
 SAMPLE_BYTES = 1 << 19
+LARGER_SAMPLE = 6  # times as many
 GLANCE_BYTES = 1 << 11  # of each file beyond the sample
 SAMPLE_FILES = 8
 SAMPLE_ROUNDS = 3  # a revision may change which rows have labels
@@ -39,7 +41,17 @@ def plan_training(sources: Sequence[Source], options: TableOptions) -> ReadPlan:
     probes = probe_training(sources, options)
     plan, census = sampled(outline_training(probes, options), probes)
     check_target(plan, census, whole=False)
+    if _may_have_false_keys(plan):  # a larger sample costs far less than reading the table twice
+        probes = probe_training(sources, options, LARGER_SAMPLE * SAMPLE_BYTES)
+        plan, _ = sampled(outline_training(probes, options), probes)
     return plan
+
+
+def _may_have_false_keys(plan: ReadPlan) -> bool:
+    """Whether a column may look like a key only because it has more categories than the sample has rows."""
+    unnamed = (name for name in plan.schema.keys if not is_counter_name(name))
+    is_large = plan.files[0].size > 4 * LARGER_SAMPLE * SAMPLE_BYTES
+    return is_large and any(plan.places[name] not in plan.counters for name in unnamed)
 
 
 def plan_scoring(
@@ -57,17 +69,17 @@ def check_ids(options: TableOptions, *plans: ReadPlan) -> None:
             names.require(column, plans[-1].columns, "--id", plans[-1].files[0].name)
 
 
-def probe_training(sources: Sequence[Source], options: TableOptions) -> list[Probe]:
+def probe_training(sources: Sequence[Source], options: TableOptions, size: int | None = None) -> list[Probe]:
     """Probe each file that is not blank. The first names the columns."""
-    parts = partitions_of(sources, options.named_columns)
+    parts, size = partitions_of(sources, options.named_columns), size or SAMPLE_BYTES
     for number in range(len(sources)):
-        for first in _probes(sources[number : number + 1], parts[number:], options, None, SAMPLE_BYTES):
+        for first in _probes(sources[number : number + 1], parts[number:], options, None, size):
             order = first.filled_columns
             optional = {names.find(column, order) for column in options.ignore}
             sparse = next((name for name, kind in first.kinds.items() if kind == Sparse.kind), "")
             expected = Expected([order], [name for name in order if name not in optional], first.named, sparse=sparse)
             rest = number + 1
-            return [first, *_probes(sources[rest:], parts[rest:], options, expected, SAMPLE_BYTES - first.file.size)]
+            return [first, *_probes(sources[rest:], parts[rest:], options, expected, size - first.file.size)]
     raise UserError(f"{sources[0].name} is empty, so there are no rows to train on")
 
 

@@ -63,6 +63,14 @@ def test_other_columns_are_kept(desk, small_sample, name, cells):
     assert name in desk.train(table(name, cells), cuts=3, target="y").kinds
 
 
+def test_categories_that_all_differ_in_the_first_sample_cost_no_second_pass(desk, monkeypatch):
+    monkeypatch.setattr("mrclassify.table.planning.SAMPLE_BYTES", 2048)
+
+    reading = desk.train(table("shop", [f"s{row % 300}" for row in range(6000)]), target="y")
+
+    assert (reading.kinds["shop"], reading.passes) == ("categorical", 1)
+
+
 def test_rows_without_labels_do_not_hide_a_row_number(desk):
     text = "n,x,y\n" + "".join(f"{n},{n % 3},{'AB'[n % 2] * (n % 9 > 1)}\n" for n in range(1, 200) if n)
     assert desk.train(text.replace(",\n", ",A\n", 30)).table.schema.keys == ("n",)
