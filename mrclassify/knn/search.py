@@ -42,7 +42,7 @@ class Search(Protocol):
 
 @dataclass(frozen=True)
 class Method:
-    """One way to search a shard: a plain scan, a tree of tiles with or without sketches, or SciPy's tree."""
+    """One way to search a shard: a plain scan, a tree of tiles with or without sketches, or the compiled tree."""
 
     shard: Shard
     scanner: Scanner
@@ -143,7 +143,8 @@ class Index:
     def _best_in_trials(self, tiles: Method, queries: Points, k: int) -> Method:
         shard = tiles.shard
         some = shard.comparable(queries.sample(_FEW_QUERIES))
-        if tree := quick_kd_tree(shard.rows, some, self._asked, k):
+        assert isinstance(tiles.tree, Tree)
+        if tree := quick_kd_tree(shard.rows, some, self._asked, k, tiles.tree):
             return replace(tiles, tree=tree)
         if projection := best_projection(shard.rows, some, self._asked, k):
             return Method.tiles(shard, k, projection)

@@ -1,7 +1,6 @@
 import pickle
 import tracemalloc
 from dataclasses import replace
-from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -16,6 +15,7 @@ from mrclassify.knn.index.kdtree import KdTree
 from mrclassify.knn.index.shard import Shard
 from mrclassify.knn.index.sketch import Projection
 from mrclassify.knn.search import METRICS, Index, Method
+from mrclassify.machine_code import processor_has
 from mrclassify.summaries.neighbours import Neighbours
 from tests.knn.reference import distance_table, entries, nearest, points
 
@@ -94,8 +94,10 @@ def every_method(rows, labels, scale, metric, k, ids=None):
     with patch.object(scan, "_MOST_ROWS", 40):
         methods = [Method.scan(plain, k), Method.tiles(plain, k)]
     methods.append(Method.tiles(gathered, k))
-    if not rows.categories.size:
-        methods += [replace(Method.scan(shard, k), tree=KdTree(shard.rows, k)) for shard in (plain, gathered)]
+    if not rows.categories.size and (kernel := kdtree.LOADER.kernel_for(1 << 40)):
+        for tiles in Method.tiles(plain, k), Method.tiles(gathered, k):
+            methods.append(replace(tiles, tree=KdTree(tiles.shard.rows, k, kernel, tiles.tree)))
+        methods[-1].tree._fair_work = 6  # so that it gives up on some queries
     if len(scale) >= 16:
         one = every_width(plain.rows)
         two = Projection(one.origin, [one.axes[0][:, :2], one.axes[0]])
@@ -240,29 +242,17 @@ def test_tables_of_one_shape_get_the_method_that_suits_their_values(dimensions, 
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize(("query_seconds", "is_chosen"), [(2e-6, True), (1e-4, False)])
-def test_scipys_tree_answers_just_when_its_trial_is_quick(query_seconds, is_chosen, metric, monkeypatch):
-    """The clock is scripted, with the times of a narrow table and of a wide one on an ordinary machine."""
-    monkeypatch.setattr(kdtree, "_seconds", lambda work, queries, *_, **__: len(queries) * query_seconds)
-    monkeypatch.setattr(kdtree, "_build_seconds_per_row", lambda: 2e-7)
-    monkeypatch.setattr(kdtree, "sys", SimpleNamespace(modules={"scipy.spatial"}))
-    table = np.random.default_rng(0).random((10_000, 3))
-    index = Index(points(table[:5000]), np.zeros(5000, int), np.ones(3), metric)
+@pytest.mark.parametrize(("dimensions", "is_chosen"), [(3, True), (24, False)])
+def test_the_compiled_tree_answers_just_where_rows_spread_in_few_dimensions(dimensions, is_chosen, metric):
+    if not kdtree.LOADER.kernel_for(1 << 40):
+        pytest.skip("needs Numba")
+    random = np.random.default_rng(0)
+    table = random.normal(size=(12_000, dimensions)) @ np.linalg.qr(random.normal(size=(24, dimensions)))[0].T
+    index = Index(points(table[:10_000]), np.zeros(10_000, int), np.ones(24), metric)
 
-    with patch.object(KdTree, "search", autospec=True, side_effect=KdTree.search) as spy:
-        index.nearest(points(table[5000:]), 3)
+    index.nearest(points(table[10_000:]), 3)
 
-    assert spy.called == is_chosen
-
-
-def test_enough_queries_choose_scipys_tree_even_before_scipy_is_imported(monkeypatch):
-    monkeypatch.setattr(kdtree, "sys", SimpleNamespace(modules={}))
-    monkeypatch.setattr(KdTree, "beats_tiles", lambda *_, **__: True)
-    table = points(np.random.default_rng(0).random((5000, 3)))
-    rows = Shard(table, np.zeros(5000, int), np.ones(3), "euclidean", None).rows
-
-    assert kdtree.quick_kd_tree(rows, table, 1000, 3) is None
-    assert isinstance(kdtree.quick_kd_tree(rows, table, 500_000, 3), KdTree)
+    assert isinstance(index._method.tree, KdTree) == is_chosen
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -324,13 +314,11 @@ def test_far_queries_measure_few_pairs(value):
 def test_each_product_of_bytes_that_this_processor_has_is_exact(rows, queries, columns):
     if not byte_product.byte_product():
         pytest.skip("this processor has no product of bytes")
-    from llvmlite.binding import get_host_cpu_features
-
     random = np.random.default_rng(0)
     left, right = (random.integers(-127, 128, (count, columns), np.int8) for count in (rows, queries))
     steps, norms, own = (np.float32(2.0 ** random.integers(3, size=count)) for count in (rows, rows, queries))
     expected = norms[:, None] + steps[:, None] * own * (left.astype(int) @ right.T)
 
-    for shape in (shape for name, shape in byte_product._SHAPES.items() if get_host_cpu_features().get(name)):
+    for shape in (shape for name, shape in byte_product._SHAPES.items() if processor_has(name)):
         scores = byte_product.ByteProduct(*shape).scores(left, left.sum(1, np.int32), steps, norms, right, own)
         assert (scores == expected).all()

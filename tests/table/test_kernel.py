@@ -15,15 +15,15 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from mrclassify import codec
+from mrclassify import codec, machine_code
 from mrclassify.errors import UserError
 from mrclassify.runtime.shipping import zip_code
 from mrclassify.table.arrays import DISTINCT
 from mrclassify.table.formats.batch import Batch
-from mrclassify.table.formats.csv import machine_code
 from mrclassify.table.formats.csv.dialect import Dialect
 from mrclassify.table.formats.csv.grid import PADDING, Grid
 from mrclassify.table.formats.csv.lines import CsvLines
+from mrclassify.table.formats.csv.machine_code import LOADER, PARSER
 
 pytest.importorskip("numba")
 
@@ -35,7 +35,7 @@ ODD += ["007", "0x1F", "0e5", "-007", "00.5", "1.2.3", "1e5.0", "--1", "1,5", "9
 
 @pytest.fixture(scope="module")
 def code():
-    return machine_code.compiled()
+    return machine_code.compiled(PARSER)
 
 
 @pytest.fixture(scope="module")
@@ -182,7 +182,7 @@ def test_no_bytes_lead_the_kernel_outside_its_arrays(kernel, seed):
 
 def test_a_plain_table_needs_no_parsing_by_arrow(desk, monkeypatch, kernel):
     plan = desk.train("1,-2.5,,a long category,A\n3,1e-3,7,b,B\n" * 25, header=False, target="5").table
-    monkeypatch.setattr(machine_code.LOADER, "kernel_for", lambda size: kernel)
+    monkeypatch.setattr(LOADER, "kernel_for", lambda size: kernel)
     monkeypatch.delattr(CsvLines, "parsed")
 
     rows = desk.read(replace(plan, settled=False)).rows
@@ -212,10 +212,10 @@ def test_a_table_is_read_alike_with_and_without_the_kernel(desk, small_sample, m
         random.choice(columns)[random.randrange(600, rows)] = random.choice([*ODD, "1.5", "1.234", "NULL", '"7"'])
     table = [[f"c{at}", *cells] for at, cells in enumerate(columns)] + [["label", *random.choices("ab", k=rows)]]
     path, hints = desk.write(lines_of(table, delimiter).data), {"cuts": 5, "bad_rows": random.choice(["fail", "skip"])}
-    monkeypatch.setattr(machine_code.LOADER, "kernel_for", lambda size: None)
+    monkeypatch.setattr(LOADER, "kernel_for", lambda size: None)
     expected = outcome(desk, path, **hints)
 
-    monkeypatch.setattr(machine_code.LOADER, "kernel_for", lambda size: kernel)
+    monkeypatch.setattr(LOADER, "kernel_for", lambda size: kernel)
 
     assert outcome(desk, path, **hints) == expected
 
@@ -227,39 +227,39 @@ def compilations(tmp_path, monkeypatch, code):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(machine_code, "SHARED_FOLDER", str(tmp_path / "shared"))
     monkeypatch.setattr(machine_code, "cache_path", machine_code.cache_path.__wrapped__)
-    monkeypatch.setattr(machine_code, "compiled", lambda: times.append(1) or code)
+    monkeypatch.setattr(machine_code, "compiled", lambda _: times.append(1) or code)
     return times
 
 
 def loads(size):
-    return machine_code.Loader().kernel_for(size) is not None
+    return machine_code.Loader(PARSER).kernel_for(size) is not None
 
 
 def test_the_kernel_is_compiled_once_for_a_large_table_and_then_serves_smaller_ones(compilations):
-    sizes = [machine_code.LOAD_BYTES, machine_code.COMPILE_BYTES, machine_code.LOAD_BYTES, machine_code.LOAD_BYTES - 1]
+    sizes = [PARSER.load_from, PARSER.compile_from, PARSER.load_from, PARSER.load_from - 1]
 
     assert list(map(loads, sizes)) == [False, True, True, False]
     assert len(compilations) == 1
 
 
 def test_a_damaged_cache_is_not_run_but_replaced(compilations):
-    loads(machine_code.COMPILE_BYTES)
-    path = machine_code.cache_path()
+    loads(PARSER.compile_from)
+    path = machine_code.cache_path(PARSER)
     whole_file = path.read_bytes()
     path.write_bytes(whole_file[:-100])
 
-    assert not loads(machine_code.LOAD_BYTES) and loads(machine_code.COMPILE_BYTES)
+    assert not loads(PARSER.load_from) and loads(PARSER.compile_from)
     assert [each.read_bytes() for each in path.parent.iterdir()] == [whole_file]
 
 
 def test_the_cache_is_only_kept_in_a_private_folder(compilations, tmp_path):
     (tmp_path / "home").touch()
-    shared = machine_code.cache_path().parent
+    shared = machine_code.cache_path(PARSER).parent
     assert shared.parent == tmp_path / "shared"
 
     shared.chmod(0o777)
 
-    assert not loads(machine_code.COMPILE_BYTES) and loads(machine_code.UNSTORED_BYTES)
+    assert not loads(PARSER.compile_from) and loads(PARSER.unstored_from)
     assert not [*shared.iterdir()]
 
 
@@ -270,7 +270,7 @@ def python(program, folder):
 
 LOAD = """
 from mrclassify.table.formats.csv import machine_code
-print(bool(machine_code.LOADER.kernel_for(machine_code.COMPILE_BYTES)), bool(sys.modules.get("numba")))
+print(bool(machine_code.LOADER.kernel_for(1 << 30)), bool(sys.modules.get("numba")))
 """
 
 

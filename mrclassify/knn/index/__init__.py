@@ -1,1 +1,1 @@
-"""The methods of exact search: tiles, a tree of tiles, sketches and SciPy's tree. docs/search.md explains them."""
+"""The methods of exact search: tiles, a tree of tiles, sketches and a compiled tree. docs/search.md explains them."""

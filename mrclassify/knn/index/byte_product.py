@@ -6,7 +6,6 @@ with Numba. Without either, or on other processors, the search does without it.
 
 from __future__ import annotations
 
-import ctypes
 import logging
 from functools import cache
 from itertools import product
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.knn.distance import Reals
+from mrclassify.machine_code import Kernel, assembled, processor_has
 
 ROWS_AT_ONCE = 6
 QUERIES_AT_ONCE = 64
@@ -24,17 +24,7 @@ _SHAPES = {"avx512vnni": (16, 4), "avxvnni": (8, 2)}  # the lanes in a register,
 
 class ByteProduct:
     def __init__(self, lanes: int, registers: int) -> None:
-        from llvmlite import binding as llvm
-
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        llvm.check_jit_execution()
-        processor = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
-        target = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(**processor, jit=True)
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(_source(lanes, registers)), target)
-        self._engine.finalize_object()
-        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 7, *[ctypes.c_int64] * 4)
-        self._run = signature(self._engine.get_function_address("scores"))
+        self._kernel = Kernel(assembled(_source(lanes, registers)))
 
     def scores(self, rows: NDArray, sums: NDArray, steps: Reals, norms: Reals, queries: NDArray, own: Reals) -> Reals:
         """Compute norms + steps * own * (rows @ queries.T) in float32, as (rows, queries).
@@ -50,7 +40,7 @@ class ByteProduct:
         packed ^= 0x80808080
         scores = np.empty((len(rows), count), np.float32)
         arrays = rows, sums * np.int32(-128), steps, norms, packed, factors, scores
-        self._run(*(array.ctypes.data for array in arrays), len(rows), groups, count, padded)
+        self._kernel.call("scores", *arrays, len(rows), groups, count, padded)
         return scores
 
 
@@ -69,10 +59,7 @@ class Demand:
 def byte_product() -> ByteProduct | None:
     """Compile the product. Returns None if this machine cannot run it."""
     try:
-        from llvmlite.binding import get_host_cpu_features
-
-        features = get_host_cpu_features()
-        return next((ByteProduct(*shape) for name, shape in _SHAPES.items() if features.get(name)), None)
+        return next((ByteProduct(*shape) for name, shape in _SHAPES.items() if processor_has(name)), None)
     except Exception as error:  # llvmlite is absent or broken, or the system forbids compiled code
         logging.getLogger(__name__).debug("searching without products of bytes: %r", error)
         return None
@@ -128,7 +115,7 @@ def _source(lanes: int, registers: int) -> str:
         declare void {store}({floats}, ptr, i32, {mask})
         declare {mask} @llvm.get.active.lane.mask.v{lanes}i1.i64(i64, i64)
         declare i64 @llvm.smin.i64(i64, i64)
-        define void @scores(ptr %rows, ptr %starts, ptr %steps, ptr %norms, ptr %packed, ptr %own, ptr %scores,
+        define i64 @scores(ptr %rows, ptr %starts, ptr %steps, ptr %norms, ptr %packed, ptr %own, ptr %scores,
                             i64 %height, i64 %groups, i64 %count, i64 %padded) "min-legal-vector-width"="512" {{
         entry:
             %last = sub i64 %height, {ROWS_AT_ONCE}
@@ -165,5 +152,5 @@ def _source(lanes: int, registers: int) -> str:
             %query.more = icmp slt i64 %query.next, %count
             br i1 %query.more, label %query_loop, label %done
         done:
-            ret void
+            ret i64 0
         }}"""

@@ -1,142 +1,105 @@
-"""SciPy's k-d tree, for rows that spread in so few dimensions that its tiny leaves beat tiles.
+"""A compiled k-d tree, for rows that spread in so few dimensions that its tiny leaves beat tiles.
 
-It holds each point's gaps g from an origin, every cell within two roundings. With lengths |.| in the metric's own
-norm, a row at length r from a query q has |g| <= |q| + r, so its length in the tree errs by at most
-2**-52 (2 |q| + r). The part with |q| is the *slack*. The part with r and SciPy's own rounding are a small share of
-the length, which the shortlist allows for. _UNDERFLOW covers squares too small for float64.
+It holds the rows unscaled, and measures them with the exact distance's own terms, so no offset costs it any digits.
+A box's floor has the same terms for the box's nearest point, and rounding keeps order. Only the order of the
+additions differs, which the shortlist's margin allows for.
 """
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable
-from functools import cache
-from time import thread_time
-from typing import Any
-
 import numpy as np
 
 from mrclassify.block import Floats, Ints
-from mrclassify.knn.distance import Reals
 from mrclassify.knn.index.scan import QueryBatch
 from mrclassify.knn.index.shortlist import MOST_PAIRS
 from mrclassify.knn.index.sketch import View
+from mrclassify.knn.index.tree import Tree
 from mrclassify.knn.points import Points
-from mrclassify.summaries.runs import chunks, stable_order
+from mrclassify.machine_code import Kernel, Loader, Program
+from mrclassify.summaries.runs import chunks, spans, stable_order
 
-_SAFE_NORM = 2.0**1018
-_UNDERFLOW = 2.0**-500
+# Its sizes are the nanoseconds that the tree might save.
+LOADER = Loader(Program("mrclassify.knn.index.kd_kernel", load_from=5e6, compile_from=3e7, unstored_from=3e9))
+
 _MOST_CELLS = 1 << 23  # the tree keeps a float64 copy of the rows
 _MOST_COLUMNS = 32  # and reads all the columns of each row that it meets, one at a time
-_TRIAL_ROWS = 1024
-_TIMED_QUERIES = 64
-_BREAK_EVEN_ROWS = {1: 140, 2: 50}  # by power: tiles win if a query takes longer than indexing so many rows
+_MOST_K = 256  # it keeps each query's rows in a sorted list
+_CACHED_CELLS = 1 << 17
+_STACK = 256
+_TRIAL_ROWS = 2048
+_TRIAL_QUERIES = 32
+_BREAK_EVEN = {1: 25_000, 2: 7_000}  # by power: tiles win if a query takes more nanoseconds, for a small k
 
 
 class KdTree:
-    @np.errstate(all="ignore")
-    def __init__(self, rows: View, k: int) -> None:
-        self._distance, self._k = rows.distance, k
-        points = rows.points.take(slice(None))
-        self._origin = points.numbers[len(points) // 2]
-        gaps = self._distance.gaps(points.numbers, self._origin)
-        self._rows = _grid_order(gaps)
-        self._tree = _build_tree(gaps.take(self._rows, axis=0))
+    def __init__(self, rows: View, k: int, kernel: Kernel, tiles: Tree | None = None) -> None:
+        """tiles: searches for the queries that this tree gives up on. Only a trial can do without."""
+        self._k, self._kernel, self._tiles = k, kernel, tiles
+        self._scale, self._power = np.ascontiguousarray(rows.distance.scale, np.float64), rows.distance.power
+        self._table = np.array(rows.points.take(slice(None)).numbers, np.float64, order="C")
+        count, width = self._table.shape
+        self._numbers, nodes = np.arange(count, dtype=np.int32), np.empty((2 * count + 1, 3), np.int32)
+        stack = np.empty(_STACK, np.int32)
+        size = kernel.call("grow", self._table, self._numbers, count, width, self._scale, nodes, stack)
+        self._nodes, self._boxes = nodes[:size].copy(), np.empty((size, 2, width))
+        kernel.call("enclose", self._table, width, self._nodes, size, self._boxes)
+        self._fair_work = int(_BREAK_EVEN[self._power] * (0.9 + k / 50) / (1.5 + 0.4 * width))
 
     def search(self, batch: QueryBatch) -> None:
-        gaps = self._distance.gaps(batch.views[-1].points.numbers, self._origin)
-        norms = self._distance.norms(gaps)
-        slacks = 2.0**-50 * norms ** (1 / self._distance.power) + _UNDERFLOW
-        unsafe = ~(norms < _SAFE_NORM)
-        gaps[unsafe], slacks[unsafe] = 0, np.inf
-        # One row more than k shows whether the k-th is tied. Where it may be, ask again for more.
-        active, count = np.arange(len(batch)), (self._k + 1) * (2 if self._ties_are_common(gaps) else 1)
-        while len(active):
-            shares = (active[chunk] for chunk in chunks(len(active), count, MOST_PAIRS))
-            active = np.concatenate([self._shortlist(batch, some, gaps[some], slacks[some], count) for some in shares])
-            count *= 3
+        queries, widening = batch.views[-1].points, np.array(batch.shortlist.widening)
+        active, costly = np.arange(len(batch)), []
+        for room in (2 * self._k + 6, 16 * self._k + 100):  # the second is for the queries with many ties
+            sizes = np.empty(len(active), np.int32)
+            for chunk in chunks(len(active), room, 2 * MOST_PAIRS):
+                found, sizes[chunk], _ = self._listed(queries.take(active[chunk]), room, widening, 30 * self._fair_work)
+                listed = np.maximum(sizes[chunk], 0)
+                rows = self._numbers.take(found.take(spans(np.arange(len(found)) * room, listed)))
+                batch.shortlist.accept(active[chunk].repeat(listed), rows)
+            costly.append(active[sizes == -2])
+            active = active[sizes == -1]
+        if len(left := np.sort(np.concatenate([active, *costly]))):
+            assert self._tiles is not None
+            self._tiles.search(batch, left)
 
     def beats_tiles(self, queries: Points, growth: float = 1) -> bool:
-        """Whether it answers these few quickly, even if each took `growth` times as long."""
-        gaps, power = np.nan_to_num(self._distance.gaps(queries.numbers, self._origin)), self._distance.power
-        self._tree.query(gaps[:1], 2)  # so that the cold start is not timed
-        allowance = _TIMED_QUERIES * _BREAK_EVEN_ROWS[power] * _build_seconds_per_row() / growth
+        """Whether it answers these few quickly, even if each took `growth` times the work."""
+        *_, work = self._listed(queries, self._k, np.array([1.0, 0.0]), 4 * self._fair_work)
+        return work * growth <= len(queries) * self._fair_work
 
-        def in_time(some: Reals) -> bool:
-            return _seconds(self._tree.query, some, self._k + 1, p=power) <= allowance
-
-        # A very poor fit shows on a few, before it has cost much. A busy machine gets a second chance.
-        return in_time(gaps[:8]) and (in_time(gaps[:_TIMED_QUERIES]) or in_time(gaps[-_TIMED_QUERIES:]))
-
-    def _ties_are_common(self, gaps: Reals) -> bool:
-        lengths, _ = self._tree.query(gaps[:: len(gaps) // 32 + 1], [self._k, self._k + 1], p=self._distance.power)
-        return bool(np.mean(lengths[:, 1] <= lengths[:, 0] * (1 + 1e-9)) > 0.4)
-
-    def _shortlist(self, batch: QueryBatch, queries: Ints, gaps: Reals, slacks: Floats, count: int) -> Ints:
-        """Shortlist the rows of each query for which the nearest `count` are enough. Returns the other queries."""
-        count, power = min(count, self._tree.n), self._distance.power
-        lengths, rows = self._query(gaps, count)
-        if count >= self._k:
-            batch.shortlist.limit(queries, (lengths[:, self._k - 1] + slacks) ** power)
-        within = lengths <= (batch.shortlist.reach[queries] ** (1 / power) + slacks)[:, None]
-        unfinished = within[:, -1] & (count < self._tree.n)
-        within[unfinished] = False
-        pairs = within.ravel().nonzero()[0]
-        batch.shortlist.accept(queries[pairs // count], self._rows[rows.take(pairs)])
-        return queries[unfinished]
-
-    def _query(self, gaps: Reals, count: int) -> tuple[Floats, Ints]:
-        """Find the lengths, nearest first, and the rows. Both are (queries, count)."""
-        order = _grid_order(gaps)
-        lengths, rows = np.empty((len(gaps), count)), np.empty((len(gaps), count), np.intp)
-        found = self._tree.query(gaps.take(order, axis=0), range(1, count + 1), p=self._distance.power)
-        lengths[order], rows[order] = found
-        return lengths, rows
+    def _listed(self, queries: Points, room: int, widening: Floats, most_work: int) -> tuple[Ints, Ints, int]:
+        """Run the kernel's search. Returns places in the table (queries, room), how many each has, and the work."""
+        numbers = np.ascontiguousarray(queries.numbers, np.float64)
+        order = _grid_order(numbers * self._scale) if self._table.size > _CACHED_CELLS else np.arange(len(numbers))
+        found, sizes = np.empty((len(numbers), room), np.int32), np.empty(len(numbers), np.int32)
+        tree = self._table, self._table.shape[1], self._nodes, self._boxes, self._scale, self._power
+        asked = numbers, order.astype(np.int32), len(numbers), self._k, widening, most_work
+        scratch = np.empty(room), np.empty(_STACK, np.int32), np.empty(_STACK)
+        return found, sizes, self._kernel.call("search", *tree, *asked, room, found, sizes, *scratch)
 
 
-def _may_pay_off(rows: View, asked: int) -> bool:
-    """Whether so many queries, if they suit it, would pay for building the tree and perhaps importing SciPy."""
-    points = rows.points
-    if points.categories.size or points.columns > _MOST_COLUMNS or len(points) * points.columns > _MOST_CELLS:
-        return False
-    # In nanoseconds: what it saves on a query, against what it loses on a row and in starting up.
-    return 2000 * asked > 100 * len(points) + (1e6 if "scipy.spatial" in sys.modules else 3e8)
-
-
-def quick_kd_tree(rows: View, queries: Points, asked: int, k: int) -> KdTree | None:
+def quick_kd_tree(rows: View, queries: Points, asked: int, k: int, tiles: Tree) -> KdTree | None:
     """Build the tree, if so many queries could pay for it and it answers these few quickly. Try a small one first."""
-    if len(queries) < _TIMED_QUERIES or not _may_pay_off(rows, asked):
+    count, columns = len(rows.points), rows.points.columns
+    if rows.points.categories.size or columns > _MOST_COLUMNS or count * columns > _MOST_CELLS or k > _MOST_K:
         return None
-    if not KdTree(View(rows.points.sample(_TRIAL_ROWS), rows.distance), k).beats_tiles(queries, growth=2):
+    # In nanoseconds: what it saves on the queries, against what it loses on the rows.
+    if 4000 * asked < 3 * count * columns or not (kernel := LOADER.kernel_for(4000 * asked)):
         return None
-    tree = KdTree(rows, k)
+    queries = queries.take(slice(_TRIAL_QUERIES))
+    if count > 2 * _TRIAL_ROWS:
+        small = KdTree(View(rows.points.sample(_TRIAL_ROWS), rows.distance), k, kernel)
+        if not small.beats_tiles(queries, growth=(count / _TRIAL_ROWS) ** 0.1):
+            return None
+    tree = KdTree(rows, k, kernel, tiles)
     return tree if tree.beats_tiles(queries) else None
 
 
-@cache
-def _build_seconds_per_row() -> float:
-    """Measure the machine's speed, independently of the table."""
-    planes = np.random.default_rng(0).random((3, _TRIAL_ROWS, 2))
-    return min(_seconds(_build_tree, plane) for plane in planes) / _TRIAL_ROWS
-
-
-def _seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
-    start = thread_time()
-    work(*arguments, **options)
-    return thread_time() - start
-
-
-def _grid_order(gaps: Reals) -> Ints:
-    """An order that keeps near points together, in which a tree is both built and searched faster."""
-    sample = gaps[:: len(gaps) // 64 + 1]
-    low, spans = sample.min(axis=0), np.ptp(sample, axis=0)
-    cells = np.zeros(len(gaps), np.int64)
-    for column in np.argsort(-spans)[:3]:
-        cells = cells * 64 + ((gaps[:, column] - low[column]) * (64 / spans[column])).astype(np.int64).clip(0, 63)
+@np.errstate(all="ignore")
+def _grid_order(points: Floats) -> Ints:
+    """An order that keeps near points together, so that one query leaves in the cache what the next one needs."""
+    sample = points[:: len(points) // 64 + 1]
+    low, widths = sample.min(axis=0), np.ptp(sample, axis=0)
+    cells = np.zeros(len(points), np.int64)
+    for column in np.argsort(-widths)[:3]:
+        cells = cells * 32 + ((points[:, column] - low[column]) * (32 / widths[column])).astype(np.int64).clip(0, 31)
     return stable_order(cells)
-
-
-def _build_tree(gaps: Reals) -> Any:
-    from scipy.spatial import cKDTree  # takes 0.3 s
-
-    return cKDTree(gaps, leafsize=24, balanced_tree=False)

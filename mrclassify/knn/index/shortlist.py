@@ -44,6 +44,7 @@ class Shortlist:
         self._found: list[Neighbours] = []
         self._entries = 0
         self._least_reach = 2 * shard.rows.distance.negligible + _UNDERFLOW
+        self.widening = 1 + _MARGIN, self._least_reach  # what a ceiling is multiplied by, and what is then added
 
     def limit(self, queries: Ints, ceilings: Floats) -> None:
         """Note that each of these distinct queries has k rows within its ceiling."""
@@ -132,7 +133,8 @@ class Shortlist:
     def neighbours(self) -> Neighbours:
         self.tighten()
         pairs = self._pairs[0]
-        self.accept(pairs.queries, pairs.rows)
+        if len(pairs) or not self._found:
+            self.accept(pairs.queries, pairs.rows)
         return Neighbours.merge(self._found)
 
     def offer(self, pairs: Pairs) -> None:

@@ -6,6 +6,8 @@ term for one no smaller, so the sum's rounding stays a small part of it, which t
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from mrclassify.block import Floats, Ints
@@ -23,31 +25,36 @@ class Tree:
 
     def __init__(self, scanner: Scanner) -> None:
         self._scanner, self._rows = scanner, scanner.views[0]
-        self._root = Cell.of_all(self._rows.points)
         self._cuts: dict[Cell, Cut] = {}
         self._tiles: dict[Cell, Tiles] = {}
         self._kept_bytes = 0
-        stack = [self._root]
+
+    @cached_property
+    def _root(self) -> Cell:
+        root = Cell.of_all(self._rows.points)
+        stack = [root]
         while stack:
             cell = stack.pop()
-            if cell.size > scanner.largest_tile:
+            if cell.size > self._scanner.largest_tile:
                 cut = self._record(cell, self._cut(cell))
                 stack += [cut.below, cut.above]
                 del cell.rows  # it is never scanned whole, and every level of the tree would list all the rows
+        return root
 
     def search(self, batch: QueryBatch, active: Ints | None = None) -> None:
         """Search for these queries of the batch, or for all."""
         active = np.arange(len(batch)) if active is None else active
-        homes = self._search_homes(batch, active)
+        root = self._root  # two threads may each make one at first
+        homes = self._search_homes(root, batch, active)
         batch.shortlist.tighten()
-        self._search_beyond(homes, batch, active)
+        self._search_beyond(root, homes, batch, active)
 
-    def _search_homes(self, batch: QueryBatch, active: Ints) -> dict[Cell, Ints]:
+    def _search_homes(self, root: Cell, batch: QueryBatch, active: Ints) -> dict[Cell, Ints]:
         """Scan the leaf that each query falls in, for a first reach. Returns the queries of each such leaf."""
         homes, fewest = {}, 2 * self._scanner.k
         # In many dimensions most queries go on to visit most leaves, so each cut costs them all one more visit.
         visits = len(active) * self._scanner.costs.query * min(self._rows.points.columns / 100, 1) ** 2
-        stack: list[tuple[Cell, Ints]] = [(self._root, active)]
+        stack: list[tuple[Cell, Ints]] = [(root, active)]
         while stack:
             cell, active = stack.pop()
             if cell not in self._cuts and not self._is_busy(cell, len(active), visits):
@@ -63,10 +70,10 @@ class Tree:
             stack += [visit for visit in ((cut.below, active[low]), (cut.above, active[~low])) if len(visit[1])]
         return homes
 
-    def _search_beyond(self, homes: dict[Cell, Ints], batch: QueryBatch, active: Ints) -> None:
+    def _search_beyond(self, root: Cell, homes: dict[Cell, Ints], batch: QueryBatch, active: Ints) -> None:
         """Scan every other leaf that is within a query's reach."""
         away = np.ones(len(batch), bool)
-        stack: list[_Visit] = [(self._root, active, np.zeros(len(active)))]
+        stack: list[_Visit] = [(root, active, np.zeros(len(active)))]
         while stack:
             cell, active, floors = stack.pop()
             if cell in homes:

@@ -12,9 +12,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrclassify.block import Ints
+from mrclassify.machine_code import Kernel
 from mrclassify.table.arrays import cut, from_numpy, to_numpy
 from mrclassify.table.formats.csv.lines import NEWLINE, CsvLines
-from mrclassify.table.formats.csv.machine_code import Kernel
 
 PADDING = 128  # the kernel reads and writes a little beyond the ends of its arrays
 MOST_BYTES = 1 << 30  # it keeps places in 32 bits
