@@ -8,7 +8,7 @@ import numpy as np
 
 from mrclassify.knn.distance import Reals
 from mrclassify.knn.index.byte_product import byte_product
-from mrclassify.knn.index.byte_tile import suits_bytes
+from mrclassify.knn.index.byte_tile import BYTES_GAIN, suits_bytes
 from mrclassify.knn.index.cells import Cell, Cut
 from mrclassify.knn.index.costs import Costs
 from mrclassify.knn.index.sketch import Projection, View, clipped_gaps
@@ -20,7 +20,6 @@ _MOST_CELLS = 32_000_000  # in the widest sketch of all the rows
 _SAMPLE_ROWS = 2048
 _TRIAL_QUERIES = 48
 _LEAF_ROWS = 600
-_BYTES_GAIN = 4
 _SKETCHES_SCANNED = 0.3  # a guess at the share of the rows that a tree of sketches leaves to be scanned
 
 
@@ -37,15 +36,17 @@ def best_projection(rows: View, queries: Points, asked: int, k: int) -> Projecti
     """Choose the projection that is fastest on these few queries, or None if searching the full rows is faster."""
     if not _may_pay_off(rows, asked):
         return None
+    gain = BYTES_GAIN if suits_bytes(rows) and byte_product() else 1
+    if not _may_pay_off(rows, asked, 1 / gain):
+        return None
     count, costs = len(rows.points), Costs.of(rows)
-    quickest_pair = costs.pair / (_BYTES_GAIN if suits_bytes(rows) and byte_product() else 1)
     trial_rows = View(rows.points.sample(_SAMPLE_ROWS, seed=1), rows.distance)
     trial_queries = View(queries.sample(_TRIAL_QUERIES), rows.distance)
     thinning = count / len(trial_rows.points)
     rank = min(max(round(k / thinning), 1), len(trial_rows.points))  # the sample's equivalent of k
     reach = np.sort(_rough_distances(trial_rows, trial_queries), axis=0)[rank - 1]
     scanned = _share_scanned(trial_rows, trial_queries.points, reach, max(_LEAF_ROWS / thinning, 48))
-    if not _may_pay_off(rows, asked, scanned):
+    if not _may_pay_off(rows, asked, scanned / gain):
         return None
 
     def total_cost(sketches: View, query_sketches: View) -> float:
@@ -58,7 +59,7 @@ def best_projection(rows: View, queries: Points, asked: int, k: int) -> Projecti
 
     candidates = every_width(rows)
     totals = [*map(total_cost, candidates.sketch(trial_rows), candidates.sketch(trial_queries))]
-    if min(totals) > 0.6 * scanned * count * quickest_pair:
+    if min(totals) > 0.6 * scanned * count * costs.pair / gain:
         return None
     best = candidates.axes[int(np.argmin(totals))]
     # A far narrower sketch goes first, and rules out most tiles for most queries.

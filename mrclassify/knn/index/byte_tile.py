@@ -22,7 +22,8 @@ from mrclassify.knn.index.byte_product import byte_product
 from mrclassify.knn.index.sketch import View
 from mrclassify.knn.index.tile import Tile
 
-LEAST_COLUMNS = 16
+BYTES_GAIN = 4  # how many times as fast as float32
+LEAST_COLUMNS = 24
 MOST_COLUMNS = 1 << 16  # so that a·b fits in 32 bits
 _LEAST_SIZE = 2.0**-40  # so that no product of two steps underflows
 _SPARE = 1.02  # for the rounding of the lengths
@@ -33,8 +34,6 @@ def suits_bytes(rows: View) -> bool:
 
 
 class ByteTile(Tile):
-    is_too_rough = False  # set once most of its queries have needed a finer tile
-
     def _origin_for(self, numbers: NDArray) -> NDArray:
         """The errors grow with the lengths of the gaps, which are least from the mean."""
         mean = numbers[:: len(numbers) // 64 + 1].mean(axis=0, dtype=np.float64)

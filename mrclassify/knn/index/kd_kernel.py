@@ -26,7 +26,7 @@ def grow(table: Doubles, numbers: Int32s, rows: int, width: int, scale: Doubles,
     while top:
         top -= 2
         node, depth = stack[top], stack[top + 1]
-        start, end = np.int64(nodes[3 * node]), np.int64(nodes[3 * node + 1])
+        start, end = _rows_of(nodes, node)
         if end - start > LEAF_ROWS and depth < MOST_DEPTH:
             middle = _cut(table, numbers, start, end, width, scale)
             nodes[3 * node + 2] = count
@@ -68,7 +68,8 @@ def enclose(table: Doubles, width: int, nodes: Int32s, count: int, boxes: Double
     for node in range(count - 1, -1, -1):
         child = np.int64(nodes[3 * node + 2])
         # The corners of the children's boxes lie together, as four rows.
-        cells, start, end = (boxes, 2 * child, 2 * child + 4) if child else (table, *_rows_of(nodes, node))
+        cells = boxes if child else table
+        start, end = (2 * child, 2 * child + 4) if child else _rows_of(nodes, node)
         for column in range(width):
             least, greatest = np.inf, -np.inf
             for row in range(start, end):
@@ -78,7 +79,7 @@ def enclose(table: Doubles, width: int, nodes: Int32s, count: int, boxes: Double
 
 
 @_inlined
-def _rows_of(nodes: Int32s, node: int) -> tuple[int, int]:
+def _rows_of(nodes: Int32s, node: int) -> tuple[np.int64, np.int64]:
     return np.int64(nodes[3 * node]), np.int64(nodes[3 * node + 1])
 
 

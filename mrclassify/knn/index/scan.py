@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
 from mrclassify.knn.index.byte_product import QUERIES_AT_ONCE, Demand
-from mrclassify.knn.index.byte_tile import ByteTile, suits_bytes
+from mrclassify.knn.index.byte_tile import BYTES_GAIN, ByteTile, suits_bytes
 from mrclassify.knn.index.costs import Costs
 from mrclassify.knn.index.shortlist import Shortlist
 from mrclassify.knn.index.sketch import Projection, View
@@ -26,7 +26,8 @@ _MOST_ROWS = 1 << 13
 _FAR = 2.0**10  # times a tile's radius
 _LARGEST_RADIUS = 1e30  # beyond it, the rows may be what overflows
 _LEAST_BYTE_ROWS = 512
-_LEAST_BYTE_QUERIES = 48
+_LEAST_BYTE_QUERIES = 192  # to pay for making a tile
+_BYTES_ON_TRUST = 5e5  # the nanoseconds that bytes may lose before they are given up
 
 Tiles = dict[tuple[int, type], Tile]  # the same rows in each view and type that has been needed so far
 
@@ -57,6 +58,7 @@ class Scanner:
         self._full = len(self.views) - 1  # the view of the full rows
         self.costs = Costs.of(self.views[max(self._full - 1, 0)])  # of the view in which most work is done
         self.full_costs = Costs.of(rows)
+        self._bytes_saved = _BYTES_ON_TRUST
         self.largest_tile = min(_MOST_CELLS // max(rows.points.columns, 1), max(_MOST_ROWS, 4 * k))
 
     def batch(self, queries: Points, shortlist: Shortlist) -> QueryBatch:
@@ -108,23 +110,25 @@ class Scanner:
 
     def _bytes_pay(self, rows: int, queries: int) -> bool:
         is_large = rows >= max(_LEAST_BYTE_ROWS, 100 * self.k) and queries >= _LEAST_BYTE_QUERIES
-        return is_large and suits_bytes(self.views[-1]) and Demand.is_met(self.full_costs.scan(rows, queries))
+        suits = is_large and self._bytes_saved > 0 and suits_bytes(self.views[-1])
+        return suits and Demand.is_met(self.full_costs.scan(rows, queries))
 
     def _scan_bytes(self, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:
         """Scan a tile of bytes. Returns the queries for which it is too rough."""
         tile, costs = self._tile(self._full, rows, tiles, batch, np.int8), self.full_costs
-        assert isinstance(tile, ByteTile)
         most = max(costs.scan(len(rows), 1) / costs.measure, 12 * self.k)
         size = max(_MOST_SCORES // len(rows) // QUERIES_AT_ONCE, 1) * QUERIES_AT_ONCE
         left = [active[:0]]
         for start in range(0, len(active), size):
-            if tile.is_too_rough:
+            if self._bytes_saved <= 0:
                 return np.concatenate([*left, active[start:]])
             estimates = tile.estimates(batch.views[-1].points, active[start : start + size])
             places, crowded = batch.shortlist.admitted(estimates, min(most, estimates.stacks / 2))
             batch.shortlist.add(estimates, places, crowded)
             left.append(estimates.queries[crowded])
-            tile.is_too_rough = 2 * int(crowded.sum()) > max(len(crowded), _LEAST_BYTE_QUERIES)
+            spared = np.count_nonzero(~crowded) - len(crowded) / BYTES_GAIN
+            extra_pairs = max(len(places) - self.k * len(crowded), 0)
+            self._bytes_saved += float(spared) * len(rows) * costs.pair - extra_pairs * costs.measure / 4
         return np.concatenate(left)
 
     def _filter_queries(self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:
