@@ -57,6 +57,7 @@ bench: $(READY)-to-bench  ## Time the commands and estimators beside their peers
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.functions
 	$(BIN)/python -m benchmarks.search
+	$(BIN)/python -m benchmarks.stored
 	$(BIN)/python -m benchmarks.measures
 	$(BIN)/python -m benchmarks.text
 

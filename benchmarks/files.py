@@ -94,6 +94,39 @@ def measurements(rows: int, columns: int, decimals: Sequence[int] = range(8), cl
     return _made(name, lambda path: _write(parts(), path))
 
 
+def clustered(rows: int, columns: int = 12, clusters: int = 200, seed: int = 0) -> Path:
+    """Clusters of unequal size, each spread along three directions of its own, as real measurements often are."""
+
+    def parts() -> Iterator[pa.Table]:
+        shape, random = np.random.default_rng(0), np.random.default_rng([seed, rows])
+        centres, axes = shape.normal(0, 4, (clusters, columns)), shape.normal(0, 0.5, (clusters, 3, columns))
+        shares, step = shape.dirichlet(np.ones(clusters)), CELLS_AT_ONCE // columns // 4
+        for start in range(0, rows, step):
+            own = random.choice(clusters, min(step, rows - start), p=shares)
+            along = random.normal(size=(len(own), 3))
+            numbers = centres[own] + np.einsum("ra,rac->rc", along, axes[own])
+            numbers = random.normal(numbers, 0.02).round(4)
+            labels = _words("class", 5).take((own + (along[:, 0] > 0)) % 5)
+            yield pa.table({f"n{column}": cells for column, cells in enumerate(numbers.T)} | {TARGET: labels})
+
+    return _made(f"{rows}-rows-{columns}n-{clusters}-clusters-seed{seed}.csv", lambda path: _write(parts(), path))
+
+
+def embeddings(rows: int, width: int = 384, topics: int = 1000, seed: int = 0) -> Path:
+    """Unit vectors in Parquet, in topics that overlap too much for any region to be skipped."""
+
+    def write(path: Path) -> None:
+        centres = np.random.default_rng(0).standard_normal((topics, width), np.float32)
+        random = np.random.default_rng([seed, rows])
+        own = random.integers(topics, size=rows)
+        vectors = centres[own] + 2 * random.standard_normal((rows, width), np.float32)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        table = pa.table({"vector": pa.FixedSizeListArray.from_arrays(vectors.ravel(), width), TARGET: own % 10})
+        pyarrow.parquet.write_table(table, path, row_group_size=25_000)
+
+    return _made(f"{rows}-vectors-{width}-wide-{topics}-topics-seed{seed}.parquet", write)
+
+
 def _labels(random: np.random.Generator, rows: int, columns: int, classes: int) -> Iterator[np.ndarray]:
     step = CELLS_AT_ONCE // columns
     return (random.integers(0, classes, min(step, rows - start)) for start in range(0, rows, step))

@@ -157,6 +157,22 @@ def polars_faiss(rows: str, queries: str, out: str) -> None:
     training = read(rows)
     labels = training.drop_in_place(TARGET).to_numpy()
     _, nearest = faiss.knn(*(frame.to_numpy(order="c").astype(np.float32) for frame in (read(queries), training)), 5)
+    _write_votes(labels, nearest, out)
+
+
+def polars_faiss_vectors(rows: str, queries: str, out: str) -> None:
+    import faiss
+    import polars as pl
+
+    training = pl.read_parquet(rows)
+    _, nearest = faiss.knn(pl.read_parquet(queries)["vector"].to_numpy(), training["vector"].to_numpy(), 5)
+    _write_votes(training[TARGET].to_numpy(), nearest, out)
+
+
+def _write_votes(labels: Any, nearest: Any, out: str) -> None:
+    import numpy as np
+    import polars as pl
+
     votes = (labels[nearest][:, :, None] == np.arange(labels.max() + 1)).sum(axis=1)
     pl.DataFrame({"prediction": votes.argmax(axis=1), "probability": votes.max(axis=1) / 5}).write_csv(out)
 

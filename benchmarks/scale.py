@@ -1,13 +1,14 @@
-"""Time and memory when one side's rows grow tenfold and the other's stay fixed."""
+"""Time and memory when the training rows, the rows to score, or both grow tenfold."""
 
 import subprocess
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from benchmarks.commands import MODEL
 from benchmarks.compare import OURS
-from benchmarks.files import FOLDER, generated
+from benchmarks.files import FOLDER, clustered, generated
 from benchmarks.stopwatch import costs, ours, print_row, run_chosen
 
 HEADINGS = ("Work", "Growing", "Rows", "Seconds", "Ten times the rows", "Ratio (at most 12)", "MB (under 1,000)")
@@ -39,6 +40,22 @@ def knn(repeats: int) -> None:
         tenfold(f"{command} {few_rows} {switch} {{}}", "queries", 300_000, numbers, repeats)
 
 
+def join(repeats: int) -> None:
+    """Both sides grow, on a table that clusters."""
+    rows, queries, checked = 1_000_000, 300_000, 1000
+    tables = [f"{clustered(n * rows)} --queries {clustered(n * queries, seed=1)}" for n in (1, 10)]
+    small, large = costs([ours(f"knn-predict {both} -o {OURS}") for both in tables], repeats)
+    seconds = f"{small.seconds:.1f}", f"{large.seconds:.1f}", f"{large.seconds / small.seconds:.1f} (at most 15)"
+    megabytes = f"{max(small.megabytes, large.megabytes):.0f}"
+    print_row("`knn-predict`", "rows and queries", f"{rows:,} and {queries:,}", *seconds, megabytes)
+
+    # The other route skips no shard.
+    with clustered(10 * queries, seed=1).open("rb") as asked, OURS.open("rb") as answers:
+        few, expected = (b"".join(islice(file, checked + 1)) for file in (asked, answers))
+    found = subprocess.check_output(ours(f"knn-predict {clustered(10 * rows)} --queries - --route ship"), input=few)
+    assert found == expected, "the answers differ"
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    run_chosen(__doc__, HEADINGS, [nb, knn], repeats=1)
+    run_chosen(__doc__, HEADINGS, [nb, knn, join], repeats=1)

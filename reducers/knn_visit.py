@@ -17,7 +17,6 @@ from mrclassify.reducers.knn_join import BATCH_BYTES, BATCH_NEIGHBOURS
 from mrclassify.stored.shards import Folder, StoredFile
 from mrclassify.summaries.merging import Pile
 from mrclassify.summaries.neighbours import Neighbours
-from mrclassify.summaries.runs import starts_of
 
 
 def visit(
@@ -37,11 +36,13 @@ def visit(
     fold = first.queries.fold
     searcher = plan.searcher([plan.as_rows(folder.rows(files[shard], fold))], fold)
     for visitors in _batches(chain([first], rest), min(BATCH_NEIGHBOURS // plan.k, first.queries.rows_in(BATCH_BYTES))):
-        found = searcher.nearest(visitors.queries, plan.k)
-        some = np.flatnonzero(found.sizes)
-        yield from visitors.answers(found, some[found.distances[starts_of(found.sizes)[some]] <= visitors.reach[some]])
+        reach, start = np.empty(len(visitors)), 0
+        for found in searcher.in_parts(visitors.queries, plan.k):
+            reach[start : start + len(found)] = reach_of(found)
+            yield from visitors.answers(found, start)
+            start += len(found)
         if atlas:
-            onward = replace(visitors, reach=reach_of(found))
+            onward = replace(visitors, reach=reach)
             for other, own in atlas.visits(onward.queries, onward.reach, plan.spaces[fold], shard).items():
                 yield from addressed(onward.take(own), other, workers / atlas.shards)
 
@@ -62,7 +63,7 @@ def _batches(parts: Iterable[Visitors], size: int) -> Iterator[Visitors]:
     for part in parts:
         batch.append(part)
         if (held := held + len(part)) >= size:
-            yield Visitors.join(batch)
+            yield Visitors.join(batch).in_order()
             batch, held = [], 0
     if batch:
-        yield Visitors.join(batch)
+        yield Visitors.join(batch).in_order()

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from mrclassify.block import RECORD_BYTES, Block, Floats, Ints, Text
 from mrclassify.summaries.neighbours import Neighbours
-from mrclassify.summaries.runs import changes, chunks, run_sums
+from mrclassify.summaries.runs import changes, chunks, run_sums, stable_order, starts_of
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,18 @@ class Visitors:
         size = min(RECORD_BYTES * len(self) // (self.queries.nbytes + 20 * len(self)), -(-len(self) // least))
         return map(self.take, chunks(len(self), 1, size)) if size < len(self) else iter([self])
 
-    def answers(self, neighbours: Neighbours, useful: Ints) -> Iterator[tuple[str, Answer]]:
-        """Sort these queries' neighbours by piece, and key them by it."""
-        order = useful[np.lexsort((self.places[useful, 0], self.pieces.codes[useful]))]
-        codes, found = self.pieces.codes[order], neighbours.take(order)
-        starts = np.flatnonzero(changes(codes)).tolist()
-        for start, stop in zip(starts, [*starts[1:], len(order)], strict=False):
-            places = self.places[order[start:stop]]
+    def in_order(self) -> Self:
+        """Sort by piece, and by place within it."""
+        keys = self.pieces.codes.astype(np.int64) << 32 | self.places[:, 0]
+        return self.take(stable_order(keys)) if (keys[1:] < keys[:-1]).any() else self
+
+    def answers(self, found: Neighbours, first: int) -> Iterator[tuple[str, Answer]]:
+        """Key by piece the neighbours of the queries from `first` on, if any is within reach. They must be in order."""
+        useful = np.flatnonzero(found.sizes)
+        useful = useful[found.distances[starts_of(found.sizes)[useful]] <= self.reach[first + useful]]
+        codes, found = self.pieces.codes[first + useful], found if len(useful) == len(found) else found.take(useful)
+        for start, stop in pairwise([*np.flatnonzero(changes(codes)).tolist(), len(useful)]):
+            places = self.places[first + useful[start:stop]]
             answer = Answer(places[:, 0], int(places[0, 1]), found.take(slice(start, stop)))
             yield self.pieces.values[codes[start]], answer
 

@@ -111,7 +111,7 @@ def test_a_join_of_parquet_on_s3_uses_one_cluster_and_only_the_sample_rights(aws
     here, there = (pyarrow.parquet.read_table(folder).sort_by("name") for folder in ("here", "out"))
     assert there.equals(here)
     assert [name for name in written if not re.fullmatch(r"out/part-\d+\.parquet", name)] == ["out/_SUCCESS"]
-    assert [len(request["Steps"]) for request in aws.asked("AddJobFlowSteps")] == [1, 1, 1, 1]
+    assert [len(request["Steps"]) for request in aws.asked("AddJobFlowSteps")] == [1] * 6
     statements = json.loads((DOCS / "emr-policy.json").read_text())["Statement"]
     assert aws.rights_used <= {action for statement in statements for action in statement["Action"]}
 

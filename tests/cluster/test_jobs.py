@@ -48,7 +48,7 @@ def test_scoring_with_a_model_on_hdfs_keeps_the_rows_in_order_across_files_and_s
     assert [step.reduces for step in there.steps] == [0]
 
 
-@pytest.mark.parametrize(("route", "steps"), [("ship", 3), ("join", 4)])
+@pytest.mark.parametrize(("route", "steps"), [("ship", 3), ("join", 6)])
 def test_neighbours_are_the_same_by_either_route(local, remote, route, steps):
     options = ["--queries", local / "new.csv", *OPTIONS, "-k", "7", "--weights", "distance", "--proba", "--explain"]
     here = mrclassify("knn-predict", local / "train.csv", *options)
@@ -61,6 +61,20 @@ def test_neighbours_are_the_same_by_either_route(local, remote, route, steps):
     assert len(there.steps) == steps
     assert all(step.maps > 1 for step in there.steps)
     assert there.steps[-1].reduces == 2
+
+
+def test_tasks_write_a_stored_table_and_read_it(local, remote, hdfs):
+    asked = [*OPTIONS, "--proba", "--explain"]
+    here = mrclassify("knn-predict", local / "train.csv", "--queries", local / "new.csv", *asked)
+
+    mrclassify("knn-train", f"{remote}/train.csv", *OPTIONS, "--shard-rows", 400, "-o", f"{hdfs}/my rows/", *ON_HADOOP)
+    there = mrclassify("knn-predict", f"{remote}/new.csv", "--model", f"{hdfs}/my rows/", *asked, *ON_HADOOP)
+
+    hadoop_fs("-get", f"{hdfs}/my rows", "stored")
+    assert (
+        there.stdout == here.stdout == mrclassify("knn-predict", local / "new.csv", "--model", "stored", *asked).stdout
+    )
+    assert {name for name in os.listdir("stored") if not name.startswith("shard-")} == {"index.bin", "table.json"}
 
 
 @pytest.mark.parametrize("method", ["nb", "knn"])
@@ -90,7 +104,7 @@ def sorted_lines(folder):
     [
         ("nb-evaluate --folds 3 --alpha 0.1,1,10", 3),
         ("nb-evaluate --test {train}", 2),
-        ("knn-evaluate --folds 3 -k 1-9 --shard-rows 400 --weights distance --by auc", 4),
+        ("knn-evaluate --folds 3 -k 1-9 --shard-rows 400 --weights distance --by auc", 6),
         ("knn-evaluate --folds 2 --tune", 3),
         ("knn-evaluate --leave-one-out -k 1,5 --metric manhattan", 2),
         ("knn-evaluate --test {train} -k 1-4 --route join", 3),  # one file is both sides of the join
