@@ -17,7 +17,7 @@ import json
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from itertools import groupby, islice
 from types import FunctionType
@@ -48,11 +48,13 @@ DAMAGE = (
     struct.error,
 )
 
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 
 def dump(value: Any) -> list[Any]:
     """Encode a value as a list of buffers, to be written in order."""
     buffers: list[Any] = []
-    outline = json.dumps(_outline(value, buffers), separators=(",", ":")).encode()
+    outline = _to_json(_outline(value, buffers)).encode()
     sizes = [len(outline), *map(len, buffers)]
     pieces = [struct.pack(f"<{len(sizes) + 1}q", len(sizes), *sizes)]
     for buffer in (outline, *buffers):
@@ -67,48 +69,61 @@ def dumps(value: Any) -> bytes:
 def loads(data: bytes) -> Any:
     """Decode a value. Arrays in the result are read-only views of `data`."""
     (count,) = struct.unpack_from("<q", data)
-    offset, buffers = 8 * (count + 1), []
+    offset, buffers, whole = 8 * (count + 1), [], memoryview(data)
     for size in struct.unpack_from(f"<{count}q", data, 8):
-        buffers.append(memoryview(data)[offset : offset + size])
+        buffers.append(whole[offset : offset + size])
         offset += size + -size % ALIGNMENT
     if offset != len(data):
         raise ValueError("the record is cut short")
-    return _value(json.loads(bytes(buffers[0])), iter(buffers[1:]))
+    return _value(json.loads(str(buffers[0], "ascii")), iter(buffers[1:]))
 
 
 def _outline(value: Any, buffers: list[Any]) -> Any:
-    def each(values: Iterable[Any]) -> list[Any]:
-        return [_outline(item, buffers) for item in values]
-
+    # A wide table sends millions of small values, so the commonest kinds come first.
+    kind: Any = type(value)
+    if (names := _field_names(kind)) is not None:
+        return ["data", kind.__module__, kind.__name__, [_outline(getattr(value, name), buffers) for name in names]]
     match value:
-        case None | bool() | int() | float() | str():
+        case np.ndarray() if value.dtype.kind != "O":
+            order: Any = "F" if value.ndim == 2 and value.strides[0] < value.strides[1] else "C"
+            buffers.append(value.ravel(order).view(np.uint8).data)
+            return ["array", value.dtype.str, value.shape, order]
+        case None | int() | float() | str():
             return value
         case list() if set(map(type, value)) <= {str}:
             return ["texts", value]
         case list() | tuple():
-            return ["list" if isinstance(value, list) else "tuple", each(value)]
+            return ["list" if isinstance(value, list) else "tuple", [_outline(item, buffers) for item in value]]
         case dict():
-            return ["dict", each(value), each(value.values())]
+            return ["dict", *([_outline(item, buffers) for item in side] for side in (value, value.values()))]
         case bytes():
             buffers.append(value)
             return ["bytes"]
-        case np.ndarray() if value.dtype == object:
-            return ["integers", value.shape, [_without_zeros(number) for number in value.flat]]
         case np.ndarray():
-            by_column = value.ndim == 2 and value.strides[0] < value.strides[1]
-            buffers.append(value.ravel("F" if by_column else "C").view(np.uint8).data)
-            return ["array", value.dtype.str, value.shape, "F" if by_column else "C"]
+            return ["integers", value.shape, [_without_zeros(number) for number in value.flat]]
         case pa.Array():
             buffers.append(memoryview(pa.record_batch([value.cast(pa.string())], ["text"]).serialize()))
             return ["strings"]
         case partial():
-            return ["partial", *each([value.func, value.keywords])]
+            return ["partial", _outline(value.func, buffers), _outline(value.keywords, buffers)]
         case FunctionType():
             return ["function", value.__module__, value.__name__]
         case np.generic():
             return value.item()
-    kind = type(value)
-    return ["data", kind.__module__, kind.__name__, each(getattr(value, f.name) for f in fields(value) if f.init)]
+    raise TypeError(f"cannot encode a {kind.__name__}")
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...] | None:
+    return tuple(field.name for field in fields(kind) if field.init) if is_dataclass(kind) else None
+
+
+@cache
+def _dataclass_named(module: str, name: str) -> tuple[type, tuple[str, ...]]:
+    kind = getattr(import_module(module), name)
+    if not isinstance(kind, type) or (names := _field_names(kind)) is None:
+        raise ValueError("the record holds an unknown kind of value")
+    return kind, names
 
 
 def _without_zeros(number: int) -> tuple[int, int]:
@@ -116,27 +131,31 @@ def _without_zeros(number: int) -> tuple[int, int]:
     return number >> shift, shift
 
 
-def _value(outline: Any, buffers: Iterator[memoryview]) -> Any:
-    def each(outlines: Iterable[Any]) -> list[Any]:
-        return [_value(item, buffers) for item in outlines]
+def _values(outlines: Iterable[Any], buffers: Iterator[memoryview]) -> list[Any]:
+    return [_value(item, buffers) if type(item) is list else item for item in outlines]
 
+
+def _value(outline: Any, buffers: Iterator[memoryview]) -> Any:
     if not isinstance(outline, list):
         return outline
     match outline:
+        case ["data", module, name, items] if module.startswith("mrclassify."):
+            kind, names = _dataclass_named(module, name)
+            return kind(**dict(zip(names, _values(items, buffers), strict=True)))
+        case ["array", dtype, shape, order] if dtype[:2] in ("<f", "<i", "<u", "|b", "|i", "|u"):
+            return np.frombuffer(_next(buffers), dtype).reshape(shape, order=order)
         case ["texts", texts]:
             return texts
         case ["list", items]:
-            return each(items)
+            return _values(items, buffers)
         case ["tuple", items]:
-            return tuple(each(items))
+            return tuple(_values(items, buffers))
         case ["dict", keys, values]:
-            return dict(zip(each(keys), each(values), strict=True))
+            return dict(zip(_values(keys, buffers), _values(values, buffers), strict=True))
         case ["bytes"]:
             return bytes(_next(buffers))
         case ["integers", shape, numbers] if all(shift < 1 << 13 for _, shift in numbers):
             return np.array([number << shift for number, shift in numbers], object).reshape(shape)
-        case ["array", dtype, shape, order] if dtype[:2] in ("<f", "<i", "<u", "|b", "|i", "|u"):
-            return np.frombuffer(_next(buffers), dtype).reshape(shape, order=order)
         case ["strings"]:
             batch = pa.ipc.read_record_batch(pa.py_buffer(_next(buffers)), pa.schema([("text", pa.string())]))
             batch.validate(full=True)
@@ -145,10 +164,6 @@ def _value(outline: Any, buffers: Iterator[memoryview]) -> Any:
             return partial(_value(function, buffers), **_value(keywords, buffers))
         case ["function", module, name] if module.startswith(("mrclassify.mappers.", "mrclassify.reducers.")):
             return getattr(import_module(module), name)
-        case ["data", module, name, items] if module.startswith("mrclassify."):
-            kind: Any = getattr(import_module(module), name)
-            if is_dataclass(kind) and isinstance(kind, type):
-                return kind(**dict(zip((f.name for f in fields(kind) if f.init), each(items), strict=True)))
     raise ValueError("the record holds an unknown kind of value")
 
 

@@ -153,4 +153,5 @@ def import_quickly(module: str) -> ModuleType:
         return import_module(module)
     finally:
         gc.freeze()  # modules live to the end, so no collection need visit them
+        gc.set_threshold(100_000)  # a wide table makes millions of small objects, and hardly any cycles
         gc.enable()

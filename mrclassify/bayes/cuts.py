@@ -6,6 +6,7 @@ costs to describe, and then look at each side again.
 """
 
 from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal, localcontext
+from functools import cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from mrclassify.summaries.runs import changes, spans, starts_of
 
 FEW_VALUES = 20  # up to so many, each value is its own bin
 TIED = 1e-13  # costs this close, as a share of the largest, differ by rounding alone
+LISTED_COUNTS = 1 << 17  # below this, looking up n ln n is quicker than computing it
 
 
 def find_cuts(ranges: Ranges) -> Floats:
@@ -47,15 +49,16 @@ def _by_entropy(labels: Ints, places: Ints, counts: Amounts) -> Ints:
     starts = np.flatnonzero(changes(labels))
     stops, owners = np.append(starts[1:], len(labels)), np.zeros(len(starts), np.intp)
     firsts, ends, found = np.array([0]), np.array([entries.width]), []
-    while len(firsts):
+    while True:
         cuts, middles, pays = entries.best_cuts(firsts, ends, starts, stops, owners)
         found.append(cuts[pays])
+        if not pays.any():
+            return np.sort(np.concatenate(found))
         firsts, ends = np.append(firsts[pays], cuts[pays] + 1), np.append(cuts[pays] + 1, ends[pays])
         below = (np.cumsum(pays) - 1)[owners]
         starts, stops = np.append(starts, middles), np.append(middles, stops)
         kept = np.tile(pays[owners], 2) & (starts < stops)
         starts, stops, owners = starts[kept], stops[kept], np.append(below, below + len(found[-1]))[kept]
-    return np.sort(np.concatenate(found))
 
 
 class _Entries:
@@ -66,6 +69,8 @@ class _Entries:
         self._keys = labels * self.width + places
         self._before_entry = np.append(0, np.cumsum(counts))
         self._before_place = np.append(0, np.cumsum(totals_by(places, counts)))
+        is_listed = counts.dtype.kind != "f" and self._before_entry[-1] < LISTED_COUNTS
+        self._xlogx = _listed_xlogx(int(self._before_entry[-1]).bit_length()).take if is_listed else _xlogx
 
     def best_cuts(
         self, firsts: Ints, ends: Ints, starts: Ints, stops: Ints, owners: Ints
@@ -79,7 +84,7 @@ class _Entries:
 
         def measure(starts: Ints, stops: Ints) -> tuple[np.ndarray, ...]:
             rows = self._before_entry[stops] - self._before_entry[starts]
-            size, terms, classes = (np.bincount(owners, part) for part in (rows, _xlogx(rows), rows > 0))
+            size, terms, classes = (np.bincount(owners, part) for part in (rows, self._xlogx(rows), rows > 0))
             return np.where(size, size, 1), _xlogx(size) - terms, classes
 
         size, cost, classes = measure(starts, stops)
@@ -95,24 +100,29 @@ class _Entries:
         n rows cost n ln n, less c ln c for each label's c rows. An entry that crosses a moving cut changes only its
         own label's term, so the work grows with the entries, not with places x classes.
         """
-        lengths, before = stops - starts, self._before_entry
+        lengths, before, xlogx = stops - starts, self._before_entry, self._xlogx
         entries = spans(starts, lengths)
         passed = before[1:].take(entries)
-        terms = _xlogx(passed - np.repeat(before[starts], lengths)) + _xlogx(np.repeat(before[stops], lengths) - passed)
+        terms = xlogx(passed - before[starts].repeat(lengths)) + xlogx(before[stops].repeat(lengths) - passed)
         steps, heads = terms.copy(), starts_of(lengths)
         steps[1:] -= terms[:-1]
-        steps[heads] = terms[heads] - _xlogx(before[stops] - before[starts])
+        steps[heads] = terms[heads] - xlogx(before[stops] - before[starts])
 
         widths, before = ends - firsts, self._before_place
         places, heads = spans(firsts, widths), starts_of(widths)
         passed = before[1:].take(places)
-        costs = _xlogx(passed - np.repeat(before[firsts], widths)) + _xlogx(np.repeat(before[ends], widths) - passed)
+        costs = xlogx(passed - before[firsts].repeat(widths)) + xlogx(before[ends].repeat(widths) - passed)
         # Each interval's steps add up to 0, so one running total serves them all.
         costs -= np.cumsum(np.bincount(self._places.take(entries), steps, self.width).take(places))
         costs[heads + widths - 1] = np.inf
-        least = np.minimum.reduceat(costs, heads) + TIED * _xlogx(before[ends] - before[firsts]).sum()
-        best = np.flatnonzero(costs <= np.repeat(least, widths))
+        least = np.minimum.reduceat(costs, heads) + TIED * xlogx(before[ends] - before[firsts]).sum()
+        best = (costs <= least.repeat(widths)).nonzero()[0]
         return places[best[np.searchsorted(best, heads)]]
+
+
+@cache
+def _listed_xlogx(bits: int) -> Floats:
+    return _xlogx(np.arange(1 << bits))
 
 
 def _xlogx(counts: np.ndarray) -> Floats:

@@ -66,6 +66,9 @@ class _Curves:
 
     def __init__(self, name: str, table: Gaussians, labels: list[str]) -> None:
         self._name, self._curves = name, table.curves(labels)
+        if self._curves:
+            self._means, deviations = (part[:, None] for part in self._curves)
+            self._widths, self._peaks = deviations * np.sqrt(2), -np.log(deviations / deviations.max())
 
     def read(self, column: np.ndarray) -> np.ndarray:
         if self._curves and len(column):
@@ -81,11 +84,10 @@ class _Curves:
     def logs(self, cells: np.ndarray) -> Floats:
         if self._curves is None:
             return np.zeros((len(cells), 1))
-        means, deviations = (part[:, None] for part in self._curves)
-        logs = cells - means  # (classes, rows), so that each pass runs along the rows
-        logs /= deviations * np.sqrt(2)
+        logs = cells - self._means  # (classes, rows), so that each pass runs along the rows
+        logs /= self._widths
         logs *= logs
-        np.subtract(-np.log(deviations / deviations.max()), logs, out=logs)
+        np.subtract(self._peaks, logs, out=logs)
         if (gaps := np.isnan(cells)).any():
             logs[:, gaps] = 0
         return logs.T

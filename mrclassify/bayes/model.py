@@ -9,7 +9,7 @@ import numpy as np
 
 from mrclassify.bayes.likelihood import Likelihood, likelihood_of
 from mrclassify.bayes.pairs import Pair, Tuning, pair_cells
-from mrclassify.bayes.tables import Bins, Categories, Conditional, table_of
+from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians, table_of
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.class_weights import ClassWeights
@@ -114,8 +114,10 @@ class Model:
         priors = self.blank_scores
         # Words are quickest all at once, as each is then looked up only once.
         has_bags = any(likelihood.source == "bags" for likelihood in self.likelihoods)
+        # Adding is quickest in the memory order of the terms.
+        mostly_curves = 2 * sum(isinstance(table, Gaussians) for table in self.tables) > len(self.tables)
         for chunk in chunks(rows, 1, rows if has_bags else max(CACHED_CELLS // classes, 64)):
-            total = np.tile(priors, (chunk.stop - chunk.start, 1))
+            total = np.full((chunk.stop - chunk.start, classes), priors, order="F" if mostly_curves else "C")
             for place, weight, source in self.terms:
                 logs = source.logs(cells[place][chunk])
                 total += logs if weight == 1 else weight * logs

@@ -3,6 +3,7 @@
 import filecmp
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,6 +20,12 @@ from mrclassify.table.census import Census
 from mrclassify.table.read_plan import ReadPlan
 
 
+@cache
+def _unconfigured() -> dict[str, Any]:
+    """The state of an MRJob with no arguments. All stages share it, as mrjob's option parser is slow to build."""
+    return vars(MRJob([]))
+
+
 class StageJob(MRJob):
     """The base of each stage's MRJob, which is a dataclass whose fields travel to its tasks.
 
@@ -29,7 +36,7 @@ class StageJob(MRJob):
     TITLE: ClassVar[str]
 
     def __post_init__(self) -> None:
-        super().__init__([])
+        self.__dict__.update(_unconfigured())
 
     @classmethod
     def blank(cls: type[Any]) -> "StageJob":

@@ -6,7 +6,7 @@ and the totals are kept as Python integers.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Self
@@ -25,6 +25,7 @@ LIMB_BITS = 19
 LIMBS = 4
 CHUNK_ROWS = 1 << (52 - 2 * LIMB_BITS)  # so many products of two limbs add up exactly
 CHUNK_CELLS = 1 << 16  # stays in the processor's cache
+GATHERED_COLUMNS = 64  # a row that lies together is read so many cells at a time
 
 
 @dataclass(frozen=True)
@@ -48,18 +49,13 @@ class Moments:
     def by_group(cls, numbers: NDArray[np.number], groups: Ints, count: int, weights: Amounts | None = None) -> Self:
         """Sum by group, into (count, columns). numbers: (rows, columns); groups: (rows,), in range(count)."""
         total = cls.zeros(count, numbers.shape[1], kind=np.int64 if weights is None else weights.dtype)
-        if count > 1:
-            order = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")
-            numbers, groups = numbers.T.take(order, axis=1).T, groups[order]
-            weights = None if weights is None else weights[order]
+        order = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")
         for top in range(0, len(numbers), CHUNK_ROWS):
-            chunk = slice(top, top + CHUNK_ROWS)
-            present, starts = np.unique(groups[chunk], return_index=True)
-            width = max(1, CHUNK_CELLS // len(numbers[chunk]))
-            own = None if weights is None else weights[chunk]
-            for left in range(0, numbers.shape[1], width):
-                columns = slice(left, left + width)
-                counts, sums, squares = _exact_sums(numbers[chunk, columns].T, starts, own)
+            rows = order[top : top + CHUNK_ROWS] if count > 1 else slice(top, top + CHUNK_ROWS)
+            present, starts = np.unique(groups[rows], return_index=True)
+            own = None if weights is None else weights[rows]
+            for columns, cells in _strips(numbers, rows, max(1, CHUNK_CELLS // len(groups[rows]))):
+                counts, sums, squares = _exact_sums(cells, starts, own)
                 total.counts[present, columns] += counts.T
                 total.sums[present, columns] += sums.T
                 total.squares[present, columns] += squares.T
@@ -106,6 +102,17 @@ def weighted_totals(values: Amounts, groups: Ints, count: int, weights: Amounts 
     return Moments.by_group(values[:, None], groups, count, weights).sums[:, 0] >> (POINT - FINEST_BITS)
 
 
+def _strips(numbers: NDArray[np.number], rows: Ints | slice, width: int) -> Iterator[tuple[slice, NDArray[np.number]]]:
+    """Yield some rows' cells (columns, rows), a few columns at a time. A copy of all would not stay in the cache."""
+    is_by_column = numbers.strides[0] == numbers.itemsize
+    step = width if is_by_column else width * -(-GATHERED_COLUMNS // width)
+    for left in range(0, numbers.shape[1], step):
+        strip = numbers[:, left : left + step]
+        strip = strip.T.take(rows, axis=1) if is_by_column and not isinstance(rows, slice) else strip[rows].T
+        for at in range(0, len(strip), width):
+            yield slice(left + at, left + at + width), strip[at : at + width]
+
+
 def _exact_sums(cells: NDArray[np.number], starts: Ints, weights: Amounts | None) -> tuple[Amounts, Integers, Integers]:
     """Count and sum groups, into (columns, groups). cells: (columns, rows); starts: each group's first row."""
     rest = cells.astype(np.float64, order="C")
@@ -141,19 +148,19 @@ def _limbs(rest: Floats, exponents: Ints) -> tuple[Floats, Ints, NDArray[np.bool
     were left out as too fine for them. It overwrites `rest`.
     """
     exponents = np.maximum(exponents, -1000)  # keeps the factor below finite
-    filled = rest != 0
+    filled = rest != 0 if exponents.max() > LIMB_BITS else None
     rest *= np.ldexp(1.0, LIMB_BITS - exponents)[:, None]
-    lost = filled & (rest == 0)  # too small to survive being scaled down
+    lost = None if filled is None else filled & (rest == 0)  # too small to survive being scaled down
     limbs = np.empty((LIMBS, *rest.shape))
     for count, limb in enumerate(limbs, 1):
         rest -= np.rint(rest, out=limb)
         if count == LIMBS or not (rest[:, :64].any() or rest.any()):
             break
         rest *= 2.0**LIMB_BITS
-    left_out = (rest != 0) | lost
+    left_out = rest != 0 if lost is None else (rest != 0) | lost
     if not left_out.any():
         return limbs[:count], exponents - LIMB_BITS * count, None
-    limbs[:, left_out] = 0
+    limbs.reshape(LIMBS, -1)[:, np.flatnonzero(left_out)] = 0
     return limbs[:count], exponents - LIMB_BITS * count, left_out
 
 

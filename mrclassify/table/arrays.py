@@ -73,12 +73,18 @@ def _shortest_decimals(narrow: NDArray[np.float32]) -> Floats:
     if len(others):
         wide[others], left[others] = to_numpy(from_numpy(narrow[others]).cast(pa.string()).cast(pa.float64())), False
     scales = _TENS.take(5 - np.floor(np.log10(sizes)).astype(np.intp), mode="clip")  # for six digits
-    for _ in range(4 if left.any() else 0):  # nine digits always do
-        rounded = np.rint(exact * scales) / scales
-        found = left & (rounded.astype(np.float32) == narrow)
-        wide = np.where(found, rounded, wide)
-        left, scales = left ^ found, scales * 10
-    return wide
+    failing, more = left.copy(), np.zeros(len(narrow), np.uint8)
+    for power in range(3):  # nine digits always do
+        failing &= _rounded(exact, scales * _TENS[power]).astype(np.float32) != narrow
+        more += failing.view(np.uint8)  # counting is several times faster than choosing by a mask
+        if not failing.any():
+            break
+    return np.where(left, _rounded(exact, scales * _TENS.take(more)), wide)
+
+
+def _rounded(values: Floats, scales: Floats) -> Floats:
+    scaled = values * scales
+    return np.divide(np.rint(scaled, out=scaled), scales, out=scaled)
 
 
 def narrowed(numbers: NDArray[np.number]) -> NDArray[np.number]:

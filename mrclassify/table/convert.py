@@ -202,7 +202,7 @@ class Conversion:
 
     def _faults(self, unread: dict[int, Mask], in_lists: Mapping[Any, dict[str, Mask]], kept: Mask) -> Census:
         """Describe the cells that cannot be read. Under --bad-rows skip, their rows leave `kept`."""
-        bad, remarks = np.zeros_like(kept), []
+        bad, unreadable = np.zeros_like(kept), []
         for place, mask in unread.items():
             column, attribute, rows = self.plan.numeric[place], self.measures[place], np.flatnonzero(mask & kept)
             span, codes = self.columns.get(column, (None, None))
@@ -211,10 +211,14 @@ class Conversion:
                 ambiguity, own = attribute.ambiguity(form, self.file), rows[found == form]
                 skipped = self.plan.options.bad_rows == "skip" and not ambiguity
                 bad[own] |= skipped
-                for row in own[:BAD_ROWS_SHOWN].tolist():
-                    ways = "" if skipped else f"; {self._ways_out(attribute, self._cell(column, row))}"
-                    fault = ambiguity or attribute.fault(form) + ways
-                    remarks.append((skipped, self._remark(attribute, row, fault)))
+                unreadable += [(skipped, row, place, form) for row in own[:BAD_ROWS_SHOWN].tolist()]
+        # Wording is slow and every column may have faults, so word only those that can be shown.
+        stop = min((row for skipped, row, *_ in unreadable if not skipped), default=None)
+        remarks = [
+            (skipped, self._unread_remark(place, row, form, skipped))
+            for skipped, row, place, form in unreadable
+            if skipped or row == stop
+        ]
         skipped = self.plan.options.bad_rows == "skip"
         leave_out = [("leave the column out", "--ignore")] if self.plan.purpose == "training" else []
         ways = (
@@ -230,6 +234,11 @@ class Conversion:
         shown = dict(sorted(remark for skipped, remark in remarks if skipped))  # one for each row
         stopping = min((remark for skipped, remark in remarks if not skipped), default=None)
         return Census(bad=int(bad.sum()), bad_rows=tuple(shown.items()), unread=stopping)
+
+    def _unread_remark(self, place: int, row: int, form: int, skipped: bool) -> Remark:
+        attribute = self.measures[place]
+        ways = "" if skipped else f"; {self._ways_out(attribute, self._cell(self.plan.numeric[place], row))}"
+        return self._remark(attribute, row, attribute.ambiguity(form, self.file) or attribute.fault(form) + ways)
 
     def _remark(self, attribute: Attribute, row: int, fault: str) -> Remark:
         cell = self._cell(self.plan.places[attribute.name], row)

@@ -32,10 +32,11 @@ class Spool:
     def copying(self, records: Iterable[Record], path: Path) -> Iterator[Record]:
         """Add records to this spool as they pass."""
         with path.open("xb") as file:
+            offset = 0
             for key, value in records:
-                offset = file.tell()
-                file.writelines(codec.dump(value))
-                self.entries.append(SpoolEntry(key, path, offset, file.tell() - offset))
+                size = sum(map(file.write, codec.dump(value)))
+                self.entries.append(SpoolEntry(key, path, offset, size))
+                offset += size
                 yield key, value
 
     @classmethod

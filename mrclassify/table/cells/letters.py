@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mrclassify.block import Ints
 from mrclassify.table.arrays import cut, from_numpy, strings, to_numpy, uncut
 
-# The scripts that are written without spaces, in which each character is a word.
+# The scripts that are written without spaces, in which each character is a word. The lowest comes first.
 UNSPACED = (
     range(0x0E00, 0x0F00),  # Thai and Lao
     range(0x1000, 0x10A0),  # Myanmar
@@ -78,7 +78,7 @@ def _respelt(data: bytes, starts: Ints, codes: Ints, characters: list[str]) -> b
 def _spelling(character: str) -> str:
     if ord(character) in VARIATION_SELECTORS or unicodedata.category(character)[0] not in "LMN":
         return " "
-    if any(ord(character) in script for script in UNSPACED):
+    if ord(character) >= UNSPACED[0].start and any(ord(character) in script for script in UNSPACED):
         return f" {character} "
     return unicodedata.normalize("NFC", character.casefold())
 

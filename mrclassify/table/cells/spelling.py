@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -47,9 +48,12 @@ class Spelling:
     @classmethod
     def of(cls, files: Styles, as_typed: bool) -> Self:
         """Choose from the styles (files, 8) of one column. Unless `as_typed`, 2.0 is written 2 and TRUE is true."""
-        if files.tobytes() == UNKNOWN.tobytes() * len(files):
-            return cls()
-        least, most = bounds(files)
+        return cls._chosen(files.tobytes(), as_typed)
+
+    @classmethod
+    @lru_cache(256)  # the columns of a wide table are mostly alike
+    def _chosen(cls, files: bytes, as_typed: bool) -> Self:
+        least, most = bounds(_unpacked(files))
         chosen = least.max(axis=0).tolist()
         if chosen[DECIMALS] > most[:, DECIMALS].min() or (chosen[DECIMALS] == 1 and not as_typed):
             chosen[DECIMALS] = 0
@@ -65,13 +69,17 @@ class Spelling:
 
     def __bool__(self) -> bool:
         """Whether it may respell anything."""
-        return any(style is not None for style in self)
+        return (self.digits, self.decimals, self.true, self.false) != (None,) * 4
 
     def misfits(self, styles: Styles) -> NDArray[np.bool_]:
         """(..., 4): in which respects these cells, or these files, would be respelt."""
         wanted = np.array([-1 if style is None else style for style in self])
         least, most = bounds(styles)
         return (wanted >= 0) & ((least > wanted) | (most < wanted))
+
+    def changes(self, files: Styles) -> tuple[tuple[int, int | None], ...]:
+        """List the respects in which any of these files would be respelt, each with its new style."""
+        return _changes(self, files.tobytes())
 
     def to_json(self) -> dict[str, int]:
         return {name: style for name, style in vars(self).items() if style is not None}
@@ -88,6 +96,15 @@ class Spelling:
         digits = digits if self.digits is None or sign else digits.lstrip("0").zfill(max(self.digits, 1))
         decimals = decimals if self.decimals is None else decimals.rstrip("0").ljust(self.decimals, "0")
         return f"{sign}{digits}.{decimals}".removesuffix(".")
+
+
+def _unpacked(files: bytes) -> Styles:
+    return np.frombuffer(files, np.int8).reshape(-1, len(UNKNOWN))
+
+
+@lru_cache(256)
+def _changes(spelling: Spelling, files: bytes) -> tuple[tuple[int, int | None], ...]:
+    return tuple(compress(enumerate(spelling), map(any, spelling.misfits(_unpacked(files)).T)))
 
 
 @lru_cache(4096)

@@ -29,8 +29,7 @@ class Category(Attribute):
         return cls(name, Spelling.of(evidence.styles, as_typed))
 
     def reading(self, evidence: ColumnEvidence) -> object:
-        changed = np.any(self.spelling.misfits(evidence.styles), axis=0).tolist() if self.spelling else []
-        return self.name, list(compress(enumerate(self.spelling), changed))
+        return self.name, self.spelling.changes(evidence.styles)
 
     def departure(self, earlier: Self) -> str | None:
         pairs = zip(earlier.spelling, self.spelling, strict=True)
