@@ -61,6 +61,8 @@ class Text:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         if all(part.values == parts[0].values for part in parts):
             return cls(parts[0].values, np.concatenate([part.codes for part in parts]))
         if max(len(part.values) for part in parts) > MANY_VALUES:
@@ -84,7 +86,9 @@ class Text:
         """The same column with its values in order, and no unused ones."""
         used = np.zeros(len(self.values) + 1, bool)
         used[self.codes] = True
-        order = sorted(np.flatnonzero(used[:-1]).tolist(), key=self.values.__getitem__)
+        order = sorted(used[:-1].nonzero()[0].tolist(), key=self.values.__getitem__)
+        if order == list(range(len(self.values))):
+            return type(self)(self.values, self.codes.astype(np.int32, copy=False))
         numbers = np.full(len(used), MISSING, np.int32)
         numbers[order] = np.arange(len(order))
         return type(self)(list(map(self.values.__getitem__, order)), numbers.take(self.codes))

@@ -361,3 +361,15 @@ def test_amounts_are_numbers_as_in_a_file():
     assert list(model.predict(pd.DataFrame({"price": ["$8"]}))) == ["B"]
     with pytest.raises(ValueError, match="€8"):
         model.predict(pd.DataFrame({"price": ["€8"]}))
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.uint16, np.int64])
+def test_whole_numbers_as_categories_count_as_their_text_does(kind):
+    chance = np.random.default_rng(0)
+    codes = chance.integers([0, 1, 5, -2, 0], [2, 32, 6, 2, 100], size=(300, 5)).astype(kind)
+    texts, y = codes.astype(str).astype(object), chance.integers(3, size=300)
+
+    by_codes, by_texts = (NaiveBayes(categorical="all").fit(X[:40], y[:40]) for X in (codes, texts))
+
+    assert by_codes.describe() == by_texts.describe()
+    assert by_codes.predict_proba(codes).tolist() == by_texts.predict_proba(texts).tolist()

@@ -1,5 +1,6 @@
 """What one attribute's cell says about each class: its table, as logarithms ready to look up."""
 
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ from mrclassify.bayes.word_likelihood import WordLikelihood
 from mrclassify.bayes.words import Words
 from mrclassify.block import Floats, Ints, numbered
 from mrclassify.errors import UserError
-from mrclassify.summaries.runs import spans
+from mrclassify.summaries.runs import spans, starts_of
 
 
 class Likelihood(Protocol):
@@ -35,27 +36,34 @@ class _Lookup:
         self._known = known = len(table.names)
         self._even = -np.log(max(table.width, 1))
         added, divisors = table.smoothing(labels, alpha)
-        order = np.argsort(table.counts.categories.codes, kind="stable")
-        categories = table.counts.categories.codes[order]
-        self._labels = table.counts.labels.recode(numbered(labels))[order]
-        # Two more categories, with no cells, stand for unseen and missing.
-        self._sizes = np.bincount(categories, minlength=known + 2)
-        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._categories, self._labels = table.counts.categories.codes, table.counts.labels.recode(numbered(labels))
         self._blank = divisors == 0
-        self._divisors = np.log(np.where(self._blank, 1, divisors))
+        self._divisors = np.log(divisors + self._blank)
         with np.errstate(divide="ignore"):
-            self._added = np.log(np.append(added, [1, 1]))
-        self._counted = np.log(table.counts.counts[order] + added[categories]) - self._divisors[self._labels]
-        self._dense = self._compute(np.arange(known + 2)) if known * len(labels) <= max_cells else None
+            # Two more categories, with no cells, stand for unseen and missing.
+            self._added = np.log(np.concatenate([added, (1, 1)]))
+        self._counted = np.log(table.counts.counts + added[self._categories]) - self._divisors[self._labels]
+        is_small = known * len(labels) <= max_cells
+        self._dense = self._compute(np.arange(known + 2), self._categories, slice(None)) if is_small else None
 
     def logs(self, cells: Ints) -> Floats:
-        return self._compute(cells) if self._dense is None else self._dense.take(cells, axis=0)
+        if self._dense is not None:
+            return self._dense.take(cells, axis=0)
+        order, starts, sizes = self._by_category
+        return self._compute(
+            cells, np.arange(len(cells)).repeat(sizes[cells]), order[spans(starts[cells], sizes[cells])]
+        )
 
-    def _compute(self, categories: Ints) -> Floats:
+    @cached_property
+    def _by_category(self) -> tuple[Ints, Ints, Ints]:
+        """The counts in order of category, and each category's start and size in that order."""
+        sizes = np.bincount(self._categories, minlength=self._known + 2)
+        return np.argsort(self._categories, kind="stable"), starts_of(sizes), sizes
+
+    def _compute(self, categories: Ints, rows: Ints, counted: Ints | slice) -> Floats:
+        """counted: the counts of these categories. rows: the place in `categories` of each."""
         logs = self._added[categories, None] - self._divisors
-        sizes = self._sizes[categories]
-        cells = spans(self._starts[categories], sizes)
-        logs[np.repeat(np.arange(len(categories)), sizes), self._labels[cells]] = self._counted[cells]
+        logs[rows, self._labels[counted]] = self._counted[counted]
         logs[:, self._blank] = self._even
         logs[(categories < 0) | (categories >= self._known)] = 0
         return logs

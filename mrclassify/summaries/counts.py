@@ -12,7 +12,7 @@ from mrclassify.block import Amounts, Ints, Text
 def as_counts(totals: Amounts) -> Amounts:
     """Convert totals to integers, unless weights have given some of them a fraction."""
     whole = totals.astype(np.int64, copy=False)
-    return whole if whole is totals or (whole == totals).all() else totals
+    return whole if whole is totals or not np.count_nonzero(whole != totals) else totals
 
 
 def totals_by(codes: Ints, counts: Amounts | None, size: int = 0) -> Amounts:
@@ -68,9 +68,10 @@ class Counts:
         keys += 1
         keys, counts = add_up(keys, width * len(labels.values), counts)
         label, category = np.divmod(keys, width)
-        filled = category > 0
-        counts = as_counts(counts[filled])
-        return cls(Text(labels.values, label[filled]), Text(categories.values, category[filled] - 1), counts)
+        if np.count_nonzero(category) < len(category):
+            filled = category > 0
+            label, category, counts = label[filled], category[filled], as_counts(counts[filled])
+        return cls(Text(labels.values, label), Text(categories.values, category - 1), counts)
 
     @classmethod
     def of_labels(cls, labels: Text, weights: Amounts | None = None) -> Self:

@@ -34,12 +34,13 @@ def columns_of(numbers: NDArray) -> NDArray:
 
 def starts_of(sizes: Ints) -> Ints:
     """Where each run begins, when runs of these sizes lie end to end."""
-    return np.cumsum(sizes, dtype=np.int64) - sizes
+    return sizes.cumsum(dtype=np.int64) - sizes
 
 
 def spans(starts: Ints, sizes: Ints) -> Ints:
     """The ranges with these starts and sizes, end to end."""
-    return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
+    offsets = (starts - starts_of(sizes)).repeat(sizes)
+    return offsets + np.arange(len(offsets))
 
 
 def run_sums(values: NDArray, sizes: Ints) -> NDArray:

@@ -1,6 +1,6 @@
 """Tables in memory: the data frames, arrays and lists of rows that the estimators are given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -11,13 +11,15 @@ import numpy as np
 import pyarrow as pa
 
 from mrclassify.errors import UserError
-from mrclassify.table.arrays import strings, widened
+from mrclassify.summaries.runs import columns_of
+from mrclassify.table.arrays import from_numpy, strings, widened
 from mrclassify.table.cells import forms
 from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
 from mrclassify.table.formats.batch import Batch, Need
 from mrclassify.table.lists import is_list_of_numbers
 
 SAMPLE_CELLS = 1 << 14
+SMALL_CODES = 32
 
 
 class Frame:
@@ -68,6 +70,22 @@ class Frame:
         numbers = as_numbers(np.asarray(cells[rows] if places == [*range(self.width)] else cells[rows, places]))
         return numbers + 0.0 if dtype.kind == "f" else numbers  # -0.0 becomes 0.0, as in every format
 
+    def codes(self, places: Mapping[int, int], rows: slice) -> dict[int, pa.Array]:
+        """Convert to text, all at once, those of these columns that hold small whole numbers. Keys stay as given."""
+        kinds = {key: self.types[place] for key, place in places.items() if place < self.width}
+        whole = [key for key, kind in kinds.items() if isinstance(kind, np.dtype) and kind.kind in "iu"]
+        if not whole or (numbers := self.matrix([places[key] for key in whole], rows)) is None:
+            return {}
+        highs = numbers.view(f"u{numbers.itemsize}").max(axis=0).tolist()  # so a negative number is a large one
+        columns = columns_of(numbers.astype(np.int8))
+        names = [strings(list(map(str, range(high + 1)))) for high in range(SMALL_CODES)]
+        every = from_numpy(columns.astype(np.int32).ravel())
+        return {
+            key: pa.DictionaryArray.from_arrays(every.slice(at * len(numbers), len(numbers)), names[high], safe=False)
+            for at, (key, high) in enumerate(zip(whole, highs, strict=True))
+            if high < SMALL_CODES
+        }
+
     def _column(self, place: int) -> pa.Array:
         if isinstance(self.cells, pa.Table):
             return _flat(self.cells.column(place))
@@ -83,7 +101,7 @@ class FrameFile(InputFile):
         def sample(file: InputFile, request: Request) -> Batches:
             return file.batches(None, slice(max(SAMPLE_CELLS // frame.width, 8)), request)
 
-        coded = (str(kind).startswith(("category", "dictionary")) for kind in frame.types)
+        coded = map(_is_coded, frame.types)
         kinds = {name: "categorical" for name, is_coded in zip(columns, coded, strict=False) if is_coded}
         if frame.is_series and frame.column(0).type in (pa.string(), pa.large_string()):
             kinds[columns[0]] = "text"  # a list of documents, however short
@@ -94,16 +112,26 @@ class FrameFile(InputFile):
         matrix = self.frame.matrix([self.places[column] for column in numeric], part)
         taken = set() if matrix is None else set(numeric)
         others = {at: request.needs[at] for at in request.needs if at not in taken}
+        coded = self.frame.codes({at: self.places[at] for at, need in others.items() if need == Need.TEXT}, part)
+        others = {at: need for at, need in others.items() if at not in coded}
         arrays = [self.frame.column(self.places[column])[part] for column in others]
+        rows = len(range(self.frame.rows)[part])
+        rest = Batch.typed(arrays, others) if others else Batch({}, {}, np.empty((rows, 0), np.uint8))
+        if coded:
+            texts = coded | dict(rest.texts)
+            rest = replace(rest, texts={at: texts[at] for at in request.needs if at in texts})
         if matrix is None:
-            yield (), Batch.typed(arrays, others)
+            yield (), rest
             return
-        rest = Batch.typed(arrays, others) if others else Batch({}, {}, matrix)
         numbers = np.hstack([matrix, rest.numbers]) if rest.parsed else matrix
         yield (), replace(rest, parsed=dict.fromkeys(numeric, forms.WHOLE) | dict(rest.parsed), numbers=numbers)
 
     def option(self, switch: str) -> str | None:
         return {"--categorical": "categorical=", "--numeric": "numeric=", "--text": "text="}.get(switch)
+
+
+def _is_coded(kind: Any) -> bool:
+    return not isinstance(kind, np.dtype) and str(kind).startswith(("category", "dictionary"))
 
 
 def as_numbers(array: np.ndarray) -> np.ndarray:

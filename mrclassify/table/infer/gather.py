@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import MISSING, Ints
-from mrclassify.summaries.runs import changes, spans
+from mrclassify.summaries.runs import changes, chunks, spans
 from mrclassify.table.arrays import Mask, from_numpy
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells, to_list
@@ -85,8 +85,11 @@ def from_numbers(
         rest = numbers[:, ~fractions]
         fractions[~fractions] = (np.floor(rest) < rest).any(axis=0)
         evidence.habits[file][columns, FRACTION] = fractions
-    watched = ((column, numbers[:, place]) for place, column in enumerate(columns) if column in sketched)
-    sketches = [distinct.sketch(column, distinct.hash_numbers(own[own == own])) for column, own in watched]
+    watched, sketches = np.flatnonzero(list(map(sketched.__contains__, columns))), []
+    for few in chunks(len(watched), len(numbers)):
+        cells = numbers[:, watched[few]]
+        owners = np.broadcast_to(np.take(columns, watched[few]), cells.shape)
+        sketches.append(distinct.sketch(owners[cells == cells], distinct.hash_numbers(cells[cells == cells])))
     return replace(evidence, sketch=distinct.merge(sketches))
 
 
