@@ -9,7 +9,7 @@ import pyarrow as pa
 from mrclassify import options
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
-from mrclassify.jobs.knn_learning import as_asked, learn
+from mrclassify.jobs.knn_learning import as_asked, learn, with_means
 from mrclassify.jobs.knn_planning import SEARCHING, Surveyed, check_queries, searching, surveying
 from mrclassify.jobs.knn_regions import visiting
 from mrclassify.jobs.knn_stages import KNNJoin, KNNSurvey, Vote
@@ -80,8 +80,13 @@ class KNNPredict(Predicting):
 
     def _read_training(self) -> tuple[Learnt, Search]:
         self.files.sources(self.require("queries", "--queries ROWS, or a stored table as --model FOLDER"))
-        learnt, rows = learn(self)
-        return learnt, partial(searching, self, learnt.schema, rows)
+        learnt, rows = learn(self, hasty=True)
+
+        def search(queries: Surveyed, plan: Plan, vote: Vote) -> Stage:
+            plan = with_means(self, learnt.schema, rows, queries, plan)
+            return searching(self, learnt.schema, rows, queries, plan, vote)
+
+        return learnt, search
 
     def _open_model(self) -> tuple[Learnt, Search]:
         name, runner = self.options.model, self.runner

@@ -39,6 +39,13 @@ class KNNSurvey(StageJob):
         yield from survey(blocks, self.schema)
 
 
+class KNNSurveyVectors(KNNSurvey):
+    """Vectors are not scaled, so their exact means, which take as long as a search, can wait until a gap needs them."""
+
+    def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
+        yield from survey(blocks, self.schema, moments=False)
+
+
 @dataclass
 class KNNSurveyText(KNNSurvey):
     """Training rows with text have their words counted too. Each reducer merges shards of the vocabulary."""

@@ -19,12 +19,12 @@ from mrclassify.table.schema import Schema
 MOST_CELLS = 3 << 20  # beyond this, counts of words are sent on rather than held
 
 
-def survey(blocks: Iterable[Block], schema: Schema | None) -> Iterator[Record]:
+def survey(blocks: Iterable[Block], schema: Schema | None, moments: bool = True) -> Iterator[Record]:
     """schema: that of training rows. Queries have none, and need no moments or words."""
     surveys: dict[int | None, Pile[Survey]] = defaultdict(Pile)
     words: dict[tuple[int, str], Pile[TermCounts]] = defaultdict(Pile)
     for block in blocks:
-        surveys[block.fold].add(Survey.of(block, schema is not None, schema.scaled if schema else None))
+        surveys[block.fold].add(Survey.of(block, moments and schema is not None, schema.scaled if schema else None))
         for place, name in schema.texts if schema else ():
             words[place, name].add(count_words(block.bags[place], block.fold, block.weights))
         if sum(pile.merged_cells for pile in words.values()) > MOST_CELLS:

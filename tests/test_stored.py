@@ -62,6 +62,21 @@ def test_it_answers_as_its_source_does_without_it(cli, make, suffix, stored, ask
     assert Path("stored.csv").read_bytes() == Path("direct.csv").read_bytes()
 
 
+@pytest.mark.parametrize("gappy", ["t", "q"])
+def test_a_gap_in_a_vector_is_filled_with_the_mean_either_way(cli, gappy):
+    vectors = {"t": [[1, 10], [3, 30], [2, 20]], "q": [[2, 21]]}
+    vectors["t"] += [None] * (gappy == "t")
+    vectors["q"] += [None] * (gappy == "q")
+    for name, own in vectors.items():
+        pd.DataFrame({"vector": own, "label": list("abcd")[: len(own)]}).to_parquet(f"{name}.parquet")
+    cli("knn-train t.parquet -o stored/")
+
+    direct = cli.rows("knn-predict t.parquet --queries q.parquet -k 1 --explain")
+
+    assert direct == cli.rows("knn-predict q.parquet --model stored/ -k 1 --explain")
+    assert direct[-1]["explanation"] == {"t": "c at 1; d at 1", "q": "c at 0"}[gappy]
+
+
 def test_the_first_format_still_opens(cli):
     """These files must never be made afresh: they stand for the tables that users have stored."""
     folder = FIXTURES / "stored-version1"

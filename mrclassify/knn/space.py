@@ -33,11 +33,11 @@ class Space:
     @classmethod
     def of(cls, survey: Survey, scaling: str | None, metric: str, quartiles: Quartiles | None = None) -> Self:
         """Build from the training rows' survey. scaling: one of SCALES, or None for the metric's default."""
-        assert survey.moments is not None
-        means, filled = survey.moments.means, survey.low <= survey.high
+        means, filled = survey.moments.means if survey.moments else np.zeros(len(survey.low)), survey.low <= survey.high
         scaling = scaling or usual_scaling(metric)
         if scaling == "none" or not survey.scaled.any():
             return cls(metric, means, filled.astype(np.float64), None)
+        assert survey.moments is not None
         low, high = np.where(filled, survey.low, 0), np.where(filled, survey.high, 0)
         origin, width = (means, survey.moments.deviations) if scaling == "zscore" else (low, high - low)
         if scaling == "robust":

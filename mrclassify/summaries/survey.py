@@ -30,6 +30,7 @@ class Survey:
     scaled: NDArray[np.bool_]  # (columns,): false for a vector's positions
     entries: int  # of bags, in an average row of the fullest block; only ever used to size tasks
     places: int  # among the k nearest, that all the rows could fill
+    gaps: bool  # whether any number is missing
 
     @classmethod
     def of(cls, block: Block, moments: bool = True, scaled: Sequence[bool] | None = None) -> Self:
@@ -48,6 +49,7 @@ class Survey:
             np.ones(len(low), bool) if scaled is None else np.array(scaled, bool),
             -(-sum(len(bag.codes) for bag in block.bags) // len(block)),
             len(block) if block.weights is None else int(places_of(block.weights).sum()),
+            bool(np.isnan(block.numbers.min(initial=0))),
         )
 
     @classmethod
@@ -55,7 +57,9 @@ class Survey:
         """Merge surveys. A merge of nothing has no rows and no columns."""
         parts = [part for part in parts if part.rows]
         if not parts:
-            return cls(0, 0, Counts.merge([]), (), np.empty(0), np.empty(0), Moments.merge([]), np.empty(0, bool), 0, 0)
+            return cls(
+                0, 0, Counts.merge([]), (), np.empty(0), np.empty(0), Moments.merge([]), np.empty(0, bool), 0, 0, False
+            )
         return cls(
             sum(part.rows for part in parts),
             max(part.row_bytes for part in parts),
@@ -67,6 +71,7 @@ class Survey:
             parts[0].scaled,
             max(part.entries for part in parts),
             sum(part.places for part in parts),
+            any(part.gaps for part in parts),
         )
 
     @property
