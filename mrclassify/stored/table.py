@@ -56,7 +56,7 @@ class StoredTable:
             "largest_k": learnt.largest_k,
             "schema": learnt.schema.to_json(),
             "index": vars(StoredFile.of(INDEX, index)),
-            "shards": list(map(vars, self.shards)),
+            "shards": [vars(shard) | {"path": shard.name} for shard in self.shards],
         }
         text = json.dumps(head | {"checksum": f"{checksum(head):08x}"}, ensure_ascii=False, indent=1)
         return {INDEX: index, HEAD: f"{text}\n".encode()}
