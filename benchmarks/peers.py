@@ -75,7 +75,8 @@ def _nb_fit(frame: Any, alpha: float = 1) -> tuple[Any, ...]:
     from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
     labels, known = frame[TARGET].astype("category").cat, _known(frame)
-    models = CategoricalNB(alpha=alpha, min_categories=[len(values) + 1 for values in known.values()]), GaussianNB()
+    categorical = CategoricalNB(alpha=alpha, min_categories=[len(values) + 1 for values in known.values()])
+    models = categorical, GaussianNB(var_smoothing=1e-15)  # the default swamps columns of small numbers beside large
     parts = zip(models, _split(frame, known), strict=True)
     return labels.categories, known, [None if part is None else model.fit(part, labels.codes) for model, part in parts]
 

@@ -16,7 +16,7 @@ from mrclassify.table.formats.csv.lines import CsvLines
 from mrclassify.table.formats.csv.machine_code import LOADER
 
 # The kernel is so quick that the fixed costs of a block, and of each distinct cell in it, call for larger blocks.
-BLOCK_CELLS, CELLS_PER_DISTINCT = 1 << 19, 200
+BLOCK_CELLS, CELLS_PER_DISTINCT = 1 << 20, 200
 MOST_BLOCK_BYTES = 16 << 20
 RETRY_BLOCKS = 8  # how often a file that needed a slower way tries the fastest again
 
