@@ -10,6 +10,8 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 import mrclassify
+from mrclassify.runtime.cluster.runner import ClusterRunner
+from mrclassify.runtime.local.runner import LocalRunner
 from tests.commands import ROOT, write
 from tests.samples import HEADER, mixed_rows
 from tests.stand_in_aws import StandInAws
@@ -167,3 +169,36 @@ def test_it_is_written_to_s3_and_read_there(cli, stored):
         found = aws.launch("knn-predict", Path("t.csv").absolute(), "--model", "s3://tables/kept/", "--num-cores", "2")
 
     assert found.stdout.decode() == cli("knn-predict t.csv --model stored/"), found.stderr
+
+
+class NearS3(LocalRunner, ClusterRunner):
+    """Keeps its files on S3 as a cluster's runner does, but runs the tasks here."""
+
+    remote = property(lambda self: self.storage("s3://tables"))
+    usual_workers = hadoop_version = submit = None
+
+    def reaches(self, uri):
+        return uri.startswith("s3://")
+
+    def make_scratch(self):
+        return f"s3://tables/tmp/{self.name}"
+
+    def draft_for(self, folder):
+        return self.new_folder()
+
+
+@pytest.mark.parametrize("folder", ["s3://tables/kept/", "kept/"])
+def test_a_cluster_shares_shards_through_its_own_storage(cli, stored, monkeypatch, folder):
+    expected = cli("knn-predict t.csv --model stored/")
+    monkeypatch.setattr("mrclassify.runtime.local.runner.LocalRunner", NearS3)
+    monkeypatch.delenv("AWS_PROFILE", raising=False)
+    with StandInAws() as aws:
+        for name, value in aws.variables().items():
+            monkeypatch.setenv(name, value)
+
+        cli(f"knn-train t.csv --id ref --shard-rows 30 -o {folder}")
+
+        assert cli(f"knn-predict t.csv --model {folder}") == expected
+        assert cli("knn-predict t.csv --queries t.csv --ignore ref --route join --shard-rows 30") == expected
+        kept = [f"{folder}{name}" for name in sorted(path.name for path in stored.iterdir())]
+        assert aws.objects() == (kept if "://" in folder else [])
