@@ -29,6 +29,7 @@ from mrclassify.summaries.runs import chunks, weighed_chunks
 METRICS = ("euclidean", "manhattan", "cosine")
 
 _BATCH_CELLS = 1 << 23
+_SHORT_SEARCH = 1.5e7  # nanoseconds: in less, trying to cut tiles costs about as much as it can save
 _FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a search for copies
 
 # glibc returns large blocks to the system until it has seen a larger one freed, and faulting them in again can take
@@ -101,6 +102,8 @@ class Index:
             method = SparseScan(self._sparse_shard, k)
         else:
             method = self._method = self._choose(queries, k)
+            if isinstance(method.tree, Tree) and self._cost_of_scans(method) < _SHORT_SEARCH:
+                method = replace(method, tree=None)
         size = min(MOST_PAIRS // 2 // k, _BATCH_CELLS // max(queries.width, 1))
         batches = [*chunks(len(queries), 1, size)]
         for part in map(queries.take, batches) if len(batches) > 1 else [queries]:
@@ -152,8 +155,13 @@ class Index:
 
     def _scans_cost_more_than_a_tree(self, method: Method) -> bool:
         costs = method.scanner.costs
+        return self._cost_of_scans(method) > len(self._rows) * (costs.tree + costs.row)
+
+    def _cost_of_scans(self, method: Method) -> float:
+        """The nanoseconds that plain scans would have taken for all the queries so far."""
+        costs = method.scanner.costs
         per_query = costs.pair + self._chance_of_a_copy * costs.measure
-        return (self._calls - 1) * costs.row + self._asked * per_query > costs.tree + costs.row
+        return len(self._rows) * ((self._calls - 1) * costs.row + self._asked * per_query)
 
     @cached_property
     def _chance_of_a_copy(self) -> float:

@@ -116,6 +116,8 @@ def assert_every_method_is_exact(rows, queries, scale, metric, k):
     found = [entries(method.nearest(queries)) for method in every_method(rows, labels, scale, metric, k)]
 
     assert all(answer == found[0] for answer in found)
+    lone = Method.scan(Shard(rows, labels, scale, metric, None), k)
+    assert [entries(lone.nearest(queries.take([query])))[0] for query in range(len(queries))] == found[0]
     for ours, theirs in zip(found[0], expected, strict=True):
         assert [entry[1:] for entry in ours] == [entry[1:] for entry in theirs]
         assert [entry[0] for entry in ours] == pytest.approx([entry[0] for entry in theirs], rel=4e-9, abs=0)
@@ -230,7 +232,8 @@ def test_an_index_answers_alike_as_it_grows_in_threads_and_after_pickling(metric
 
 
 @pytest.mark.parametrize(("dimensions", "is_sketched"), [(20, True), (400, False)])
-def test_tables_of_one_shape_get_the_method_that_suits_their_values(dimensions, is_sketched):
+def test_tables_of_one_shape_get_the_method_that_suits_their_values(dimensions, is_sketched, monkeypatch):
+    monkeypatch.setattr("mrclassify.knn.index.axes.BYTES_GAIN", 1)  # as on any processor
     random = np.random.default_rng(0)
     axes = np.linalg.qr(random.normal(size=(400, dimensions)))[0].T
     table = (random.normal(size=(14_000, dimensions)) @ axes).astype(np.float32)

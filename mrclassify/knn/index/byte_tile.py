@@ -36,7 +36,8 @@ def suits_bytes(rows: View) -> bool:
 class ByteTile(Tile):
     def _origin_for(self, numbers: NDArray) -> NDArray:
         """The errors grow with the lengths of the gaps, which are least from the mean."""
-        mean = numbers[:: len(numbers) // 64 + 1].mean(axis=0, dtype=np.float64)
+        sample = numbers[:: len(numbers) // 64 + 1]
+        mean = sample[0] + np.subtract(sample, sample[0], dtype=np.float64).mean(axis=0)  # exact in a constant column
         return mean.astype(np.result_type(numbers, np.float32))
 
     def _prepare(self, gaps: Reals, norms: Floats, height: int) -> None:

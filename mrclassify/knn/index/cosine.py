@@ -6,6 +6,7 @@ All-zero rows lie along one extra axis and all-zero queries along another, at ri
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -30,27 +31,41 @@ class Directions(Points):
     """Points that become unit vectors as they are taken. Converting a whole table of bytes would take 8x the memory."""
 
     scale: Floats  # (numeric columns,)
-    lengths: Floats  # (rows,), after scaling; inf for an all-zero row
     blank_axis: int
 
     @classmethod
     def of(cls, points: Points, scale: Floats, *, are_queries: bool) -> Self:
-        lengths = np.empty(len(points))
-        for chunk in chunks(len(points), len(scale)):
-            lengths[chunk] = _lengths(_scaled(points.numbers[chunk], scale))
-        return cls(points.numbers, points.categories[:, :0], scale, lengths, len(scale) + are_queries)
+        return cls(points.numbers, points.categories[:, :0], scale, len(scale) + are_queries)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """(rows,), after scaling; inf for an all-zero row. Only a tree needs them all."""
+        lengths = np.empty(len(self))
+        for chunk in chunks(len(self), len(self.scale)):
+            lengths[chunk] = _lengths(_scaled(self.numbers[chunk], self.scale))
+        return lengths
 
     @property
     def columns(self) -> int:
         return len(self.scale) + 2
 
     def take(self, rows: Ints | slice) -> Points:
-        taken, lengths = super().take(rows), self.lengths[rows]
+        taken = super().take(rows)
+        vectors = _scaled(taken.numbers, self.scale)
+        lengths = self.lengths[rows] if "lengths" in vars(self) else _lengths(vectors)
         units = np.empty((len(taken), self.columns))
-        np.divide(_scaled(taken.numbers, self.scale), lengths[:, None], out=units[:, :-2], dtype=np.float64)
+        np.divide(vectors, lengths[:, None], out=units[:, :-2], dtype=np.float64)
         units[:, -2:] = 0
         units[:, self.blank_axis] = np.isinf(lengths)
         return Points(units, taken.categories)
+
+    def rough_cosines(self, rows: slice, unit: Floats) -> NDArray:
+        """Compute, as precisely as float32 does, the cosines with a unit vector. It is NaN for an extreme length."""
+        vectors = _scaled(self.numbers[rows], self.scale)
+        vectors = vectors if vectors.dtype == np.float64 else vectors.astype(np.float32, copy=False)
+        norms = np.vecdot(vectors, vectors)
+        cosines = vectors @ unit[:-2].astype(vectors.dtype) / np.sqrt(norms)
+        return np.where((norms > 1e-30) & (norms < 1e30), cosines, np.nan)
 
     def column(self, column: int, rows: Ints) -> Floats:
         if column >= len(self.scale):

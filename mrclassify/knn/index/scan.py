@@ -12,6 +12,7 @@ from mrclassify.block import Floats, Ints
 from mrclassify.knn.index.byte_product import QUERIES_AT_ONCE, Demand
 from mrclassify.knn.index.byte_tile import BYTES_GAIN, ByteTile, suits_bytes
 from mrclassify.knn.index.costs import Costs
+from mrclassify.knn.index.glance import glance
 from mrclassify.knn.index.shortlist import Shortlist
 from mrclassify.knn.index.sketch import Projection, View
 from mrclassify.knn.index.tile import Estimates, Tile
@@ -25,6 +26,7 @@ _MOST_ROWS = 1 << 13
 
 _FAR = 2.0**10  # times a tile's radius
 _LARGEST_RADIUS = 1e30  # beyond it, the rows may be what overflows
+_MOST_GLANCES = 2
 _LEAST_BYTE_ROWS = 512
 _LEAST_BYTE_QUERIES = 192  # to pay for making a tile
 _BYTES_ON_TRUST = 5e5  # the nanoseconds that bytes may lose before they are given up
@@ -66,11 +68,22 @@ class Scanner:
 
     def search(self, batch: QueryBatch) -> None:
         """Scan every row, and keep nothing for later."""
-        rows = self.views[-1].points
+        rows, active = self.views[-1].points, np.arange(len(batch))
+        if len(batch) <= _MOST_GLANCES and len(rows) > self.k:
+            active = active[[not self._glance(batch, query) for query in range(len(batch))]]
         # For a few queries, making the tiles is most of the work, and goes fastest within the cache.
         size = min(max(_CACHED_CELLS // max(rows.columns, 1), 8 * len(batch), 4 * self.k), self.largest_tile)
-        for chunk in chunks(len(rows), 1, size):
-            self.scan(np.arange(chunk.start, chunk.stop), {}, batch, np.arange(len(batch)))
+        for chunk in chunks(len(rows) if len(active) else 0, 1, size):
+            self.scan(np.arange(chunk.start, chunk.stop), {}, batch, active)
+
+    def _glance(self, batch: QueryBatch, query: int) -> bool:
+        """Answer one query without tiles, unless that leaves too many rows to measure."""
+        floors, ceilings = glance(self.views[-1], batch.views[-1].points.take(slice(query, query + 1)))
+        batch.shortlist.limit(np.array([query]), np.partition(ceilings, self.k - 1)[self.k - 1 : self.k])
+        rows = np.flatnonzero(floors <= batch.shortlist.reach[query])
+        if is_answered := len(rows) <= len(floors) // 8 + self.k:
+            batch.shortlist.accept(np.full(len(rows), query), rows)
+        return is_answered
 
     def scan(self, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints, may_cut: bool = False) -> Ints:
         """Offer the shortlist each pair of these rows and queries that may be within reach. Fills in `tiles`.
@@ -115,7 +128,8 @@ class Scanner:
 
     def _scan_bytes(self, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:
         """Scan a tile of bytes. Returns the queries for which it is too rough."""
-        tile, costs = self._tile(self._full, rows, tiles, batch, np.int8), self.full_costs
+        costs, is_new = self.full_costs, (self._full, np.int8) not in tiles
+        tile = self._tile(self._full, rows, tiles, batch, np.int8)
         most = max(costs.scan(len(rows), 1) / costs.measure, 12 * self.k)
         size = max(_MOST_SCORES // len(rows) // QUERIES_AT_ONCE, 1) * QUERIES_AT_ONCE
         left = [active[:0]]
@@ -126,9 +140,10 @@ class Scanner:
             places, crowded = batch.shortlist.admitted(estimates, min(most, estimates.stacks / 2))
             batch.shortlist.add(estimates, places, crowded)
             left.append(estimates.queries[crowded])
-            spared = np.count_nonzero(~crowded) - len(crowded) / BYTES_GAIN
+            spared = (int(np.sum(~crowded)) - len(crowded) / BYTES_GAIN) * len(rows) * costs.pair * tile.varying_share
             extra_pairs = max(len(places) - self.k * len(crowded), 0)
-            self._bytes_saved += float(spared) * len(rows) * costs.pair - extra_pairs * costs.measure / 4
+            self._bytes_saved += spared - extra_pairs * costs.measure / 3 - len(crowded) * costs.query
+        self._bytes_saved -= is_new * len(rows) * costs.row
         return np.concatenate(left)
 
     def _filter_queries(self, view: int, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:

@@ -151,6 +151,11 @@ class Tile:
     def nbytes(self) -> int:
         return self._table.nbytes + self._codes.nbytes
 
+    @property
+    def varying_share(self) -> float:
+        """The share of the numeric columns that cost anything per pair."""
+        return float(self._varying.mean())
+
     def estimates(self, batch: Points, queries: Ints) -> Estimates:
         """Estimate the distances to the batch's queries with these numbers."""
         points = batch.take(queries)
