@@ -7,11 +7,11 @@ from mrjob.step import MRStep
 
 from mrclassify.bayes.excerpts import Excerpt
 from mrclassify.bayes.model import Model
-from mrclassify.bayes.pairs import PairCounts
+from mrclassify.bayes.pairs import Pair, PairCounts
 from mrclassify.bayes.tables import Categories
 from mrclassify.block import Block
 from mrclassify.codec import Record
-from mrclassify.mappers.nb_pairs import count_pairs
+from mrclassify.mappers.nb_pairs import count_pairs, pair_key
 from mrclassify.runtime.protocol import RecordProtocol
 from mrclassify.runtime.runner import Runner
 from mrclassify.runtime.stage import Held, Stage, StageJob
@@ -38,8 +38,8 @@ class NBCountPairs(StageJob):
     def mapper(self, _: None, blocks: Iterable[Block]) -> Iterator[Record]:
         yield from count_pairs(blocks, self.schema, self.blanks)
 
-    def reducer(self, model: str, counts: Iterable[PairCounts]) -> Iterator[Record]:
-        yield model, merge_all(counts)
+    def reducer(self, pair: str, counts: Iterable[Pair]) -> Iterator[Record]:
+        yield pair, merge_all(counts)
 
 
 def tune(
@@ -62,12 +62,13 @@ def tune(
                 sample = samples.training(fold)
                 yield BayesTuner(_covering(model, sample.rows, wholes), sample)
 
-    pairs, whole = zip(*((tuner.choose_pairs(), tuner.saw_all) for tuner in tuners("choosing pairs")), strict=True)
+    chosen, whole = zip(*((tuner.choose_pairs(), tuner.saw_all) for tuner in tuners("choosing pairs")), strict=True)
+    pairs = [own.pairs for own in chosen]
     if any(pairs) and not all(whole):
-        blanks = [(fold, own.blank()) for (fold, _), own in zip(models, pairs, strict=True)]
+        blanks = [(fold, own.blank()) for (fold, _), own in zip(models, chosen, strict=True)]
         counted = dict(runner.run(Stage(NBCountPairs(schema, blanks), rows)))
-        pairs = tuple(counted[str(number)] for number in range(len(models)))
-    tunings = [tuner.tuned(own.pairs).tuning for tuner, own in zip(tuners("fitting weights"), pairs, strict=True)]
+        pairs = [[counted[pair_key(number, at)] for at in range(len(own))] for number, own in enumerate(pairs)]
+    tunings = [tuner.tuned(own).tuning for tuner, own in zip(tuners("fitting weights"), pairs, strict=True)]
     return [replace(model, tuning=tuning) for (_, model), tuning in zip(models, tunings, strict=True)]
 
 

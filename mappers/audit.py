@@ -29,8 +29,11 @@ class Audit:
 
     def records(self) -> Iterator[Self]:
         """Cut into pieces that are small enough to shuffle."""
-        yield replace(self, to_tune=Samples({}))
-        yield from (type(self)(self.sample.take(slice(0)), None, piece) for piece in self.to_tune.records())
+        nothing = type(self)(self.sample.take(slice(0)), None, Samples({}))
+        yield from (replace(nothing, sample=piece) for piece in self.sample.records())
+        yield from (replace(nothing, to_tune=piece) for piece in self.to_tune.records())
+        if self.fingerprints is not None:
+            yield from (replace(nothing, fingerprints=piece) for piece in self.fingerprints.records())
 
     def __len__(self) -> int:
         return len(self.sample) + len(self.fingerprints or ()) + len(self.to_tune)
@@ -44,8 +47,6 @@ def audit(block: Block, earlier: Audit | None, fingerprinted: bool = False, tune
     width = block.numbers.shape[1] + len(block.categories) + 32 * len(block.bags)
     sample = RowSample.of(block, min(max(CELLS // width, LEAST_ROWS), MOST_ROWS), earlier.sample if earlier else None)
     to_tune = sample_to_tune(block, earlier.to_tune if earlier else None, tuned_folds) if tuned_folds else Samples({})
-    if not fingerprinted:
-        return Audit(sample, None, to_tune)
-    return Audit(
-        sample, Fingerprints.of(attribute_hashes(block), None, (), earlier.fingerprints if earlier else None), to_tune
-    )
+    known = earlier.fingerprints if earlier else None
+    prints = Fingerprints.of(attribute_hashes(block), None, earlier=known) if fingerprinted else None
+    return Audit(sample, prints, to_tune)

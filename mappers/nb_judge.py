@@ -57,7 +57,7 @@ def judge(
             pile.add(Judged(labels, decision, tuple(outcomes)))
             prints.add(Fingerprints.of(attribute_hashes(rows), fold, correct, prints.merged, rows.weights))
     if pile:
-        yield JUDGED, replace(pile.total(), copies=prints.total())
+        yield from ((JUDGED, piece) for piece in replace(pile.total(), copies=prints.total()).records())
         yield UNSEEN, unseen
 
 

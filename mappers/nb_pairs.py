@@ -1,7 +1,7 @@
 """Count the pairs of attributes that tuning chose, for one model or for each fold's.
 
 in:   sunny,hot,yes
-out:  a model's number<TAB>the counts of its pairs, packed
+out:  a model's number and a pair's, such as 0-12<TAB>that pair's counts, packed
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,4 +27,10 @@ def count_pairs(
         for number, (fold, _) in enumerate(blanks):
             if fold is None or fold != block.fold:
                 totals[number] = totals[number].plus(columns, block.known_labels, block.weights)
-    yield from ((str(number), total) for number, total in enumerate(totals))
+    for number, total in enumerate(totals):
+        yield from ((pair_key(number, place), pair) for place, pair in enumerate(total.pairs))
+
+
+def pair_key(model: int, place: int) -> str:
+    """Each pair has a record of its own, as with many classes all of a model's are too large for one."""
+    return f"{model}-{place}"

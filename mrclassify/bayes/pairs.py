@@ -54,6 +54,14 @@ class Pair:
     def blank(cls, first: Side, second: Side, classes: int, added: float = ADDED) -> Self:
         return cls(first, second, np.zeros((classes, first.levels, second.levels), np.int64), added)
 
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        """Add up the counts of one pair."""
+        return replace(parts[0], counts=as_counts(np.sum([part.counts for part in parts], axis=0)))
+
+    def __len__(self) -> int:
+        return self.counts.size
+
     def plus(self, cells: Ints, labels: Ints, amounts: np.ndarray | None = None) -> Self:
         """Count more rows. The arguments are (rows,), and labels are places among the classes."""
         shape = np.add(self.counts.shape, (0, 1, 1))
@@ -103,13 +111,14 @@ def pair_cells(pairs: Sequence[Pair], columns: Columns) -> list[Ints]:
 
 @dataclass(frozen=True)
 class PairCounts:
-    """A model's pairs, as a summary of some rows. Those that are merged have the same labels and sides."""
+    """A model's pairs, with their counts on some rows."""
 
     labels: list[str]
     pairs: tuple[Pair, ...]
 
     def blank(self) -> Self:
-        return replace(self, pairs=tuple(replace(pair, counts=np.zeros(pair.counts.shape, int)) for pair in self.pairs))
+        """The same pairs with nothing counted. Every task is sent these, so each zero takes only one byte."""
+        return replace(self, pairs=tuple(replace(p, counts=np.zeros(p.counts.shape, np.int8)) for p in self.pairs))
 
     def plus(self, columns: Columns, labels: Text, amounts: Amounts | None = None) -> Self:
         """Count more rows."""
@@ -118,14 +127,8 @@ class PairCounts:
             self, pairs=tuple(p.plus(own, places, amounts) for p, own in zip(self.pairs, cells, strict=True))
         )
 
-    @classmethod
-    def merge(cls, parts: Sequence[Self]) -> Self:
-        alike = zip(*(part.pairs for part in parts), strict=True)
-        pairs = tuple(replace(each[0], counts=as_counts(np.sum([p.counts for p in each], axis=0))) for each in alike)
-        return cls(parts[0].labels if parts else [], pairs)
-
     def __len__(self) -> int:
-        return sum(pair.counts.size for pair in self.pairs)
+        return len(self.pairs)
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,16 @@
 A copy has the same attributes, whatever its label. Matching labels too would pick out the rows that are easy.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mrclassify.block import Amounts, Ints
+from mrclassify.block import RECORD_BYTES, Amounts, Ints
 from mrclassify.summaries.hashing import Hashes
-from mrclassify.summaries.runs import changes
+from mrclassify.summaries.runs import changes, chunks
 
 MOST_FINGERPRINTS = 1 << 18
 FOLD_BITS = 7
@@ -37,6 +37,9 @@ class Copies:
     def merge(cls, parts: Sequence[Self]) -> Self:
         correct = np.sum([part.correct for part in parts if part.rows] or [np.empty(0, np.int64)], axis=0)
         return cls(sum(part.rows for part in parts), sum(part.fresh for part in parts), correct)
+
+    def records(self) -> Iterator[Self]:
+        yield self  # which is always small
 
     def __len__(self) -> int:
         return len(self.correct)
@@ -81,6 +84,11 @@ class Fingerprints:
         starts, counts = starts[starts < end], np.concatenate([part.counts for part in parts]).take(order[:end], axis=0)
         totals = np.cumsum(counts, axis=0, dtype=np.result_type(counts, np.int64))[np.append(starts, end)[1:] - 1]
         return cls(keys[starts], np.diff(totals, axis=0, prepend=0), limit)
+
+    def records(self) -> Iterator[Self]:
+        """Cut into pieces that are small enough to shuffle, and merge back into this."""
+        pieces = chunks(len(self), 8 * (1 + self.counts.shape[1]), RECORD_BYTES)
+        return (type(self)(self.keys[piece], self.counts[piece], self.limit) for piece in pieces)
 
     def __len__(self) -> int:
         return len(self.keys)

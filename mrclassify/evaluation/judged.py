@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from typing import Self
 
 from mrclassify.block import RECORD_BYTES
@@ -15,10 +15,10 @@ from mrclassify.summaries.magnitudes import FINEST_BITS
 
 JUDGED = "confusions"  # its key in the shuffle
 RECORD_CELLS = RECORD_BYTES // 16
-LOSS_BITS = (
-    30  # of a row's loss, after the point. Losses are summed as whole numbers, so that their order cannot matter
-)
-LOSS_UNIT = 1 << (LOSS_BITS + FINEST_BITS)  # those that make 1, once they are weighted
+
+# Losses are summed as whole numbers, so that their order cannot matter.
+LOSS_BITS = 30  # kept after the point, for each row
+LOSS_UNIT = 1 << (LOSS_BITS + FINEST_BITS)  # what stands for a loss of 1, once rows are weighted
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,13 @@ class Judged:
         return cls(parts[0].labels, parts[0].decision, tuple(outcomes), copies[0].merge(copies) if copies else None)
 
     def records(self) -> Iterator[Self]:
-        """Cut between settings into pieces that are small enough to shuffle, and merge back into this."""
+        """Cut into pieces that are small enough to shuffle, and merge back into this."""
         pieces = [cells // RECORD_CELLS for cells in accumulate(map(len, self.outcomes[:-1]), initial=0)]
         nothing = Outcome.merge([])
-        for piece in sorted(set(pieces)):
+        of_copies: list = [] if self.copies is None else list(self.copies.records())
+        for piece, copies in zip_longest(sorted(set(pieces)), of_copies):
             outcomes = tuple(each if at == piece else nothing for at, each in zip(pieces, self.outcomes, strict=True))
-            yield replace(self, outcomes=outcomes, copies=None if piece else self.copies)
+            yield replace(self, outcomes=outcomes, copies=copies)
 
     @property
     def ranked(self) -> list[str]:
