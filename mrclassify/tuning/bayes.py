@@ -93,8 +93,25 @@ class BayesTuner:
         for trial in (weighted, self._fit(terms, self._shown, weighted)) if pairs else (weighted,):
             best = trial if beats(trial, best, self._held) else best
         if best is weighted or len(best) > len(weighted):
-            best = self._fit(terms[: len(best)], seen, best)
+            best = self._refit(terms[: len(best)], best)
         return replace(self._model, tuning=self._tuning(rounded(best).round(6) + 0.0, pairs))
+
+    def _refit(self, terms: Floats, weights: Floats) -> Floats:
+        """Fit the weights again, on all the rows.
+
+        Pairs were chosen for doing well on most of those. So they keep only the share that the held-out rows bear out.
+        """
+        refitted, singles = self._fit(terms, self._seen, weights), len(self._plain)
+        if len(terms) == singles:
+            return refitted
+        sums = np.array(
+            [np.tensordot(weights[part], terms[part], 1) for part in (slice(singles), slice(singles, None))]
+        )
+        share = min(fit(sums, self._held.labels, self._held.amounts, Prior.of(2, 1, STRENGTH), np.ones(2))[1], 1)
+        paired = share * refitted[singles:]
+        terms = np.concatenate([terms[:singles], np.tensordot(paired, terms[singles:], 1)[None]])
+        prior, start = self._prior + Prior.of(1, 1, 1e12), np.append(refitted[:singles], 1)  # holds their sum fixed
+        return np.append(fit(terms, self._seen.labels, self._seen.amounts, prior, start)[:-1], paired)
 
     def _tuning(self, weights: Floats, pairs: Sequence[Pair]) -> Tuning:
         power, biases, shared, paired = np.split(weights, np.cumsum([1, self._biases, self._weights]))
