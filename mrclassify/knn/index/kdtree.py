@@ -10,6 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from mrclassify.block import Floats, Ints
+from mrclassify.knn.index.costs import Costs
 from mrclassify.knn.index.scan import QueryBatch
 from mrclassify.knn.index.shortlist import MOST_PAIRS
 from mrclassify.knn.index.sketch import View
@@ -22,7 +23,7 @@ from mrclassify.summaries.runs import chunks, spans, stable_order
 LOADER = Loader(Program("mrclassify.knn.index.kd_kernel", load_from=5e6, compile_from=3e7, unstored_from=3e9))
 
 _MOST_CELLS = 1 << 23  # the tree keeps a float64 copy of the rows
-_MOST_COLUMNS = 32  # and reads all the columns of each row that it meets, one at a time
+_MOST_COLUMNS = 64  # and reads all the columns of each row that it meets, one at a time
 _MOST_K = 256  # it keeps each query's rows in a sorted list
 _CACHED_CELLS = 1 << 17
 _STACK = 256
@@ -82,8 +83,11 @@ def quick_kd_tree(rows: View, queries: Points, asked: int, k: int, tiles: Tree) 
     count, columns = len(rows.points), rows.points.columns
     if rows.points.categories.size or columns > _MOST_COLUMNS or count * columns > _MOST_CELLS or k > _MOST_K:
         return None
-    # In nanoseconds: what it saves on the queries, against what it loses on the rows.
-    if 4000 * asked < 3 * count * columns or not (kernel := LOADER.kernel_for(4000 * asked)):
+    # In nanoseconds: what it saves on the queries, against what it loses on the rows. A trial must be cheap, too.
+    scans, trial = Costs.of(rows).scan(count, asked), 25 * _TRIAL_ROWS * columns
+    if 4000 * asked < 3 * count * columns or scans < 8 * trial:
+        return None
+    if not (kernel := LOADER.kernel_for(4000 * asked)):
         return None
     queries = queries.take(slice(_TRIAL_QUERIES))
     if count > 2 * _TRIAL_ROWS:
