@@ -20,6 +20,7 @@ from mrclassify.table.schema import Schema
 CLASSES = "classes"
 
 MOST_CELLS = 3 << 20  # beyond this, counts are sent on rather than held
+BATCH_BYTES = 160 << 20
 ENTRIES_PER_ROW = 10  # so many words fill a batch as much as one row does
 
 
@@ -31,11 +32,16 @@ def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterat
         fold = batch[0].fold
         # Histograms have many small cells, so more may wait to be merged, unless each fold has its own pile.
         piles.setdefault(fold, Pile(patience=4 if schema.numeric and fold is None else 1))
-        tally = schema.tally(Block.join(batch), numeric_model, piles[fold].merged)
+        batch[:] = [Block.join(batch)]  # frees the blocks that were joined
+        tally = schema.tally(batch.pop(), numeric_model, piles[fold].merged)
         for place, summary in enumerate(tally.attributes):
             if isinstance(summary, Counts):
                 watches[place].add(summary)
-        piles[fold].add(tally)
+        if len(tally) > MOST_CELLS and not schema.bags:  # merging it here would save little, and a reducer must anyway
+            yield from _keyed(tally, fold)
+        else:
+            piles[fold].add(tally)
+        del tally  # before the next batch is read
         if sum(pile.merged_cells for pile in piles.values()) > MOST_CELLS:
             yield from _flush(piles)
     yield from _flush(piles)
@@ -55,18 +61,23 @@ def _weight(block: Block) -> int:
 
 
 def _batch_rows(schema: Schema) -> int:
-    """Choose enough rows to cover each column's fixed cost, within 100 MB."""
+    """Choose enough rows to cover each column's fixed cost, within BATCH_BYTES."""
     wanted = max(10_000, 2_000_000 // len(schema.features) if schema.numeric else 0)
-    return min(wanted, (100 << 20) // (8 * len(schema.features)))
+    return min(wanted, BATCH_BYTES // (8 * len(schema.features)))
 
 
 def _flush(piles: dict[int | None, Pile[Tally]]) -> Iterator[Record]:
     while piles:
         fold, pile = piles.popitem()
-        yield from ((key, part if fold is None else (fold, part)) for key, part in _keyed(pile.total()))
+        if pile:
+            yield from _keyed(pile.total(), fold)
 
 
-def _keyed(tally: Tally) -> Iterator[Record]:
+def _keyed(tally: Tally, fold: int | None) -> Iterator[Record]:
+    return ((key, part if fold is None else (fold, part)) for key, part in _parts(tally))
+
+
+def _parts(tally: Tally) -> Iterator[Record]:
     yield CLASSES, tally.classes
     for place, summary in enumerate(tally.attributes):
         if isinstance(summary, TermCounts):
