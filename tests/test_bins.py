@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from decimal import localcontext
 from functools import reduce
-from itertools import count
+from itertools import count, groupby
 
 import numpy as np
 import pytest
@@ -15,6 +15,7 @@ from mrclassify.bayes.tables import table_of
 from mrclassify.block import Block, Text
 from mrclassify.errors import UserError
 from mrclassify.mappers import nb_count
+from mrclassify.reducers.nb_tables import tabulate
 from mrclassify.summaries import histogram, merging, sample
 from mrclassify.summaries.histogram import Histogram
 from mrclassify.table.kinds import Category, Number
@@ -290,3 +291,24 @@ def test_too_many_categories_are_refused_without_reading_on(monkeypatch):
         list(nb_count.count(blocks(), Schema("label", (Category("ref"),)), "bins"))
 
     assert next(numbers) <= 70_000
+
+
+@pytest.mark.parametrize("numeric_model", ["bins", "gaussian"])
+def test_counts_that_are_sent_on_unmerged_give_the_same_tables(monkeypatch, numeric_model):
+    chance, rows = np.random.default_rng(0), 23_000
+    labels = Text(["c", "unused", "a", "b"], chance.choice([0, 2, 3], rows))
+    numbers = np.column_stack([chance.normal(labels.codes), chance.integers(9, size=rows), np.full(rows, np.nan)])
+    block = Block(numbers, (Text(["y", "x", "unused"], chance.integers(-1, 2, rows)),), labels)
+    schema = Schema("label", (Number("a"), Category("b"), Number("c"), Number("d")))
+
+    def tables():
+        records = nb_count.count([block.take(slice(20_000)), block.take(slice(20_000, None))], schema, numeric_model)
+        lines = sorted(b"".join(codec.to_lines(*record) for record in records).splitlines())
+        groups = groupby(codec.from_lines(lines), lambda record: record[0])
+        return codec.dumps([list(tabulate(key, (part for _, part in group))) for key, group in groups])
+
+    merged = tables()
+    monkeypatch.setattr(nb_count, "MOST_CELLS", 0)
+    monkeypatch.setattr(nb_count, "BATCH_BYTES", 1000)
+
+    assert tables() == merged

@@ -67,8 +67,8 @@ class _Entries:
     def __init__(self, labels: Ints, places: Ints, counts: Amounts) -> None:
         self.width, self._places = int(places.max()) + 1, places
         self._keys = labels * self.width + places
-        self._before_entry = np.append(0, np.cumsum(counts))
-        self._before_place = np.append(0, np.cumsum(totals_by(places, counts)))
+        self._before_entry = _running_totals(counts)
+        self._before_place = _running_totals(totals_by(places, counts))
         is_listed = counts.dtype.kind != "f" and self._before_entry[-1] < LISTED_COUNTS
         self._xlogx = _listed_xlogx(int(self._before_entry[-1]).bit_length()).take if is_listed else _xlogx
 
@@ -82,16 +82,20 @@ class _Entries:
         cuts = self._cheapest(firsts, ends, starts, stops, owners)
         middles = np.searchsorted(self._keys, self._keys[starts] - self._places[starts] + cuts[owners], "right")
 
-        def measure(starts: Ints, stops: Ints) -> tuple[np.ndarray, ...]:
-            rows = self._before_entry[stops] - self._before_entry[starts]
-            size, terms, classes = (np.bincount(owners, part) for part in (rows, self._xlogx(rows), rows > 0))
-            return np.where(size, size, 1), _xlogx(size) - terms, classes
+        # Measure each interval, its lower side and its upper side, as (3, intervals).
+        low, middle, high = self._before_entry[starts], self._before_entry[middles], self._before_entry[stops]
+        rows = np.concatenate([high - low, middle - low, high - middle])
+        parts = (owners + len(firsts) * np.arange(3)[:, None]).ravel()
+        sizes, terms, present = (
+            np.bincount(parts, each).reshape(3, -1) for each in (rows, self._xlogx(rows), rows > 0)
+        )
+        costs, sizes = _xlogx(sizes) - terms, sizes + (sizes == 0)
 
-        size, cost, classes = measure(starts, stops)
+        size, cost, classes = sizes[0], costs[0], present[0]
         price = np.log(np.maximum(size - 1, 1)) - classes * cost / size
         price += classes * np.log(3) + np.log1p(-2 * np.exp(-np.minimum(classes, 99) * np.log(3)))
-        for side_size, side_cost, side_classes in (measure(starts, middles), measure(middles, stops)):
-            price += side_cost + side_classes * side_cost / side_size
+        for side in costs[1:] + present[1:] * costs[1:] / sizes[1:]:
+            price += side
         return cuts, middles, (cost > price) & (classes > 1) & (cuts + 1 < ends)
 
     def _cheapest(self, firsts: Ints, ends: Ints, starts: Ints, stops: Ints, owners: Ints) -> Ints:
@@ -118,6 +122,10 @@ class _Entries:
         least = np.minimum.reduceat(costs, heads) + TIED * xlogx(before[ends] - before[firsts]).sum()
         best = (costs <= least.repeat(widths)).nonzero()[0]
         return places[best[np.searchsorted(best, heads)]]
+
+
+def _running_totals(counts: Amounts) -> Amounts:
+    return np.concatenate([(0,), counts]).cumsum()
 
 
 @cache

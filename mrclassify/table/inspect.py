@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from mrclassify.errors import UserError
 from mrclassify.storage.source import Source
-from mrclassify.table.arrays import from_numpy
+from mrclassify.table.arrays import strings
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells, to_list
 from mrclassify.table.census import Census
@@ -33,13 +35,13 @@ def inspect(sources: Sequence[Source], options: TableOptions) -> dict[str, Any]:
     found = plan.verdicts
     shown = tuple(name for name in plan.schema.columns if found[name].role != "ignored")
     blocks, census = read_sample(replace(plan, id_names=shown), probes)
-    cells = dict(zip(shown, blocks[0].ids, strict=True)) if blocks else {}
+    values = _first_values(plan, dict(zip(shown, blocks[0].ids, strict=True))) if blocks else {}
     return {
         "sampled_rows": census.rows,
         "files": [{"name": f.name, "bytes": f.size, "partitions": f.partitions} | f.facts() for f in plan.files],
         "target": plan.schema.target,
         "classes": dict(sorted(census.classes.items(), key=lambda item: -item[1])),
-        "columns": [_column(plan, name, found[name], cells.get(name)) for name in plan.schema.columns],
+        "columns": [_column(plan, name, found[name], values.get(name, [])) for name in plan.schema.columns],
         "warnings": warnings(plan, replace(census, bad=0)),
         "faults": _faults(plan, census),
         "schema": plan.schema.to_json(),
@@ -48,21 +50,24 @@ def inspect(sources: Sequence[Source], options: TableOptions) -> dict[str, Any]:
     }
 
 
-def _column(plan: ReadPlan, name: str, verdict: Verdict, texts: Any) -> dict[str, Any]:
-    column, schema = plan.places[name], plan.schema
-    attribute = schema.attributes[schema.names.index(name)] if verdict.role in KINDS else None
-    missing = forms.GAPS if isinstance(attribute, Measure) else schema.rules.gaps
-    values = []
-    if texts is not None:  # the first few, in the order of their values
-        cells = Cells(texts.unique(), schema.rules, plan.files[0].decimal)
-        first = np.flatnonzero(~cells.among(missing))[:VALUES_SHOWN]
-        sizes = attribute.convert(cells, slice(None)) if isinstance(attribute, Measure) else cells.numbers
-        values = [
-            text
-            for _, text in sorted(
-                zip(np.nan_to_num(sizes[first], nan=np.inf), to_list(cells.texts.take(from_numpy(first))), strict=True)
-            )
-        ]
+def _first_values(plan: ReadPlan, columns: dict[str, pa.Array]) -> dict[str, list[str]]:
+    """List each column's first few cells, in the order of their values. All are parsed at once."""
+    distinct = [strings([]), *(texts.unique() for texts in columns.values())]
+    cells = Cells(pa.concat_arrays(distinct), plan.schema.rules, plan.files[0].decimal)
+    measures = {each.name: each for each in plan.schema.attributes if isinstance(each, Measure)}
+    values, texts = {}, to_list(cells.texts)
+    for name, (start, stop) in zip(columns, pairwise(accumulate(map(len, distinct))), strict=True):
+        span, measure = slice(start, stop), measures.get(name)
+        first = np.flatnonzero(~(cells.gaps if measure else cells.missing)[span])[:VALUES_SHOWN]
+        sizes = (measure.convert(cells, span) if measure else cells.numbers[span])[first]
+        pairs = zip(np.fmin(sizes, np.inf).tolist(), (texts[start + place] for place in first.tolist()), strict=True)
+        values[name] = [text for _, text in sorted(pairs)]
+    return values
+
+
+def _column(plan: ReadPlan, name: str, verdict: Verdict, values: list[str]) -> dict[str, Any]:
+    column, kind = plan.places[name], KINDS.get(verdict.role)
+    missing = forms.GAPS if kind and issubclass(kind, Measure) else plan.schema.rules.gaps
     is_words = verdict.role == "categorical" and not plan.evidence_on(name).count([*forms.NUMBERS, *forms.DATES])
     switches = dict.fromkeys(("numeric", "date", "text", "row label", "key"), "--categorical") | {
         "categorical": "--numeric"
