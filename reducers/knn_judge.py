@@ -5,7 +5,7 @@ out:  confusions<TAB>the counts and score histograms for each k, packed
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,20 +22,28 @@ from mrclassify.summaries.merging import merge_all, merged_under
 from mrclassify.summaries.runs import starts_of
 
 
+@dataclass(frozen=True)
+class Voting:
+    """How one fold's queries are voted on."""
+
+    ks: Sequence[int]
+    weights: str  # "uniform" or "distance"
+    decision: Decision  # the folds' differ only in their class weights
+
+
 def judge(
     key: str,
     parts: Iterable[Found],
     plan: Plan,
-    voting: Mapping[int | None, tuple[Sequence[int], str]],
-    decisions: Mapping[int | None, Decision],
+    voting: Mapping[int | None, Voting],
     leave_one_out: bool = False,
     queries: Block | None = None,
 ) -> Iterator[Record]:
-    """voting: each fold's ks and weights of votes. decisions: they differ only in their class weights."""
+    """voting: for each fold; None stands for no folds."""
     found = merge_all(parts)
     own = found.rows(key, queries)
-    neighbours, actual, (ks, weights) = found.neighbours, own.known_labels, voting[own.fold]
-    decision = decisions[own.fold]
+    neighbours, actual, rules = found.neighbours, own.known_labels, voting[own.fold]
+    ks, weights, decision = rules.ks, rules.weights, rules.decision
     if leave_one_out:
         assert found.blank is not None
         neighbours = neighbours.without_own_row(actual.recode(numbered(plan.labels)), found.blank, own.weights)
@@ -57,7 +65,7 @@ if __name__ == "__main__":
 
     with filtering(__doc__, WEIGHTS, CLASS_WEIGHTS, LEAVE_ONE_OUT, *DECIDING, *SEARCH) as task:
         own = task.options.leave_one_out  # the search's k then counts the row itself
-        voting = dict.fromkeys(task.plan.spaces, (range(1, task.plan.k + 1 - own), task.options.weights))
-        decisions = {fold: task.voting_decision(fold, judging=True) for fold in voting}
-        judged = task.reduced(judge, plan=task.plan, voting=voting, decisions=decisions, leave_one_out=own)
+        ks, weights = range(1, task.plan.k + 1 - own), task.options.weights
+        voting = {fold: Voting(ks, weights, task.voting_decision(fold, judging=True)) for fold in task.plan.spaces}
+        judged = task.reduced(judge, plan=task.plan, voting=voting, leave_one_out=own)
         task.write(merged_under(JUDGED, judged))
