@@ -28,7 +28,6 @@ from mrclassify.report.tuning import Chosen
 from mrclassify.runtime.command import Command
 from mrclassify.runtime.command_runner import CommandRunner
 from mrclassify.runtime.protocol import RecordProtocol
-from mrclassify.runtime.runner import Runner
 from mrclassify.runtime.stage import Result, Stage, StageJob
 from mrclassify.table.describe import smoothing_warnings, update_warnings
 from mrclassify.table.infer.stored import with_evidence
@@ -59,24 +58,6 @@ class NBCount(StageJob):
 
     def reducer(self, attribute: str, counts: Iterable[Summary]) -> Iterator[Record]:
         yield from tabulate(attribute, counts, self.schema.feature_names, self.min_count, self.schema.unit)
-
-
-def train(
-    runner: Runner, table: ReadPlan, numeric_model: str, alpha: float, min_count: int, tuned: bool = False
-) -> tuple[ReadPlan, Trained]:
-    """Run the counting job, and gather its tables into a model."""
-
-    def counting(table: ReadPlan) -> Result:
-        job = NBCount(table.schema, numeric_model, min_count)
-        return runner.run(Stage(job, table, read_again=tuned, watch=sample if tuned else None))
-
-    table, result = runner.first_pass(table, counting)
-    trained = gathered(table, result, numeric_model, alpha, min_count)
-    if tuned:
-        (model,) = tune(runner, table, table.schema, result.watched, [(None, trained.model)])
-        trained = replace(trained, model=model)
-        runner.reporter.tell(Chosen.of_model(model).note)
-    return table, trained
 
 
 def gathered(table: ReadPlan, result: Result, numeric_model: str, alpha: float, min_count: int) -> Trained:
@@ -151,15 +132,22 @@ class NBTrain(Command):
     def _counted(
         self, table: ReadPlan, numeric_model: str, usual_alpha: float, min_count: int = 1
     ) -> tuple[ReadPlan, Trained]:
+        """Run the counting job, gather its tables into a model, and tune that if it is wanted."""
         check_ids(self.table_options, table)
-        return train(
-            self.runner,
-            table,
-            numeric_model,
-            usual_alpha if self.options.alpha is None else self.options.alpha,
-            min_count,
-            self.options.tune,
-        )
+        runner, is_tuned = self.runner, self.options.tune
+
+        def counting(table: ReadPlan) -> Result:
+            job = NBCount(table.schema, numeric_model, min_count)
+            return runner.run(Stage(job, table, read_again=is_tuned, watch=sample if is_tuned else None))
+
+        table, result = runner.first_pass(table, counting)
+        alpha = usual_alpha if self.options.alpha is None else self.options.alpha
+        trained = gathered(table, result, numeric_model, alpha, min_count)
+        if is_tuned:
+            (model,) = tune(runner, table, table.schema, result.watched, [(None, trained.model)])
+            trained = replace(trained, model=model)
+            runner.reporter.tell(Chosen.of_model(model).note)
+        return table, trained
 
     def _updated(self) -> Trained:
         """Add the inputs' counts to an old model's."""
