@@ -41,13 +41,13 @@ MOST_LOSS = 100
 
 
 def _bound(text: str) -> str:
-    """Kept as typed, to be quoted."""
+    """Check the value of --fail-under. It stays as typed, so that messages can quote it."""
     options.number(text, most=MOST_LOSS)
     return text
 
 
 def _measure(text: str) -> str:
-    """A measure's key in the JSON names it too."""
+    """Accept a measure's JSON key, such as macro_f1, in place of its option's spelling."""
     return text.lower().replace("_", "-")
 
 
@@ -108,8 +108,8 @@ class Evaluating(Command):
             check_ids(self.table_options, table)
         return table
 
-    def learn_of(self, table: ReadPlan, result: Result) -> None:
-        """Take in the first pass over the training table, which an `audit` watched."""
+    def note_training(self, table: ReadPlan, result: Result) -> None:
+        """Keep what the first pass found in the training table, and check the options against its classes."""
         self.schema, self.classes, self.audit = table.schema, result.census.classes, result.watched
         self.class_weights = class_weights_for(self.options.class_weights, self.classes)
         self.judged_weights = result.census.magnitudes
@@ -150,7 +150,7 @@ class Evaluating(Command):
             return self.runner.run(replace(then(dealt[-1], table.schema), watch=watch))
 
         table, result = self.runner.first_pass(table, read)
-        self.learn_of(table, result)
+        self.note_training(table, result)
         return table, dealt[-1], result
 
     def check_folds(self, filled: int) -> None:
@@ -164,7 +164,7 @@ class Evaluating(Command):
         judged, by = merge_all(result.values(JUDGED)), MEASURES[self.options.by]
         copies = judged.copies
         if isinstance(copies, Fingerprints):
-            copies = copies.copies(self.audit.fingerprints)
+            copies = copies.look_up(self.audit.fingerprints)
         remark = self.remark + "; tuned" * bool(self.tuned)
         evaluation = Evaluation(
             parameter, settings, judged, majority, self.method, by, copies, self.judged_weights, remark

@@ -70,7 +70,7 @@ class KNNEvaluate(Evaluating):
         if self.options.test or self.options.leave_one_out:
             table, result = self.runner.first_pass(table, lambda table: run(survey(table, table.schema, audited=True)))
             rows = Surveyed.of(table, result, min_count)
-            self.learn_of(table, result)
+            self.note_training(table, result)
             self.method = "leave-one-out"  # reading a test table replaces this
         else:
             table, dealt, result = self.deal(table, survey, needs_sample(self))

@@ -124,7 +124,7 @@ class NBEvaluate(Evaluating):
             return self.runner.run(Stage(job, table, read_again=is_tuned, watch=watch))
 
         table, result = self.runner.first_pass(table, counting)
-        self.learn_of(table, result)
+        self.note_training(table, result)
         trained = gathered(table, result, numeric_model, 1.0, min_count)
         judging = self._judging(table, {None: trained.model})
         _, result = self.read_test(table, lambda test: self.runner.run(Stage(judging, test)))

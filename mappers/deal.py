@@ -14,7 +14,7 @@ import numpy as np
 
 from mrclassify.block import Block, batches
 from mrclassify.codec import Record
-from mrclassify.evaluation.folds import copies, dealing_hashes, dealt_round, folds_of
+from mrclassify.evaluation.folds import dealing_hashes, dealt_round, folds_of, number_copies
 from mrclassify.summaries.hashing import text_hashes
 
 BATCH_BYTES = 32 << 20
@@ -23,7 +23,7 @@ BATCH_BYTES = 32 << 20
 def deal(blocks: Iterable[Block], folds: int, buckets: int) -> Iterator[Record]:
     for batch in batches(blocks, BATCH_BYTES):
         rows = Block.join([replace(block, ids=()) for block in batch]).narrowed()
-        for target, part in _aimed(rows, folds, buckets):
+        for target, part in _by_target(rows, folds, buckets):
             for turn, piece in enumerate(part.records()):
                 if target < buckets:
                     yield f"{target:05d}", piece
@@ -31,13 +31,13 @@ def deal(blocks: Iterable[Block], folds: int, buckets: int) -> Iterator[Record]:
                     yield f"{(target + turn) % buckets:05d}", replace(piece, fold=target - buckets)
 
 
-def _aimed(rows: Block, folds: int, buckets: int) -> Iterator[tuple[int, Block]]:
+def _by_target(rows: Block, folds: int, buckets: int) -> Iterator[tuple[int, Block]]:
     """Split rows by target: a bucket, or `buckets` + a fold."""
     if rows.groups:
         return replace(rows, groups=None).split_by(buckets + folds_of(text_hashes(rows.groups), 0, folds))
     # Whole rounds of copies are dealt here, so that millions of them burden no one reducer.
     hashes = dealing_hashes(rows)
-    turns, totals = copies(hashes, rows.copies)
+    turns, totals = number_copies(hashes, rows.copies)
     targets, dealt_here = ((hashes >> 32) % buckets).astype(np.intp), totals - totals % folds
     if rows.copies is None:
         return rows.split_by(np.where(turns < dealt_here, buckets + turns % folds, targets))

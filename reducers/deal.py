@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from mrclassify.block import Block
 from mrclassify.codec import Record
-from mrclassify.evaluation.folds import copies, dealing_hashes, dealt_round, folds_of
+from mrclassify.evaluation.folds import dealing_hashes, dealt_round, folds_of, number_copies
 
 
 def finish_deal(key: str, blocks: Iterable[Block], folds: int) -> Iterator[Record]:
@@ -23,7 +23,8 @@ def finish_deal(key: str, blocks: Iterable[Block], folds: int) -> Iterator[Recor
         rows = replace(Block.join(waiting), position=(int(key),)).narrowed()
         waiting.clear()
         hashes = dealing_hashes(rows)
-        for fold, part in dealt_round(rows, folds_of(hashes, copies(hashes, rows.copies)[0], folds), folds):
+        turns, _ = number_copies(hashes, rows.copies)
+        for fold, part in dealt_round(rows, folds_of(hashes, turns, folds), folds):
             yield from ((key, piece) for piece in replace(part, fold=fold).records())
 
 

@@ -112,7 +112,7 @@ def test_a_sample_of_fingerprints_is_the_same_in_any_split_and_finds_copies_exac
     assert codec.dumps(merged(np.array_split(random.permutation(600), 7))) == codec.dumps(whole)
     examined = hashes >> 8 < whole.limit
     fresh = examined & ~((hashes[:, None] == hashes) & (folds[:, None] != folds)).any(axis=1)
-    found = whole.copies(None)
+    found = whole.look_up(None)
     assert (found.rows, found.fresh, *found.correct) == (examined.sum(), fresh.sum(), (fresh & right).sum())
     assert 0 < found.rows < 100
 

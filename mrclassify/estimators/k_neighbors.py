@@ -118,7 +118,7 @@ class KNeighbors(Classifier):
         check_choice("scale", self.scale, ("auto", *SCALES))
         check_choice("metric", metric := METRICS[0] if self.metric is None else self.metric, METRICS)
         check_switch("tune", self.tune)
-        self._vote()
+        self._k_and_weights()
         if not isinstance(self.min_count, int | np.integer) or self.min_count < 1:
             raise UserError(f"min_count must be a whole number of 1 or more, not {self.min_count!r}")
         given = self._labelled(X, y, sample_weight)
@@ -162,7 +162,7 @@ class KNeighbors(Classifier):
         return Chosen.of_settings(chosen).figures if chosen and chosen.rows else None
 
     def predict(self, X: Any) -> np.ndarray:
-        k, weights = self._vote()
+        k, weights = self._k_and_weights()
         found = self._neighbours(X, k)
         voting = [k], weights, self._memory.metric, self._weighing(self._decision(self._sizes))
         winners = [poll.winners for part in found for _, (poll,) in polls(part, *voting)]
@@ -170,7 +170,7 @@ class KNeighbors(Classifier):
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes): each class's share of the vote."""
-        k, weights = self._vote()
+        k, weights = self._k_and_weights()
         found = self._neighbours(X, k)
         labels, metric, decision = self._memory.labels, self._memory.metric, self._weighing(LIKELIEST)
         votes = (vote(part, k, len(labels), weights, metric, decision) for part in found)
@@ -183,7 +183,7 @@ class KNeighbors(Classifier):
         self, X: Any, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Ints | tuple[Floats, Ints]:
         """distances and positions in the training rows: (rows, k) each, in order of distance, label and position."""
-        k, _ = self._vote(n_neighbors)
+        k, _ = self._k_and_weights(n_neighbors)
         found = NamedRows.join([part.named for part in self._neighbours(X, k, named=True) if part.named])
         positions = np.array([int(name or 0) for name in found.ids.values])[found.ids.codes].reshape(-1, k)
         positions = positions if self._positions is None else self._positions[positions]
@@ -200,7 +200,7 @@ class KNeighbors(Classifier):
         pieces = block.pieces(NEIGHBOURS_AT_ONCE // int(k))
         return chain.from_iterable(searcher.in_parts(piece, int(k)) for piece in pieces)
 
-    def _vote(self, k: int | None = None) -> tuple[int, str]:
+    def _k_and_weights(self, k: int | None = None) -> tuple[int, str]:
         """Settle k and the weights of the votes: as given, or else as tuned, or else the usual ones."""
         chosen = self._memory.chosen if self.tune and self.__sklearn_is_fitted__() else None
         k = next(each for each in (k, self.n_neighbors, chosen.k if chosen else PLAIN_K) if each is not None)

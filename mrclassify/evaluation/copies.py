@@ -93,8 +93,8 @@ class Fingerprints:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def copies(self, training: Self | None) -> Copies:
-        """Look these judged rows up among the training rows or, if there are none apart, in the other folds."""
+    def look_up(self, training: Self | None) -> Copies:
+        """Look these judged rows up among the training rows or, given None, in the other folds."""
         hashes, counts = self.keys >> FOLD_BITS, self.counts
         if training is None:
             begins = changes(hashes)

@@ -40,7 +40,7 @@ def dealing_hashes(block: Block) -> Hashes:
     return hashes
 
 
-def copies(hashes: Hashes, counts: Ints | None = None) -> tuple[Ints, Ints]:
+def number_copies(hashes: Hashes, counts: Ints | None = None) -> tuple[Ints, Ints]:
     """Number the copies of each row from 0, and count them. A row stands for `counts` copies, and gets its first's.
 
     The arguments and both results are (rows,).
