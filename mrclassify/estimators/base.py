@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -158,6 +158,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
 def check_choice(parameter: str, value: object, choices: Sequence[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise UserError(f"{parameter} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_min_count(value: object) -> None:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise UserError(f"min_count must be a whole number, 1 or more, not {value!r}")
 
 
 def check_switch(parameter: str, value: object) -> None:

@@ -15,7 +15,7 @@ from mrclassify import limits
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.decision import LIKELIEST, Decision
 from mrclassify.errors import UserError
-from mrclassify.estimators.base import Classifier, check_choice, check_switch
+from mrclassify.estimators.base import Classifier, check_choice, check_min_count, check_switch
 from mrclassify.estimators.reading import Choice, Rows
 from mrclassify.evaluation.row_sample import RowSample
 from mrclassify.knn.distance import lengths
@@ -119,8 +119,7 @@ class KNeighbors(Classifier):
         check_choice("metric", metric := METRICS[0] if self.metric is None else self.metric, METRICS)
         check_switch("tune", self.tune)
         self._k_and_weights()
-        if not isinstance(self.min_count, int | np.integer) or self.min_count < 1:
-            raise UserError(f"min_count must be a whole number of 1 or more, not {self.min_count!r}")
+        check_min_count(self.min_count)
         given = self._labelled(X, y, sample_weight)
         schema, rows = self._training_rows(given)
         classes, rows = given.labels.classes(schema), replace(rows, block=unspelt(rows.block))

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from mrclassify.bayes.tally import NUMERIC_MODELS, Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.decision import LIKELIEST, Decision
 from mrclassify.errors import UserError
-from mrclassify.estimators.base import Classifier, check_choice, check_switch
+from mrclassify.estimators.base import Classifier, check_choice, check_min_count, check_switch
 from mrclassify.estimators.classes import Classes, Labels
 from mrclassify.estimators.reading import Choice, inputs_of, probe_known
 from mrclassify.estimators.weighing import weighed
@@ -196,8 +196,7 @@ class NaiveBayes(Classifier):
         check_switch("tune", self.tune)
         if not isinstance(self.alpha, Real) or not 0 <= self.alpha < math.inf:
             raise UserError(f"alpha must be a number, 0 or more, not {self.alpha!r}")
-        if not isinstance(self.min_count, Integral) or self.min_count < 1:
-            raise UserError(f"min_count must be a whole number, 1 or more, not {self.min_count!r}")
+        check_min_count(self.min_count)
 
     def _update(self, X: Any, y: Any, sample_weight: Any) -> None:
         self._check_parameters()
