@@ -14,7 +14,7 @@ from mrclassify.knn.plan import Plan
 from mrclassify.knn.space import usual_scaling
 from mrclassify.knn.vocabulary import Vocabulary
 from mrclassify.mappers.audit import Audit, audit
-from mrclassify.report.flattery import SQUEEZED, wild_values
+from mrclassify.report.scales import SQUEEZED, wild_values
 from mrclassify.runtime.command import Command
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.summaries.merging import merge_by_fold
