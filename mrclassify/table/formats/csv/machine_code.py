@@ -4,8 +4,8 @@ from mrclassify.machine_code import Loader, Program
 
 PARSER = Program(
     "mrclassify.table.formats.csv.kernel",
-    load_from=8 << 20,
-    compile_from=64 << 20,
+    load_from=12 << 20,
+    compile_from=32 << 20,
     unstored_from=2 << 30,
     other_sources=("instructions.py",),
 )
