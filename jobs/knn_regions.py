@@ -13,6 +13,7 @@ from mrclassify.codec import Record
 from mrclassify.evaluation.row_sample import RowSample
 from mrclassify.jobs.knn_stages import Vote
 from mrclassify.knn.atlas import MOST_VISITED, Atlas
+from mrclassify.knn.boxes import RUN
 from mrclassify.knn.plan import Plan, rows_that_fit
 from mrclassify.knn.regions import Regions
 from mrclassify.mappers.knn_regions import SAMPLE, place, sample
@@ -32,8 +33,8 @@ FILL = 0.85  # of the rows that fit in memory, as regions come out a little unev
 SAMPLED_PER_REGION = 256
 ENOUGH_PER_REGION = 64
 MOST_SAMPLED = 200_000
-BOXES_PER_SHARD = 16
-BOX_CELLS = 1 << 20  # every task gets all the boxes
+ROWS_PER_BOX = 100  # at least, where a shard has more than one run of boxes
+BOX_CELLS = 1 << 21  # every task gets all the boxes
 PROBED_REGIONS = 8
 
 
@@ -132,7 +133,9 @@ def store_rows(
             sampled = merge_all(runner.run(sampling).values(SAMPLE))
         regions = Regions.of(sampled.rows, space, count)
     cells = count * len(plan.spaces) * max(regions.normals.shape[1], 1)
-    boxes = min(max(BOX_CELLS // cells, 1), BOXES_PER_SHARD) if regions.normals.size else 1
+    boxes = (
+        min(max(BOX_CELLS // cells, 1), max(survey.rows // count // ROWS_PER_BOX, RUN)) if regions.normals.size else 1
+    )
     layout = Layout(folder, most_rows, boxes, ceil(count / PROBED_REGIONS) if regions.normals.size else 0)
     result = runner.run(Stage(KNNStore(plan, regions, layout), rows, keys=count))
     shards: list[Written] = sorted(result.values(SHARD), key=lambda shard: (shard.region, shard.part))

@@ -16,11 +16,12 @@ from mrclassify.knn.index.cosine import Directions, between_directions
 from mrclassify.knn.points import Points
 from mrclassify.knn.space import Space
 from mrclassify.summaries.hashing import text_hashes
-from mrclassify.summaries.runs import chunks
+from mrclassify.summaries.runs import chunks, stable_order
 
 Masks = NDArray[np.uint64]
 
 SLACK = 1 + 1e-6  # far more than rounding, or a tie, can move a distance
+RUN = 16  # so many neighbouring boxes are first tried as one
 _CHUNK_CELLS = 1 << 16
 
 
@@ -43,15 +44,17 @@ class Boxes:
 
     @classmethod
     def of(cls, rows: Block, space: Space, groups: Ints) -> Self:
-        """Make a box round each group that has rows. groups: (rows,)."""
+        """Make a box round each group. An empty one repeats its neighbour's, to keep runs apart. groups: (rows,)."""
         numbers, bits = measured_numbers(rows, space)[0], _bits(rows)
-        members = [np.flatnonzero(groups == group) for group in np.flatnonzero(np.bincount(groups))]
+        sizes = np.bincount(groups)
+        members = [own for own in np.split(stable_order(groups), np.cumsum(sizes)) if len(own)]
         low, high = np.empty((2, len(members), numbers.shape[1]))
         masks = np.empty((len(members), bits.shape[1]), np.uint64)
         for box, own in enumerate(members):
             inside = numbers if len(own) == len(numbers) else numbers[own]
             low[box], high[box], masks[box] = inside.min(axis=0), inside.max(axis=0), np.bitwise_or.reduce(bits[own])
-        return cls(low, high, masks)
+        places = np.maximum(np.cumsum(sizes > 0) - 1, 0)
+        return cls(low[places], high[places], masks[places])
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -59,6 +62,9 @@ class Boxes:
 
     def __len__(self) -> int:
         return len(self.low)
+
+    def take(self, boxes: slice) -> Self:
+        return type(self)(self.low[boxes], self.high[boxes], self.masks[boxes])
 
     def hull(self) -> Self:
         """One box round all of these."""
@@ -85,12 +91,18 @@ class Reaching:
         reached = []
         for shard, own in enumerate(boxes):
             near: Ints = np.flatnonzero((apart[shard] <= self._limits) & wanted[shard])
-            near = self._reaching(near, hulls, slice(shard, shard + 1))
-            reached.append(near if len(own) == 1 else self._reaching(near, own, slice(None)))
+            near = self._reaching(near, hulls.take(slice(shard, shard + 1)))
+            reached.append(near if len(own) == 1 or not len(near) else self._reaching_in_runs(near, own))
         return reached
 
-    def _reaching(self, queries: Ints, boxes: Boxes, some: slice) -> Ints:
-        low, high, masks = boxes.low[some, None], boxes.high[some, None], boxes.masks[some, None]
+    def _reaching_in_runs(self, queries: Ints, boxes: Boxes) -> Ints:
+        if len(boxes) <= RUN:
+            return self._reaching(queries, boxes)
+        runs = (boxes.take(slice(start, start + RUN)) for start in range(0, len(boxes), RUN))
+        return np.unique(np.concatenate([self._reaching(self._reaching(queries, run.hull()), run) for run in runs]))
+
+    def _reaching(self, queries: Ints, boxes: Boxes) -> Ints:
+        low, high, masks = boxes.low[:, None], boxes.high[:, None], boxes.masks[:, None]
         kept = np.zeros(len(queries), bool)
         for part in chunks(len(queries), low.size + masks.size, _CHUNK_CELLS):
             own = queries[part]

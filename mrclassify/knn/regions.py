@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Block, Ints
-from mrclassify.knn.boxes import measured_numbers
+from mrclassify.knn.boxes import RUN, measured_numbers
 from mrclassify.knn.space import Space
 from mrclassify.summaries.hashing import text_hashes
 from mrclassify.summaries.runs import chunks
@@ -69,7 +69,17 @@ def clusters(block: Block, space: Space, most: int) -> Ints:
     points = coordinates(block, space) if most > 1 else np.empty((len(block), 0), np.float32)
     if not points.size:
         return np.zeros(len(block), np.intp)
-    points -= points.mean(axis=0)
+    groups = _round_centres(points, min(most, RUN))
+    if most < RUN * RUN:
+        return groups
+    finer = groups * RUN  # each group becomes a run
+    for own in (np.flatnonzero(groups == group) for group in np.flatnonzero(np.bincount(groups))):
+        finer[own] += _round_centres(points.take(own, axis=0), RUN)
+    return finer
+
+
+def _round_centres(points: Coordinates, most: int) -> Ints:
+    points -= points[:: len(points) // SAMPLED_PER_CENTRE + 1].mean(axis=0)
     sample = points[:: max(len(points) // (most * SAMPLED_PER_CENTRE), 1)]
     centres: list[Coordinates] = []
     gaps = np.full(len(sample), np.inf)

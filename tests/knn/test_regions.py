@@ -29,8 +29,9 @@ def write_clumps(name, count, seed, gaps=0.0):
     write(name, [[*row, label] for row, label in zip(cells, block.labels.codes, strict=True)], [*"xyz", "label"])
 
 
+@pytest.mark.parametrize("most", [4, 256])
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
-def test_a_box_is_reached_from_as_far_as_its_nearest_row_and_seldom_otherwise(metric):
+def test_a_box_is_reached_from_as_far_as_its_nearest_row_and_seldom_otherwise(metric, most):
     rows, queries = clumps(400, 1, metric != "cosine"), clumps(100, 2, metric != "cosine")
     space = Space.of(Survey.of(rows), "none", metric)
     gaps = queries.numbers[:, None] - rows.numbers
@@ -42,7 +43,7 @@ def test_a_box_is_reached_from_as_far_as_its_nearest_row_and_seldom_otherwise(me
         distances += queries.categories[0].codes[:, None] != rows.categories[0].codes
     regions, reach = Regions.of(rows, space, 10).locate(rows, space), np.sort(distances)[:, 4]
     shards = [rows.take(np.flatnonzero(regions == region)) for region in range(10)]
-    boxes = [Boxes.of(shard, space, clusters(shard, space, 4)) for shard in shards]
+    boxes = [Boxes.of(shard, space, clusters(shard, space, most)) for shard in shards]
 
     reached = Reaching(queries, reach, space).shards(
         boxes, Boxes.join([own.hull() for own in boxes]), np.ones(10, bool)
