@@ -13,7 +13,7 @@ import numpy as np
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.knn.grid import JoinGrid
-from mrclassify.knn.plan import Plan, unspelt
+from mrclassify.knn.plan import Plan
 
 
 def lay_out(blocks: Iterable[Block], grid: JoinGrid, plan: Plan, both: bool = False) -> Iterator[Record]:
@@ -25,8 +25,7 @@ def lay_out(blocks: Iterable[Block], grid: JoinGrid, plan: Plan, both: bool = Fa
                 shard = _lightest(shard_sizes, range(grid.shards), rows)
                 yield from ((f"{shard:05d}-{group:05d}", rows) for group in range(grid.groups))
         if block.is_query or both:
-            whole = replace(unspelt(block), is_query=True, ids=() if block.labels else block.ids).narrowed()
-            for queries in whole.records(min(grid.query_piece, plan.piece_rows)):
+            for queries in plan.as_queries(block).records(min(grid.query_piece, plan.piece_rows)):
                 group = _lightest(group_sizes, grid.groups_for(block.fold), queries)
                 yield f"{0:05d}-{group:05d}", queries
                 nameless = replace(queries, ids=(), labels=None, empty=None)

@@ -1,8 +1,7 @@
 """Send each query to the shard of its own region, or to every shard if none could be skipped."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 from math import ceil
 from zlib import crc32
 
@@ -13,6 +12,7 @@ from mrclassify.codec import Record
 from mrclassify.knn.atlas import Atlas
 from mrclassify.knn.grid import LEAST_QUERIES
 from mrclassify.knn.plan import Plan, unspelt
+from mrclassify.knn.searcher import Searcher
 from mrclassify.knn.visitors import Visitors
 
 SHARD = "shard-"  # begins the keys that name a shard; the others name a piece of queries
@@ -29,13 +29,14 @@ class Voters:
 
 def set_out(blocks: Iterable[Block], atlas: Atlas, plan: Plan, workers: int) -> Iterator[Record]:
     """workers: how many tasks the queries of one fold should keep busy."""
-    searcher = cache(lambda fold: plan.searcher([empty], fold))
+    searchers: dict[int | None, Searcher] = {}  # of no rows: they only find which queries are blank
     for batch in batches(blocks, BATCH_BYTES):
-        parts, empty = [], unspelt(batch[0]).no_rows()
+        parts, fold = [], batch[0].fold
+        if fold not in searchers:
+            searchers[fold] = plan.searcher([unspelt(batch[0]).no_rows()], fold)
         for block in batch:
-            whole = replace(unspelt(block), is_query=True, ids=() if block.labels else block.ids).narrowed()
-            for piece in whole.records(plan.piece_rows):
-                yield piece.key, Voters(piece.without_attributes(), searcher(piece.fold).blank(piece))
+            for piece in plan.as_queries(block).records(plan.piece_rows):
+                yield piece.key, Voters(piece.without_attributes(), searchers[fold].blank(piece))
                 parts.append(Visitors.of(piece))
         visitors = Visitors.join(parts)
         if not atlas.skips:

@@ -55,6 +55,10 @@ class Plan:
         """Drop the parts of a training block that a search does not need."""
         return replace(unspelt(block), ids=block.ids if self.named else (), groups=None)
 
+    def as_queries(self, block: Block) -> Block:
+        """Mark a block as queries, and shrink it for the shuffle. Labelled queries are judged, and need no ids."""
+        return replace(unspelt(block), is_query=True, ids=() if block.labels else block.ids).narrowed()
+
     def searcher(self, rows: Sequence[Block], fold: int | None = None) -> Searcher:
         idfs = self.vocabulary.idfs(self.rows[fold], fold)
         return Searcher(Block.join(rows), self.labels, self.spaces[fold], idfs=idfs)
