@@ -82,7 +82,7 @@ class _Curves:
         if self._curves and len(column):
             means, deviations = self._curves
             for extreme in (float(np.fmin.reduce(column)), float(np.fmax.reduce(column))):
-                if np.any(np.abs(extreme - means) / limits.MAGNITUDE > deviations):
+                if (np.abs(extreme - means) / limits.MAGNITUDE > deviations).any():
                     raise UserError(
                         f'"{self._name}" holds {extreme:g}, too far from its training values for a Gaussian to '
                         "score; fix the cell, or train with --numeric-model bins"

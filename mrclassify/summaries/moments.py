@@ -17,6 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 from mrclassify.block import Amounts, Floats, Ints, Text, look_up, numbered
 from mrclassify.summaries.counts import as_counts, rename
 from mrclassify.summaries.magnitudes import FINEST_BITS
+from mrclassify.summaries.runs import columns_of
 
 Integers = NDArray[np.object_]
 
@@ -24,7 +25,7 @@ POINT = 1200  # sums count units of 2**-POINT, which is finer than any float64
 LIMB_BITS = 19
 LIMBS = 4
 CHUNK_ROWS = 1 << (52 - 2 * LIMB_BITS)  # so many products of two limbs add up exactly
-CHUNK_CELLS = 1 << 16  # stays in the processor's cache
+CHUNK_CELLS = 1 << 17  # stays in the processor's cache
 GATHERED_COLUMNS = 64  # a row that lies together is read so many cells at a time
 
 
@@ -64,6 +65,8 @@ class Moments:
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         parts = [part for part in parts if part.counts.size] or [cls.zeros(0)]
+        if len(parts) == 1:
+            return parts[0]
         return cls(*(np.sum([getattr(part, name) for part in parts], axis=0) for name in ("counts", "sums", "squares")))
 
     def __getitem__(self, index: object) -> Self:
@@ -104,11 +107,10 @@ def weighted_totals(values: Amounts, groups: Ints, count: int, weights: Amounts 
 
 def _strips(numbers: NDArray[np.number], rows: Ints | slice, width: int) -> Iterator[tuple[slice, NDArray[np.number]]]:
     """Yield some rows' cells (columns, rows), a few columns at a time. A copy of all would not stay in the cache."""
-    is_by_column = numbers.strides[0] == numbers.itemsize
-    step = width if is_by_column else width * -(-GATHERED_COLUMNS // width)
+    step = width if numbers.strides[0] == numbers.itemsize else width * -(-GATHERED_COLUMNS // width)
     for left in range(0, numbers.shape[1], step):
         strip = numbers[:, left : left + step]
-        strip = strip.T.take(rows, axis=1) if is_by_column and not isinstance(rows, slice) else strip[rows].T
+        strip = columns_of(strip[rows]) if isinstance(rows, slice) else columns_of(strip, rows)
         for at in range(0, len(strip), width):
             yield slice(left + at, left + at + width), strip[at : at + width]
 
@@ -167,12 +169,14 @@ def _limbs(rest: Floats, exponents: Ints) -> tuple[Floats, Ints, NDArray[np.bool
 def _totals(limbs: Floats, starts: Ints, units: Ints, weights: Amounts | None) -> tuple[Integers, Integers]:
     """The sums and the sums of squares, (columns, groups), of the numbers that these limbs make up."""
     weighted, unit = (limbs, 0) if weights is None else _times(limbs, weights)
-    groups = zip(np.split(weighted, starts[1:], axis=2), np.split(limbs, starts[1:], axis=2), strict=True)
-    pairs = np.stack([np.vecdot(first[:, None], second) for first, second in groups], axis=3).astype(np.int64)
+    runs = list(map(slice, starts.tolist(), [*starts[1:].tolist(), None]))
     sums = np.add.reduceat(weighted, starts, axis=2).astype(np.int64).astype(object)
-    products = np.zeros((len(weighted) + len(limbs) - 1, *pairs.shape[2:]), np.int64)
-    for place, row in enumerate(pairs):
-        products[place : place + len(limbs)] += row
+    products = np.zeros((len(weighted) + len(limbs) - 1, *sums.shape[1:]), np.int64)
+    for place, limb in enumerate(weighted):
+        first = place if weights is None else 0  # in a square, each product of two different limbs comes twice
+        row = np.stack([np.vecdot(limb[:, run], limbs[first:, :, run]) for run in runs], axis=2).astype(np.int64)
+        row[1:] *= 2 if weights is None else 1
+        products[place + first : place + len(limbs)] += row
     shifts = (units + POINT).astype(object)[:, None]
     return _from_limbs(sums) << (shifts + unit), _from_limbs(products.astype(object)) << (2 * shifts + unit)
 
@@ -211,7 +215,7 @@ class ClassMoments:
     def merge(cls, parts: Sequence[Self]) -> Self:
         """Merge into canonical form: the labels that have cells, sorted."""
         labels = sorted({label for part in parts for label in part.labels})
-        total = Moments.merge([Moments.zeros(len(labels)), *(part.over(labels) for part in parts)])
+        total = Moments.merge([part.over(labels) for part in parts])
         filled = np.flatnonzero(total.counts)
         return cls([labels[place] for place in filled], replace(total, counts=as_counts(total.counts))[filled])
 
@@ -220,6 +224,8 @@ class ClassMoments:
 
     def over(self, labels: Sequence[str]) -> Moments:
         """Rearrange the moments for a list of labels that includes ours."""
+        if self.labels == labels:
+            return self.moments
         places = look_up(self.labels, numbered(labels), 0)
         arranged = Moments.zeros(len(labels), kind=self.moments.counts.dtype)
         arranged.counts[places] = self.moments.counts

@@ -22,13 +22,16 @@ def weighed_chunks(weights: NDArray, most: float) -> Iterator[slice]:
     return map(slice, starts, [*starts[1:], len(weights)])
 
 
-def columns_of(numbers: NDArray) -> NDArray:
-    """Transpose (rows, columns), so that each column lies together. A copy is quickest in pieces that fit the cache."""
+def columns_of(numbers: NDArray, chosen: Ints | None = None) -> NDArray:
+    """Transpose (rows, columns), so that each column lies together. A copy is quickest in pieces that fit the cache.
+
+    chosen: the rows to keep, if not all.
+    """
     if numbers.strides[0] == numbers.itemsize:
-        return numbers.T
-    columns = np.empty(numbers.shape[::-1], numbers.dtype)
-    for rows in chunks(len(numbers), 1, max(CACHED_CELLS // max(numbers.shape[1], 1), 256)):
-        columns[:, rows] = numbers[rows].T
+        return numbers.T if chosen is None else numbers.T.take(chosen, axis=1)
+    columns = np.empty((numbers.shape[1], len(numbers if chosen is None else chosen)), numbers.dtype)
+    for rows in chunks(columns.shape[1], 1, max(CACHED_CELLS // max(numbers.shape[1], 1), 256)):
+        columns[:, rows] = numbers[rows if chosen is None else chosen[rows]].T
     return columns
 
 
