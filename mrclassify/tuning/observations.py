@@ -11,7 +11,7 @@ from mrclassify.evaluation.folds import attribute_hashes
 from mrclassify.evaluation.row_sample import RowSample
 
 HELD_OUT = 4  # one row in so many
-FEW_ROWS = 100  # distinct ones
+FEW_ROWS, FEW_OF_A_CLASS = 100, 10  # distinct ones
 RARE = 0.1
 
 
@@ -19,15 +19,21 @@ def as_observed(sample: RowSample) -> RowSample:
     """Count each distinct row once, with its copies as its weight, if they cannot be separate observations.
 
     Among many rows that were drawn at random, some come only once, or again with another label. Where hardly any do,
-    the copies were made by oversampling or a survey's weights, and each would give the others' label away.
+    in the table or in one class, the copies were made by oversampling or by weights, and would give each other away.
     """
-    rows = len(sample.rows)
-    if rows < FEW_ROWS or np.mean(sample.copies == 1) > RARE:
+    rows, labels, is_single = len(sample.rows), sample.rows.known_labels.codes, sample.copies == 1
+    if rows < FEW_ROWS:
         return sample
-    if len(np.unique(attribute_hashes(sample.rows))) < (1 - RARE) * rows:
+    sizes = np.bincount(labels)
+    is_repeated = (sizes >= FEW_OF_A_CLASS) & (np.bincount(labels, is_single) <= RARE * sizes)
+    is_made = is_repeated[labels] | (is_single.mean() <= RARE)
+    if not is_made.any():
+        return sample
+    _, places, recurrences = np.unique(attribute_hashes(sample.rows), return_inverse=True, return_counts=True)
+    if np.sum(1 / recurrences[places[is_made]]) < (1 - RARE) * is_made.sum():
         return sample
     weighted = replace(sample.rows, weights=sample.amounts.astype(np.float64))
-    return replace(sample, rows=weighted, copies=np.ones(rows, np.int64))
+    return replace(sample, rows=weighted, copies=np.where(is_made, 1, sample.copies))
 
 
 @dataclass(frozen=True)
