@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from mrclassify import nb_train
 from tests.commands import write
 from tests.test_filters import MAP, REDUCE, by_halves, shell
 from tests.texts import messages
@@ -272,9 +273,10 @@ def test_weights_that_cannot_be_used_are_refused(cli, command, weights, options,
     assert message in cli.fails(f"{command} t.csv --row-weights n {options}")
 
 
-def test_large_fractional_weights_cut_the_bins_of_the_rows_that_there_are(cli):
+@pytest.mark.parametrize("weight", [7.5, 32_767.5])
+def test_large_fractional_weights_cut_the_bins_of_the_rows_that_there_are(cli, weight):
     rows = rows_of(400, 5)
-    write_weighted("survey.csv", rows, [32_767.5] * len(rows))
+    write_weighted("survey.csv", rows, [weight] * len(rows))
     write("plain.csv", rows, HEADER)
 
     ours, theirs = (
@@ -282,6 +284,37 @@ def test_large_fractional_weights_cut_the_bins_of_the_rows_that_there_are(cli):
     )
 
     assert ours["attributes"][2]["cuts"] == theirs["attributes"][2]["cuts"] != []
+
+
+def test_a_few_heavy_rows_are_no_evidence_for_cuts(cli):
+    chance = np.random.default_rng(0)
+    rows = list(zip(chance.normal(size=700).round(3), chance.choice(["A", "A", "B"], 700), strict=True))
+    write_weighted("survey.csv", rows, chance.lognormal(0, 1.5, 700).round(3) + 0.001, ["x", "y"])
+    write("plain.csv", rows, ["x", "y"])
+
+    ours, theirs = (json.loads(cli(f"nb-train {table}")) for table in ("survey.csv --row-weights n", "plain.csv"))
+
+    assert len(ours["attributes"][0]["cuts"]) <= len(theirs["attributes"][0]["cuts"])
+
+
+def test_fractional_counts_are_shown_without_their_rounding(cli):
+    write("t.csv", "x,n,y\na,0.1,A\na,0.2,A\nb,0.7,B\n")
+    cli("nb-train t.csv --row-weights n -o m")
+
+    assert [line.split(",")[3] for line in cli("nb-show m --csv").splitlines()[1:]] == ["0.3", "0", "0", "0.7"]
+
+
+def test_no_class_weights_may_be_an_empty_dict(cli):
+    write("t.csv", "x,y\na,A\nb,B\n")
+
+    assert nb_train("t.csv", target="y", class_weights={}).show() == nb_train("t.csv", target="y").show()
+
+
+def test_a_plot_says_that_its_figures_are_weighted_and_at_a_threshold(cli, tables):
+    cli(f"nb-evaluate weighted.csv {READ} --row-weights n --folds 2 --positive A --threshold 0.3 --plot p.svg")
+
+    assert "rows by weight" in Path("p.svg").read_text()
+    assert "is predicted from probability 0.3" in Path("p.svg").read_text()
 
 
 def test_the_filters_weigh_as_the_commands_do(cli):

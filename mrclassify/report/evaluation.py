@@ -34,9 +34,7 @@ def _headline(evaluation: Evaluation) -> str:
     accuracy, baseline = (figure.rjust(max(map(len, figures))) for figure in figures)
     choice = f"{evaluation.parameter} = {number(best.setting)}" + (f", the best of {tried:,}" if tried > 1 else "")
     choice += f" by {evaluation.by.name}" if tried > 1 and evaluation.by is not ACCURACY else ""
-    choice += evaluation.remark
-    if (threshold := evaluation.judged.decision.threshold) is not None:
-        choice += f'; "{short(evaluation.positive or "")}" is predicted from probability {number(threshold)}'
+    choice += evaluation.remark + threshold_remark(evaluation)
     tally = f"{amount(best.correct)} of {counted(best.rows, 'row')}" + ", by weight" * bool(evaluation.weights)
     return (
         f"Accuracy  {accuracy}  95% interval {_interval(best)}; {tally}\n"
@@ -45,6 +43,12 @@ def _headline(evaluation: Evaluation) -> str:
         f"Setting   {choice}\n"
         f"Method    {evaluation.method}"
     )
+
+
+def threshold_remark(evaluation: Evaluation) -> str:
+    if (threshold := evaluation.judged.decision.threshold) is None:
+        return ""
+    return f'; "{short(evaluation.positive or "")}" is predicted from probability {number(threshold)}'
 
 
 def _copies(evaluation: Evaluation) -> str:

@@ -40,10 +40,10 @@ def _tuning_lines(model: Model, tuning: Tuning, labels: NDArray[np.object_]) -> 
         lifts = np.exp(pair.log_lifts()).reshape(len(labels), pair.first.levels + 1, -1)[:, 1:, 1:]
         figures = zip(product(labels, cells), pair.counts.ravel().tolist(), lifts.ravel().tolist(), strict=True)
         yield "".join(
-            f"{label},{name},{cell},{n},{_probability(lift)},{weight:g}\n" for (label, cell), n, lift in figures
+            f"{label},{name},{cell},{_count(n)},{_probability(lift)},{weight:g}\n" for (label, cell), n, lift in figures
         )
     priors = map(_probability, shares_of(model.blank_scores[None])[0])
-    yield "".join(map("{},,,{},{},1\n".format, labels, model.classes.counts, priors))
+    yield "".join(map("{},,,{},{},1\n".format, labels, map(_count, model.classes.counts.tolist()), priors))
 
 
 def _category_lines(table: Categories | Words, model: Model, starts: NDArray[np.object_], end: str) -> Iterator[str]:
@@ -52,7 +52,7 @@ def _category_lines(table: Categories | Words, model: Model, starts: NDArray[np.
         parts = (
             starts[classes, None],
             names,
-            _format_each(counts, ",{},".format),
+            _format_each(counts, lambda count: f",{_count(count)},"),
             _format_each(probabilities, lambda share: _probability(share) + end),
         )
         yield "".join(np.stack(np.broadcast_arrays(*parts), axis=-1).ravel().tolist())
@@ -62,7 +62,12 @@ def _curve_lines(table: Gaussians, model: Model, starts: NDArray[np.object_], en
     """A curve has no categories and no probabilities, so its line describes it and leaves the last cell empty."""
     counts, curves = table.moments.over(model.labels).counts, table.curves(model.labels)
     shapes = map("mean={} deviation={}".format, *curves) if curves else ["constant"] * len(starts)
-    return "".join(map("{}{},{},{}".format, starts, shapes, counts, repeat(end)))
+    return "".join(map("{}{},{},{}".format, starts, shapes, map(_count, counts), repeat(end)))
+
+
+def _count(count: float) -> str:
+    """Leave out the digits of a fractional count that only show how its weights were rounded."""
+    return f"{count:.0f}" if count >= 1e6 or count == int(count) else f"{count:.7g}"
 
 
 def _probability(share: float) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 from mrclassify.errors import UserError
 from mrclassify.evaluation.measures import ACCURACY
 from mrclassify.evaluation.scores import Evaluation, Scorecard
-from mrclassify.report.evaluation import figure_text
+from mrclassify.report.evaluation import figure_text, threshold_remark
 from mrclassify.report.layout import number, percent, reading_order, short
 from mrclassify.report.plot_curves import BLUE, GREY, LABEL_WIDTH, ORANGE, draw_precision_recall, draw_reliability
 from mrclassify.wording import amount, counted
@@ -81,7 +81,8 @@ def plot(evaluation: Evaluation, path: str | PurePath) -> bytes:
 def _title(evaluation: Evaluation) -> str:
     best, baseline = evaluation.best, percent(evaluation.baseline)
     accuracy = f"Accuracy {percent(best.accuracy)} ({' to '.join(map(percent, best.interval))}); baseline {baseline}"
-    return f"{accuracy}\n{counted(best.rows, 'row')}, judged by {short(evaluation.method, 36)}"
+    rows = counted(best.rows, "row") + " by weight" * bool(evaluation.weights)
+    return f"{accuracy}\n{rows}, judged by {short(evaluation.method, 36)}{threshold_remark(evaluation)}"
 
 
 @contextmanager

@@ -21,7 +21,6 @@ FINEST_BITS = 62  # no step is below 2**-FINEST_BITS
 USUAL_BITS = 28  # the usual step is about so many bits below a typical weight
 COARSEST_BITS = 12  # and at least so many below 1
 FAINT_BITS, FAINT_SHARE = 12, 1 / 1000  # a finer step is taken if so many of the weights would keep so few bits
-HEAVY = 32  # larger weights with fractions are a survey's, and say nothing of how much was observed
 
 BAD_WEIGHT = f"but a weight must be 0, or a number from {limits.LEAST_WEIGHT:g} to {limits.WEIGHT:g}"
 
@@ -76,9 +75,9 @@ class Magnitudes:
 
     @property
     def unit(self) -> float:
-        """The weight that stands for one observation: 1, or about the mean of fractional weights far from that."""
-        mean = 1.0 if self.whole else 2.0 ** round(math.log2(self.bound / self.count))
-        return 1.0 if 1 <= mean <= HEAVY else mean
+        """The weight that stands for one observation. Fractional weights add up to about `effective_rows` of them."""
+        # The exponents overstate the weights, so round down, unless the power above is nearly reached.
+        return 1.0 if self.whole else 2.0 ** math.floor(math.log2(9 / 8 * self.bound / self.effective_rows))
 
     @cached_property
     def step(self) -> float:

@@ -33,7 +33,7 @@ def describe(plan: ReadPlan, census: Census) -> list[str]:
     purpose = {"scoring": " to score", "test": " to test on"}.get(plan.purpose, "")
     facts = [counted(census.rows - census.empty, "row") + purpose]
     facts += [f"{census.unlabelled:,} skipped for having no label"] if census.unlabelled else []
-    facts += [f"{census.weightless:,} skipped for having no weight"] if census.weightless else []
+    facts += [f"{census.weightless:,} skipped for a weight of 0"] if census.weightless else []
     facts += [f"a total weight of {amount(sum(census.weights.values()))}"] if census.weights else []
     facts += ["no weights, so each counts once"] if plan.labelled and schema.row_weights and not plan.weighted else []
     facts += [f"{census.bad:,} skipped as bad"] if census.bad else []
