@@ -19,6 +19,7 @@ from mrclassify.runtime.command import Command
 from mrclassify.runtime.stage import Held, Result, Stage
 from mrclassify.summaries.merging import merge_by_fold
 from mrclassify.summaries.survey import Survey
+from mrclassify.table.describe import place_warnings
 from mrclassify.table.read_plan import ReadPlan
 from mrclassify.table.schema import Schema
 
@@ -88,9 +89,12 @@ def fragile_scale(command: Command) -> str | None:
 
 
 def check_scales(command: Command, schema: Schema, rows: Surveyed, audited: Audit | None) -> None:
+    """Warn of row weights and of columns whose scale spoils the vote."""
+    warnings = list(place_warnings(schema, rows.whole.classes.by_label))
     if audited is not None and (scaling := fragile_scale(command)):
-        for warning in wild_values(schema, audited.sample, rows.whole, scaling):
-            command.runner.reporter.warn(warning)
+        warnings += wild_values(schema, audited.sample, rows.whole, scaling)
+    for warning in warnings:
+        command.runner.reporter.warn(warning)
 
 
 def check_queries(

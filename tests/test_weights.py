@@ -207,6 +207,15 @@ def test_smoothing_that_outweighs_the_rows_is_pointed_out(cli):
     assert "--alpha 0.01" in cli.stderr
 
 
+@pytest.mark.parametrize(("weight", "is_told"), [(40.5, True), (1.5, False), (40, False)])
+def test_fractional_weights_that_leave_one_neighbour_are_pointed_out(cli, weight, is_told):
+    write_weighted("t.csv", rows_of(30, 5), [weight] * 30)
+
+    cli(f"knn-predict t.csv {READ} --row-weights n --queries t.csv")
+
+    assert ("divide the weights by their mean" in cli.stderr) is is_told
+
+
 @pytest.mark.parametrize("later", [[1, 2, 30], [0.3, 1.7, 2.25]])
 @pytest.mark.parametrize("earlier", [[1, 4], [0.6, 1.1]])
 def test_an_update_equals_retraining(cli, earlier, later):

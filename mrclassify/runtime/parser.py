@@ -90,8 +90,8 @@ def _arguments(name: str, value: Any, action: Action, actions: list[Action]) -> 
         opposites = [other for other in actions if other.dest == action.dest and other.const != action.const]
         return [switch] if value else [other.option_strings[-1] for other in opposites[:1]]
     if isinstance(value, dict) and action.dest == "class_weights":
-        if not (value := [f"{label}={weight}" for label, weight in value.items()]):
-            return []
+        items = [f"{label}={weight}" for label, weight in value.items()]
+        return _arguments(name, items, action, actions) if items else []
     if isinstance(value, dict) or (isinstance(value, bool) and action.metavar != "LABEL"):
         raise UserError(f"{name} cannot be {value!r}")
     if not isinstance(value, list):

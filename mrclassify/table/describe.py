@@ -20,7 +20,7 @@ from mrclassify.wording import amount, counted, listed, quoted
 
 MOST_OF_A_KIND = 3  # warnings
 MOST_COMPARED = 10_000
-SMALL_WEIGHT = 0.1
+SMALL_WEIGHT, LARGE_WEIGHT = 0.1, 5
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[-+(]?[^\w\s]{0,2} ?\d[\d.,' ]*(?:[^\w\s]|[^\W\d]{1,3})?\)?")
@@ -116,6 +116,16 @@ def unseen_warnings(schema: Schema, unseen: Unseen, rows: int, known: Sequence[I
         elif unseen.cells[place] == rows > 1:
             found.append(f"training saw none of the values in {name}, such as {listed(examples[:3])}")
     return found
+
+
+def place_warnings(schema: Schema, sizes: Mapping[str, float]) -> Iterator[str]:
+    """Point out fractional weights so large that one neighbour fills all of the usual k places."""
+    magnitudes = schema.magnitudes
+    if magnitudes and not magnitudes.whole and (mean := sum(sizes.values()) / magnitudes.count) >= LARGE_WEIGHT:
+        yield (
+            f"the weights average {amount(mean)}, and a row fills as many of the k places as it weighs, so few rows "
+            "vote; to hear about k rows, divide the weights by their mean"
+        )
 
 
 def smoothing_warnings(schema: Schema, sizes: Mapping[str, float], alphas: Sequence[float]) -> Iterator[str]:
