@@ -122,7 +122,7 @@ class Scanner:
             batch.shortlist.add_crowded(estimates)
 
     def _bytes_pay(self, rows: int, queries: int) -> bool:
-        is_large = rows >= max(_LEAST_BYTE_ROWS, 100 * self.k) and queries >= _LEAST_BYTE_QUERIES
+        is_large = rows >= max(_LEAST_BYTE_ROWS, 16 * self.k) and queries >= _LEAST_BYTE_QUERIES
         suits = is_large and self._bytes_saved > 0 and suits_bytes(self.views[-1])
         return suits and Demand.is_met(self.full_costs.scan(rows, queries))
 
