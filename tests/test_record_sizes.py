@@ -8,9 +8,13 @@ from mrclassify.bayes.pairs import Pair, PairCounts, Side
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import RECORD_BYTES, Block, Text
 from mrclassify.evaluation.judged import JUDGED, Judged
+from mrclassify.jobs.nb_train import NBCount
 from mrclassify.mappers.audit import Audit, audit
 from mrclassify.mappers.nb_judge import judge
 from mrclassify.mappers.nb_pairs import count_pairs
+from mrclassify.runtime.stage import Held, Stage
+from mrclassify.runtime.steps import run_reducer
+from mrclassify.runtime.task import WATCHED
 from mrclassify.table.kinds import Number
 from mrclassify.table.schema import Schema
 
@@ -34,6 +38,16 @@ def test_the_audit_of_a_wide_table_is_sent_in_pieces_that_merge_back():
 
     assert are_small(pieces)
     assert codec.dumps(Audit.merge(pieces[::-1])) == codec.dumps(total)
+
+
+def test_a_reducer_sends_the_launcher_one_sample_for_all_the_mappers():
+    schema, block = table(300, 2)
+    audits = [(WATCHED, audit(piece, None)) for piece in block.pieces(30)]
+
+    ((key, total),) = run_reducer(Stage(NBCount(schema, "bins"), Held("")), 0, audits)
+
+    assert key == WATCHED
+    assert total.sample.hashes.tolist() == audit(block, None).sample.hashes.tolist()
 
 
 def test_a_judge_of_many_alphas_sends_pieces_that_account_for_every_row():

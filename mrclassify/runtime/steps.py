@@ -9,7 +9,7 @@ from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.runtime.stage import Stage
 from mrclassify.runtime.task import CENSUS, FAULT, NOTES, WATCHED
-from mrclassify.summaries.merging import Pile
+from mrclassify.summaries.merging import Pile, merged_under
 from mrclassify.table.census import Census
 
 
@@ -41,7 +41,7 @@ def run_reducer(stage: Stage, step: int, records: Iterable[Record]) -> Iterator[
     reducer = stage.reducers[step]
     for key, group in groupby(records, itemgetter(0)):
         if key in NOTES:
-            yield from group
+            yield from merged_under(WATCHED, group)  # so that the launcher fetches one sample, not each mapper's
         else:
             yield from _formatted(stage, step + 1, reducer(key, map(itemgetter(1), group)))
 
