@@ -13,7 +13,7 @@ from mrclassify.bayes.words import Words
 from mrclassify.block import Floats
 from mrclassify.evaluation.row_sample import RowSample
 from mrclassify.tuning.left_out import attribute_logs, pair_logs
-from mrclassify.tuning.logistic import Prior, fit, log_shares, rounded
+from mrclassify.tuning.logistic import Prior, fit, log_shares, to_three_digits
 from mrclassify.tuning.observations import Observations
 from mrclassify.tuning.pairing import Pairing
 
@@ -94,7 +94,7 @@ class BayesTuner:
             best = trial if beats(trial, best, self._held) else best
         if best is weighted or len(best) > len(weighted):
             best = self._refit(terms[: len(best)], best)
-        return replace(self._model, tuning=self._tuning(rounded(best).round(6) + 0.0, pairs))
+        return replace(self._model, tuning=self._tuning(to_three_digits(best).round(6) + 0.0, pairs))
 
     def _refit(self, terms: Floats, weights: Floats) -> Floats:
         """Fit the weights again, on all the rows.

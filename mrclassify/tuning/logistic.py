@@ -1,7 +1,7 @@
 """Weights for a sum of scores that minimise log loss, by Newton's method.
 
 The problem is convex and all arithmetic is in float64, so the order in which BLAS adds things up moves a weight by
-about 1e-13. `rounded` takes that away.
+about 1e-13. `to_three_digits` takes that away.
 """
 
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ def fit(terms: Floats, labels: Ints, amounts: Floats, prior: Prior, start: Float
     return weights
 
 
-def rounded(weights: Floats) -> Floats:
+def to_three_digits(weights: Floats) -> Floats:
     """Keep three significant digits, which drops those that depend on the machine."""
     return np.array([float(f"{weight:.3g}") for weight in weights.tolist()])
 

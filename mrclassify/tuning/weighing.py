@@ -16,7 +16,7 @@ from mrclassify.table.arrays import strings
 from mrclassify.table.schema import Schema
 from mrclassify.tuning.components import refined
 from mrclassify.tuning.information import information
-from mrclassify.tuning.logistic import rounded
+from mrclassify.tuning.logistic import to_three_digits
 
 NEIGHBOURS = 40
 ROUNDS = 2  # each finds the neighbours again, under the last one's weights
@@ -123,4 +123,4 @@ class Weigher:
 
 def normalised(weights: Floats) -> Floats:
     """Scale weights so that the largest is 1, and round them."""
-    return rounded(weights / weights.max())
+    return to_three_digits(weights / weights.max())
