@@ -220,16 +220,11 @@ class Conversion:
             if skipped or row == stop
         ]
         skipped = self.plan.options.bad_rows == "skip"
-        leave_out = [("leave the column out", "--ignore")] if self.plan.purpose == "training" else []
-        ways = (
-            ""
-            if skipped
-            else "; " + self.file.ways_out(("fix it",), ("skip its row", "--bad-rows", "skip"), *leave_out)
-        )
-        for attribute, fault, mask in ((each, *item) for each, found in in_lists.items() for item in found.items()):
-            bad |= mask & kept & skipped
-            first = np.flatnonzero(mask & kept)[:BAD_ROWS_SHOWN].tolist()
-            remarks += [(skipped, self._remark(attribute, row, fault + ways)) for row in first]
+        for attribute, found in in_lists.items():
+            for fault, mask in found.items():
+                bad |= mask & kept & skipped
+                first = np.flatnonzero(mask & kept)[:BAD_ROWS_SHOWN].tolist()
+                remarks += [(skipped, self._list_remark(attribute, row, fault, skipped)) for row in first]
         kept &= ~bad
         shown = dict(sorted(remark for skipped, remark in remarks if skipped))  # one for each row
         stopping = min((remark for skipped, remark in remarks if not skipped), default=None)
@@ -239,6 +234,11 @@ class Conversion:
         attribute = self.measures[place]
         ways = "" if skipped else f"; {self._ways_out(attribute, self._cell(self.plan.numeric[place], row))}"
         return self._remark(attribute, row, attribute.ambiguity(form, self.file) or attribute.fault(form) + ways)
+
+    def _list_remark(self, attribute: Attribute, row: int, fault: str, skipped: bool) -> Remark:
+        leave_out = [("leave the column out", "--ignore")] if self.plan.purpose == "training" else []
+        ways = self.file.ways_out(("fix it",), ("skip its row", "--bad-rows", "skip"), *leave_out)
+        return self._remark(attribute, row, fault if skipped else f"{fault}; {ways}")
 
     def _remark(self, attribute: Attribute, row: int, fault: str) -> Remark:
         cell = self._cell(self.plan.places[attribute.name], row)
