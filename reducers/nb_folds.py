@@ -26,11 +26,11 @@ def tabulate_folds(
     unit: float = 1,
     tuned: bool = False,
 ) -> Iterator[Record]:
-    """tuned: whether to emit the table of all the folds' categories too, under the fold None."""
+    """Tuning scores other folds' rows too. For it, keep every word, and emit all categories under the fold None."""
     by_fold = merge_by_fold(parts)
     summaries = list(by_fold.values())
     if isinstance(summaries[0], TermCounts):
-        for fold, table in zip(by_fold, Words.of_folds(summaries, min_count), strict=True):
+        for fold, table in zip(by_fold, Words.of_folds(summaries, min_count, tuned), strict=True):
             yield from ((key, (fold, piece)) for piece in table.records())
     elif isinstance(summaries[0], Counts) and key != CLASSES:
         whole = Categories(Counts.merge(summaries))

@@ -164,11 +164,21 @@ def test_pairs_are_counted_on_all_the_rows_and_not_just_the_sample(cli, crossed,
     assert pair["counts"] == expected.tolist()
 
 
-def test_each_fold_is_tuned_on_the_other_folds_alone(cli):
-    parts = {"north": crossed_rows(300, 0), "south": crossed_rows(200, 1)}
-    write("t.csv", [[shop, *row] for shop, rows in parts.items() for row in rows], ["shop", *CROSSED])
+def messages_of_a_region(count, seed):
+    """Three words that no other region uses always come together, and are right two times in three."""
+    rows = enumerate(messages(count, seed))
+    return [
+        [text + "".join(f" {label if at % 3 else 'A'}{seed}{end}" for end in "xyz"), label]
+        for at, (text, label) in rows
+    ]
+
+
+@pytest.mark.parametrize(("make", "header"), [(crossed_rows, CROSSED), (messages_of_a_region, ["message", "label"])])
+def test_each_fold_is_tuned_on_the_other_folds_alone(cli, make, header):
+    parts = {"north": make(300, 0), "south": make(200, 1)}
+    write("t.csv", [[shop, *row] for shop, rows in parts.items() for row in rows], ["shop", *header])
     for shop, rows in parts.items():
-        write(f"{shop}.csv", rows, CROSSED)
+        write(f"{shop}.csv", rows, header)
 
     folds = cli.json("nb-evaluate t.csv --group shop --tune")
 

@@ -67,12 +67,12 @@ class Words:
         return cls(TermCounts.merge([part.counts for part in parts]), Totals.merge([part.totals for part in parts]))
 
     @classmethod
-    def of_folds(cls, folds: Sequence[TermCounts], min_count: int) -> Iterator[Self]:
-        """Make each fold's table from the other folds' counts. It costs as much as the fold's own terms."""
+    def of_folds(cls, folds: Sequence[TermCounts], min_count: int, every_term: bool = False) -> Iterator[Self]:
+        """Make each fold's table from the other folds' counts. By default it has only that fold's own terms."""
         whole = TermCounts.merge([replace(own, words=None) for own in folds])
         totals = Totals.of(whole.common(min_count))
         for own in folds:
-            shared = whole.among(own.terms)
+            shared = whole if every_term else whole.among(own.terms)
             others = shared.without(own).common(min_count)
             yield cls(others, Totals.merge([totals, Totals.of(others)], less=[Totals.of(shared.common(min_count))]))
 
