@@ -32,6 +32,7 @@ class Program:
     compile_from: float  # compiling takes over a second, which later runs repay
     unstored_from: float  # and from here on, this run does
     other_sources: tuple[str, ...] = ()  # the files beside the module that it draws on
+    features: tuple[str, ...] = ()  # the processor must have one of these, if there are any
 
 
 class Kernel:
@@ -83,6 +84,8 @@ class Loader:
 
 
 def _loaded(program: Program, size: int) -> Kernel | None:
+    if program.features and not any(map(processor_has, program.features)):
+        raise RuntimeError(f"the processor has none of {program.features}")
     path = cache_path(program)
     code = path and _stored(path)
     if not code and size >= (program.compile_from if path else program.unstored_from):
@@ -114,13 +117,9 @@ def _target() -> Any:
     return _llvm().Target.from_triple(_llvm().get_process_triple()).create_target_machine(**_processor(), jit=True)
 
 
+@cache
 def processor_has(feature: str) -> bool:
     return f"+{feature}" in _processor()["features"].split(",")
-
-
-def assembled(source: str) -> bytes:
-    """Compile LLVM's own language to an object file."""
-    return _target().emit_object(_llvm().parse_assembly(source))
 
 
 def compiled(program: Program) -> bytes:
@@ -156,7 +155,7 @@ def cache_path(program: Program) -> Path | None:
     """Choose a file for this kernel on this processor, in a folder that no one else can write to."""
     package, _, module = program.module.rpartition(".")
     sources = [pkgutil.get_data(package, name) for name in (f"{module}.py", *program.other_sources)]
-    sources.append(pkgutil.get_data(__package__, "machine_code.py"))
+    sources += [pkgutil.get_data(__package__, name) for name in ("machine_code.py", "instructions.py")]
     facts = (sources, _llvm().llvm_version_info, _llvm().get_process_triple(), _processor())
     name = f"kernel-{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}"
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")

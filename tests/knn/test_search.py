@@ -15,7 +15,6 @@ from mrclassify.knn.index.kdtree import KdTree
 from mrclassify.knn.index.shard import Shard
 from mrclassify.knn.index.sketch import Projection
 from mrclassify.knn.search import METRICS, Index, Method
-from mrclassify.machine_code import processor_has
 from mrclassify.summaries.neighbours import Neighbours
 from tests.knn.reference import distance_table, entries, nearest, points
 
@@ -78,7 +77,7 @@ TABLES = {
 
 @pytest.fixture(params=["floats", "bytes"])
 def any_product(request, monkeypatch):
-    if request.param == "bytes" and not byte_product.byte_product():
+    if request.param == "bytes" and not byte_product.LOADER.kernel_for(1 << 40):
         pytest.skip("this processor has no product of bytes")
     uses_bytes = request.param == "bytes"
     monkeypatch.setattr(
@@ -314,14 +313,12 @@ def test_far_queries_measure_few_pairs(value):
 
 
 @pytest.mark.parametrize(("rows", "queries", "columns"), [(6, 1, 4), (7, 64, 8), (50, 77, 388)])
-def test_each_product_of_bytes_that_this_processor_has_is_exact(rows, queries, columns):
-    if not byte_product.byte_product():
+def test_the_product_of_bytes_is_exact(rows, queries, columns):
+    if not byte_product.LOADER.kernel_for(1 << 40):
         pytest.skip("this processor has no product of bytes")
     random = np.random.default_rng(0)
     left, right = (random.integers(-127, 128, (count, columns), np.int8) for count in (rows, queries))
     steps, norms, own = (np.float32(2.0 ** random.integers(3, size=count)) for count in (rows, rows, queries))
     expected = norms[:, None] + steps[:, None] * own * (left.astype(int) @ right.T)
 
-    for shape in (shape for name, shape in byte_product._SHAPES.items() if processor_has(name)):
-        scores = byte_product.ByteProduct(*shape).scores(left, left.sum(1, np.int32), steps, norms, right, own)
-        assert (scores == expected).all()
+    assert (byte_product.byte_scores(left, left.sum(1, np.int32), steps, norms, right, own) == expected).all()

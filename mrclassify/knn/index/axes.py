@@ -7,7 +7,7 @@ from math import sqrt
 import numpy as np
 
 from mrclassify.knn.distance import Reals
-from mrclassify.knn.index.byte_product import byte_product
+from mrclassify.knn.index.byte_product import LOADER
 from mrclassify.knn.index.byte_tile import BYTES_GAIN, suits_bytes
 from mrclassify.knn.index.cells import Cell, Cut
 from mrclassify.knn.index.costs import Costs
@@ -36,7 +36,9 @@ def best_projection(rows: View, queries: Points, asked: int, k: int) -> Projecti
     """Choose the projection that is fastest on these few queries, or None if searching the full rows is faster."""
     if not _may_pay_off(rows, asked):
         return None
-    gain = BYTES_GAIN if suits_bytes(rows) and byte_product() else 1
+    gain = (
+        BYTES_GAIN if suits_bytes(rows) and LOADER.kernel_for(int(Costs.of(rows).scan(len(rows.points), asked))) else 1
+    )
     if not _may_pay_off(rows, asked, 1 / gain):
         return None
     count, costs = len(rows.points), Costs.of(rows)

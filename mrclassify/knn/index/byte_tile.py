@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from mrclassify.block import Floats
 from mrclassify.knn.distance import Reals
-from mrclassify.knn.index.byte_product import byte_product
+from mrclassify.knn.index.byte_product import byte_scores
 from mrclassify.knn.index.sketch import View
 from mrclassify.knn.index.tile import Tile
 
@@ -49,11 +49,9 @@ class ByteTile(Tile):
         self._longest = sqrt(norms.max() + self._underflow) + self._largest_error
 
     def _scores(self, gaps: Reals, norms: Floats, slacks: Floats) -> tuple[Reals, Floats]:
-        product = byte_product()
-        assert product is not None
         table, steps, errors = _rounded(self._narrowed(gaps), len(gaps))
         slacks += 2 * _SPARE * (self._largest_error * np.sqrt(norms + self._underflow) + self._longest * errors)
-        return product.scores(self._table, self._sums, self._steps, self._norms, table, steps), norms.copy()
+        return byte_scores(self._table, self._sums, self._steps, self._norms, table, steps), norms.copy()
 
 
 def _rounded(gaps: Reals, height: int) -> tuple[NDArray[np.int8], Reals, Floats]:

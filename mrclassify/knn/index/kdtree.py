@@ -22,7 +22,7 @@ from mrclassify.summaries.runs import chunks, spans, stable_order
 # Its sizes are the nanoseconds that the tree might save.
 LOADER = Loader(Program("mrclassify.knn.index.kd_kernel", load_from=5e6, compile_from=3e7, unstored_from=3e9))
 
-_MOST_CELLS = 1 << 23  # the tree keeps a float64 copy of the rows
+_MOST_CELLS = 1 << 24  # the tree keeps a float64 copy of the rows
 _MOST_COLUMNS = 64  # and reads all the columns of each row that it meets, one at a time
 _MOST_K = 256  # it keeps each query's rows in a sorted list
 _CACHED_CELLS = 1 << 17

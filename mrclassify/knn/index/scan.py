@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
-from mrclassify.knn.index.byte_product import QUERIES_AT_ONCE, Demand
+from mrclassify.knn.index.byte_product import LOADER, QUERIES_AT_ONCE
 from mrclassify.knn.index.byte_tile import BYTES_GAIN, ByteTile, suits_bytes
 from mrclassify.knn.index.costs import Costs
 from mrclassify.knn.index.glance import glance
@@ -124,7 +124,7 @@ class Scanner:
     def _bytes_pay(self, rows: int, queries: int) -> bool:
         is_large = rows >= max(_LEAST_BYTE_ROWS, 16 * self.k) and queries >= _LEAST_BYTE_QUERIES
         suits = is_large and self._bytes_saved > 0 and suits_bytes(self.views[-1])
-        return suits and Demand.is_met(self.full_costs.scan(rows, queries))
+        return suits and LOADER.kernel_for(int(self.full_costs.scan(rows, queries))) is not None
 
     def _scan_bytes(self, rows: Ints, tiles: Tiles, batch: QueryBatch, active: Ints) -> Ints:
         """Scan a tile of bytes. Returns the queries for which it is too rough."""
