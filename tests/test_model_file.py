@@ -190,3 +190,11 @@ def test_a_model_of_the_second_format_gives_its_recorded_answers_and_takes_updat
     recorded = (FIXTURES / f"version2-{numeric_model}-predictions.csv").read_text()
     assert cli(f"nb-predict new.csv --model {stored} --explain") == recorded
     assert cli("nb-show updated --csv") == cli("nb-show both --csv")
+
+
+@pytest.mark.parametrize(("name", "table"), [("kinds", "kinds.jsonl"), ("sparse", "sparse.svm")])
+def test_a_model_of_the_third_format_gives_its_recorded_answers(cli, name, table):
+    """The first has text, a vector, and weights of rows and of classes."""
+    predictions = cli(f"nb-predict {FIXTURES / table} --model {FIXTURES}/version3-{name}.json --proba --explain")
+
+    assert predictions == (FIXTURES / f"version3-{name}-predictions.csv").read_text()
