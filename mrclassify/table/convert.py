@@ -1,7 +1,5 @@
 """A batch to a block, and to the census of it. Every format meets the kinds here."""
 
-import shlex
-from collections.abc import Mapping
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any, cast
@@ -16,14 +14,15 @@ from mrclassify.block import MISSING, Block, Floats, Text
 from mrclassify.errors import UserError
 from mrclassify.summaries.magnitudes import BAD_WEIGHT, Magnitudes, are_bad, rounded
 from mrclassify.table.arrays import DISTINCT, Mask, from_numpy, narrowed, strings, to_numpy
+from mrclassify.table.bad_cells import BadCells
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells, trimmed
 from mrclassify.table.cells.spelling import Spelling
-from mrclassify.table.census import BAD_ROWS_SHOWN, Census, Position, Remark
+from mrclassify.table.census import BAD_ROWS_SHOWN, Census, Position
 from mrclassify.table.formats.batch import Batch, Need, UnreadableColumn
 from mrclassify.table.infer import gather
 from mrclassify.table.infer.evidence import UNLABELLED, Evidence
-from mrclassify.table.kinds import Attribute, Category, Date, Number, Prose, Sparse, Vector
+from mrclassify.table.kinds import Attribute, Category, Number, Prose, Sparse, Vector
 from mrclassify.table.kinds.measure import Measure
 from mrclassify.table.lists import Lists
 from mrclassify.table.read_plan import ReadPlan
@@ -81,7 +80,7 @@ class Conversion:
             position=self.position,
         )
         if unread or any(map(np.any, faulty.values())):
-            census = Census.merge([census, self._faults(unread, faults, kept)])
+            census = Census.merge([census, self._bad_cells.census(unread, faults, kept)])
         if weights is not None:
             block, weighed = self._weighed(block, weights, kept)
             census = Census.merge([census, weighed])
@@ -89,6 +88,10 @@ class Conversion:
             block = replace(block, empty=self._empty(block))
         block = block if kept.all() else block.take(np.flatnonzero(kept))
         return block, self._counted(block, kept, replace(census, evidence=evidence))
+
+    @property
+    def _bad_cells(self) -> BadCells:
+        return BadCells(self.plan, self.file, self.batch, self.position, self.cells, self.columns, self.measures)
 
     def _weights(self, column: int) -> Floats:
         """(rows,): NaN for a cell that is missing or is no number."""
@@ -104,11 +107,11 @@ class Conversion:
             rows = np.flatnonzero(bad)[:BAD_ROWS_SHOWN].tolist()
             if self.plan.options.bad_rows == "skip":
                 kept &= ~bad
-                remarks = tuple(self._remark(column, row, BAD_WEIGHT) for row in rows)
+                remarks = tuple(self._bad_cells.remark(column, row, BAD_WEIGHT) for row in rows)
                 census = Census(bad=int(bad.sum()), bad_rows=remarks)
             else:
                 ways = self.file.ways_out(("fix the cell",), ("skip its row", "--bad-rows", "skip"))
-                census = Census(unread=self._remark(column, rows[0], f"{BAD_WEIGHT}; {ways}"))
+                census = Census(unread=self._bad_cells.remark(column, rows[0], f"{BAD_WEIGHT}; {ways}"))
         if (good := kept & ~bad).any():
             census = replace(census, magnitudes=Magnitudes.of(weights[good]))
         return replace(block, weights=rounded(np.where(good, weights, 1), self.plan.step)), census
@@ -199,71 +202,6 @@ class Conversion:
             unread[place] = np.abs(values[place]) > limits.MAGNITUDE
             values[place, unread[place]] = np.nan
         return values.T, unread
-
-    def _faults(self, unread: dict[int, Mask], in_lists: Mapping[Any, dict[str, Mask]], kept: Mask) -> Census:
-        """Describe the cells that cannot be read. Under --bad-rows skip, their rows leave `kept`."""
-        bad, unreadable = np.zeros_like(kept), []
-        for place, mask in unread.items():
-            column, attribute, rows = self.plan.numeric[place], self.measures[place], np.flatnonzero(mask & kept)
-            span, codes = self.columns.get(column, (None, None))
-            found = np.full(len(rows), forms.HUGE) if codes is None else self.cells.forms[span][codes[rows]]
-            for form in np.unique(found).tolist():
-                ambiguity, own = attribute.ambiguity(form, self.file), rows[found == form]
-                skipped = self.plan.options.bad_rows == "skip" and not ambiguity
-                bad[own] |= skipped
-                unreadable += [(skipped, row, place, form) for row in own[:BAD_ROWS_SHOWN].tolist()]
-        # Wording is slow and every column may have faults, so word only those that can be shown.
-        stop = min((row for skipped, row, *_ in unreadable if not skipped), default=None)
-        remarks = [
-            (skipped, self._unread_remark(place, row, form, skipped))
-            for skipped, row, place, form in unreadable
-            if skipped or row == stop
-        ]
-        skipped = self.plan.options.bad_rows == "skip"
-        for attribute, found in in_lists.items():
-            for fault, mask in found.items():
-                bad |= mask & kept & skipped
-                first = np.flatnonzero(mask & kept)[:BAD_ROWS_SHOWN].tolist()
-                remarks += [(skipped, self._list_remark(attribute, row, fault, skipped)) for row in first]
-        kept &= ~bad
-        shown = dict(sorted(remark for skipped, remark in remarks if skipped))  # one for each row
-        stopping = min((remark for skipped, remark in remarks if not skipped), default=None)
-        return Census(bad=int(bad.sum()), bad_rows=tuple(shown.items()), unread=stopping)
-
-    def _unread_remark(self, place: int, row: int, form: int, skipped: bool) -> Remark:
-        attribute = self.measures[place]
-        ways = "" if skipped else f"; {self._ways_out(attribute, self._cell(self.plan.numeric[place], row))}"
-        return self._remark(attribute, row, attribute.ambiguity(form, self.file) or attribute.fault(form) + ways)
-
-    def _list_remark(self, attribute: Attribute, row: int, fault: str, skipped: bool) -> Remark:
-        leave_out = [("leave the column out", "--ignore")] if self.plan.purpose == "training" else []
-        ways = self.file.ways_out(("fix it",), ("skip its row", "--bad-rows", "skip"), *leave_out)
-        return self._remark(attribute, row, fault if skipped else f"{fault}; {ways}")
-
-    def _remark(self, attribute: Attribute, row: int, fault: str) -> Remark:
-        cell = self._cell(self.plan.places[attribute.name], row)
-        return (*self.position, row), f"{self.file.name}: {quoted(attribute.name)} holds {quoted(cell)}, {fault}"
-
-    def _cell(self, column: int, row: int) -> str:
-        if column in self.batch.lists:
-            return self.batch.lists[column][row : row + 1].spelt()[0].as_py()
-        if column in self.batch.parsed:
-            number = self.batch.numbers[row, [*self.batch.parsed].index(column)]
-            return "" if np.isnan(number) else str(number).removesuffix(".0")
-        span, codes = self.columns[column]
-        return self.cells.texts[span.start + int(codes[row])].as_py()
-
-    def _ways_out(self, attribute: Measure, cell: str) -> str:
-        ways = [
-            ("fix the cell",),
-            ("treat it as missing", "--missing", shlex.quote(cell)),
-            ("skip its row", "--bad-rows", "skip"),
-        ]
-        if isinstance(attribute, Date):
-            ways.append(("name the format", "--date-format"))
-        if self.plan.purpose == "training":
-            ways.append(("read the column as categories", "--categorical"))
-        return self.file.ways_out(*ways)
 
     def _empty(self, block: Block) -> Mask:
         if block.bags:
