@@ -50,8 +50,8 @@ class BadCells:
             if skipped or row == stop
         ]
         skipped = self.plan.options.bad_rows == "skip"
-        for attribute, found in in_lists.items():
-            for fault, mask in found.items():
+        for attribute, masks in in_lists.items():
+            for fault, mask in masks.items():
                 bad |= mask & kept & skipped
                 first = np.flatnonzero(mask & kept)[:BAD_ROWS_SHOWN].tolist()
                 remarks += [(skipped, self._list_remark(attribute, row, fault, skipped)) for row in first]
