@@ -121,7 +121,7 @@ def edit(path, **changes):
 def test_a_harmed_folder_is_refused_by_name(cli, stored, name, harm, message):
     harm(stored / name)
 
-    assert message in cli.fails("knn-predict t.csv --model stored/")
+    assert cli.fails("knn-predict t.csv --model stored/").splitlines()[-1].startswith(f"mrclassify: {message}")
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,8 @@ def damaged(name: str, why: object) -> UserError:
 def naming_damage(name: str) -> Iterator[None]:
     try:
         yield
+    except UserError:
+        raise  # it names its own file and cause
     except DAMAGE as error:
         raise damaged(name, error) from error
 
