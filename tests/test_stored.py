@@ -124,6 +124,14 @@ def test_a_harmed_folder_is_refused_by_name(cli, stored, name, harm, message):
     assert cli.fails("knn-predict t.csv --model stored/").splitlines()[-1].startswith(f"mrclassify: {message}")
 
 
+@pytest.mark.parametrize("model", ["all/", "all/*"])
+def test_none_is_picked_from_several(cli, stored, model):
+    for name in ("all/new", "all/old"):
+        shutil.copytree(stored, name)
+
+    assert f"{model} holds several stored tables" in cli.fails(f"knn-predict t.csv --model {model}")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

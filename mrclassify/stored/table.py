@@ -64,9 +64,12 @@ class StoredTable:
     @classmethod
     def open(cls, name: str, sources: Sequence[Source], reach: Callable[[str, str], Folder]) -> tuple[Self, Folder]:
         """Read a folder, given its files. reach: makes a Folder of its URI and name. No shard is opened."""
-        source = min((each for each in sources if each.uri.endswith(f"/{HEAD}")), key=_depth, default=None)
-        if source is None:
+        heads = sorted((each for each in sources if each.uri.endswith(f"/{HEAD}")), key=_depth)
+        if not heads:
             raise UserError(f"{name} is not a whole stored table, as it has no {HEAD}; make one with knn-train")
+        source = heads[0]
+        if not all(each.uri.startswith(f"{dirname(source.uri)}/") for each in heads):
+            raise UserError(f"{name} holds several stored tables; give --model one, such as {dirname(source.name)}/")
         if sources == [source] and name.endswith(HEAD):
             raise UserError(f"{name} is one file of a stored table; give --model its folder")
         head, folder = _read_head(source), reach(dirname(source.uri), dirname(source.name) or ".")
