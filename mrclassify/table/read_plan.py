@@ -107,7 +107,9 @@ class ReadPlan:
 
     @cached_property
     def watched(self) -> set[int]:
-        """The columns that are keys, or that may number the rows."""
+        """The columns that are keys, or that may number the rows. Rows to score need not have them."""
+        if self.given is None:
+            return set()
         return {*self.counters, *map(self.places.__getitem__, self.schema.keys)}
 
     @property

@@ -106,6 +106,18 @@ def test_a_keys_values_stay_out_of_the_model(cli):
     assert "98765" not in model
 
 
+def test_rows_to_score_need_not_have_the_key(cli):
+    with open("t.csv", "w") as file, open("q.csv", "w") as queries:
+        file.writelines(["id,x,y\n", *(f"{n},{n % 2},{'AB'[n % 2]}\n" for n in range(40))])
+        queries.write("x\n1\n")
+    cli("nb-train t.csv -o model.json")
+    assert 'left out "id"' in cli.stderr
+    cli("knn-train t.csv -o stored/")
+
+    for command in ("nb-predict q.csv --model model.json", "knn-predict q.csv --model stored/"):
+        assert [row["prediction"] for row in cli.rows(command)] == ["B"]
+
+
 @pytest.mark.parametrize("count", [3, 20, 100, 5000, 12_000, 300_000])
 def test_distinct_values_are_counted_closely_in_any_split(count):
     texts = [f"https://example.com/a/long/path/{n}/end" for n in range(count)]
