@@ -30,8 +30,8 @@ def count(blocks: Iterable[Block], schema: Schema, numeric_model: str) -> Iterat
     watches = {place: CategoryWatch(schema.feature_names[place]) for place in schema.categorical}
     for batch in batches(blocks, _batch_rows(schema), _weight):
         fold = batch[0].fold
-        # Histograms have many small cells, so more may wait to be merged, unless each fold has its own pile.
-        piles.setdefault(fold, Pile(patience=4 if schema.numeric and fold is None else 1))
+        # Histograms and words have many small cells, so more may wait to be merged, unless each fold has a pile.
+        piles.setdefault(fold, Pile(patience=4 if (schema.numeric or schema.bags) and fold is None else 1))
         batch[:] = [Block.join(batch)]  # frees the blocks that were joined
         tally = schema.tally(batch.pop(), numeric_model, piles[fold].merged)
         for place, summary in enumerate(tally.attributes):
