@@ -12,6 +12,8 @@ Terms = NDArray[np.uint64]  # words' hashes, or positions; distinct and rising
 Places = NDArray[np.integer]
 Extent = tuple[int, int]  # the first and the last position that sparse rows have, filled or not
 
+JOINER = "_"  # between the words of a pair; no word holds one
+
 
 @dataclass(frozen=True)
 class Bag:
@@ -56,7 +58,8 @@ class Bag:
         )
 
     def take(self, rows: Places | slice) -> Self:
-        firsts, sizes = self.starts[:-1][rows], self.sizes[rows]
+        firsts = self.starts[:-1][rows]
+        sizes = self.starts[1:][rows] - firsts
         starts = np.append(0, np.cumsum(sizes))
         entries = np.repeat(firsts - starts[:-1], sizes) + np.arange(starts[-1])
         codes, values = self.codes.take(entries), None if self.values is None else self.values.take(entries)

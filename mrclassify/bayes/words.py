@@ -16,6 +16,7 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
+from mrclassify.bag import JOINER
 from mrclassify.block import Floats, Ints, numbered
 from mrclassify.summaries.terms import FRACTION_BITS, HALF_BITS, TermCounts, check_words, halves
 
@@ -97,7 +98,7 @@ class Words:
     def name(self, place: int) -> str:
         """Spell the term at some place. A pair of words gets its space back."""
         words = self.counts.words
-        return str(self.counts.terms[place]) if words is None else words[place].as_py().replace("_", " ")
+        return str(self.counts.terms[place]) if words is None else words[place].as_py().replace(JOINER, " ")
 
     @cached_property
     def _reading_order(self) -> Ints:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mrclassify.bag import Bag
+from mrclassify.bag import JOINER, Bag
 from mrclassify.block import Ints
 from mrclassify.summaries.hashing import LOW_BYTES, Hashes, eights, hash_spans, mixed
 from mrclassify.summaries.runs import changes, spans, starts_of
@@ -18,8 +18,6 @@ from mrclassify.table.arrays import cut, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.cells.letters import FOLD_ASCII, fold_beyond_ascii
 
 Bytes = NDArray[np.uint8]
-
-JOINER = "_"  # between the words of a pair; no word holds one
 
 
 def bag_of_words(texts: pa.Array, pairs: bool = False, spelt: bool = True) -> Bag:
