@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -30,11 +30,22 @@ METRICS = ("euclidean", "manhattan", "cosine")
 
 _BATCH_CELLS = 1 << 23
 _SHORT_SEARCH = 1.5e7  # nanoseconds: in less, trying to cut tiles costs about as much as it can save
+_SHORT_PRODUCT = 1e8  # multiplications
 _FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a search for copies
 
 # glibc returns large blocks to the system until it has seen a larger one freed, and faulting them in again can take
 # a third of a search. This one is never touched, so it takes no memory.
 np.empty(30 << 20, np.uint8)
+
+
+@cache
+def _touch_blas_buffer() -> None:
+    """Fault in the pages that OpenBLAS prefetches from, by one product with a long side.
+
+    A product with a few hundred queries or fewer never writes to them, and on some processors a prefetch from an
+    absent page is so slow that a wide scan takes three times as long.
+    """
+    np.ones((48, 320), np.float32) @ np.ones((320, 700), np.float32)
 
 
 class Search(Protocol):
@@ -95,6 +106,8 @@ class Index:
     def in_parts(self, queries: Points, k: int) -> Iterator[Neighbours]:
         """Answer the queries in order, in one part or more. A part stays small however many classes tie."""
         self._asked, self._calls = self._asked + len(queries), self._calls + 1
+        if self._asked * len(self._rows) * self._rows.columns > _SHORT_PRODUCT:
+            _touch_blas_buffer()
         method: Search
         if self._rows.bags:
             from mrclassify.knn.index.sparse import SparseScan  # which imports SciPy
