@@ -13,13 +13,11 @@ from sklearn.utils import column_or_1d
 from mrclassify import limits
 from mrclassify.block import MISSING, Floats, Ints, Text, look_up, numbered
 from mrclassify.errors import UserError
-from mrclassify.summaries.counts import Counts
 from mrclassify.table.arrays import from_numpy, strings, to_numpy
 from mrclassify.table.cells.cells import CellRules, Cells
 from mrclassify.table.cells.spelling import Spelling
 from mrclassify.table.formats.batch import as_text
 from mrclassify.table.formats.frame import to_arrow
-from mrclassify.table.infer.stored import of_vocabularies
 from mrclassify.table.kinds import Category
 from mrclassify.table.schema import Schema
 from mrclassify.wording import counted
@@ -37,7 +35,8 @@ class Labels:
     @classmethod
     def of(cls, y: Any) -> Self:
         name = y.name if isinstance(getattr(y, "name", None), str) else "class"
-        column = y if hasattr(y, "factorize") else column_or_1d(y, warn=True)
+        is_column = hasattr(y, "factorize") or (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuOU")
+        column = y if is_column else column_or_1d(y, warn=True)
         if column.dtype.kind == "U" and isinstance(y, list | tuple):  # NumPy turns a NaN among strings into "nan"
             column = np.array(y, object).ravel()
         if (
@@ -71,13 +70,18 @@ class Labels:
     def column(self) -> pa.Array:
         return pa.DictionaryArray.from_arrays(from_numpy(self.codes), strings(self.texts))
 
+    @cached_property
+    def _cells(self) -> Cells:
+        return Cells(strings(self.texts), CellRules())
+
     def spelling(self) -> Spelling:
-        (evidence,) = of_vocabularies({0: Counts.of_categories(Text.of(self.texts))}, CellRules(), 1).columns
-        return Spelling.of(evidence.styles, as_typed=True)
+        styles = self._cells.styles
+        return Spelling() if styles is None else Spelling.of(styles.max(axis=0), as_typed=True)
 
     def each_row(self, schema: Schema, codes: Ints | None = None) -> Text:
         """Read the labels as the table's reader does."""
-        cells, codes = Cells(strings(self.texts), schema.rules), self.codes if codes is None else codes
+        cells = self._cells if schema.rules == self._cells.rules else Cells(strings(self.texts), schema.rules)
+        codes = self.codes if codes is None else codes
         return Category(self.name, schema.labels).convert(cells, slice(None), codes)
 
     def classes(self, schema: Schema) -> "Classes":

@@ -115,7 +115,7 @@ class Index:
             method = SparseScan(self._sparse_shard, k)
         else:
             method = self._method = self._choose(queries, k)
-            if isinstance(method.tree, Tree) and self._cost_of_scans(method) < _SHORT_SEARCH:
+            if isinstance(method.tree, Tree) and not self._tiles_pay(method):
                 method = replace(method, tree=None)
         size = min(MOST_PAIRS // 2 // k, _BATCH_CELLS // max(queries.width, 1))
         batches = [*chunks(len(queries), 1, size)]
@@ -147,7 +147,7 @@ class Index:
             method, self._next_trial = Method.scan(self._shard(gather_copies=False), k), 0
         if not (len(queries) and len(self._rows) and self._rows.columns):
             return method
-        if method.tree is None and self._scans_cost_more_than_a_tree(method):
+        if method.tree is None and self._some_tree_may_pay(method):
             has_copies = self._chance_of_a_copy * len(self._rows) > 2
             self._rows = self._rows.in_row_order()
             method = Method.tiles(self._shard(has_copies), k)
@@ -166,9 +166,14 @@ class Index:
             return Method.tiles(shard, k, projection)
         return tiles
 
-    def _scans_cost_more_than_a_tree(self, method: Method) -> bool:
+    def _some_tree_may_pay(self, method: Method) -> bool:
         costs = method.scanner.costs
-        return self._cost_of_scans(method) > len(self._rows) * (costs.tree + costs.row)
+        compiled = np.inf if self._rows.categories.size else costs.compiled_tree
+        return self._cost_of_scans(method) > len(self._rows) * min(costs.tree + costs.row, compiled)
+
+    def _tiles_pay(self, method: Method) -> bool:
+        costs = method.scanner.costs
+        return self._cost_of_scans(method) > max(len(self._rows) * (costs.tree + costs.row), _SHORT_SEARCH)
 
     def _cost_of_scans(self, method: Method) -> float:
         """The nanoseconds that plain scans would have taken for all the queries so far."""

@@ -17,6 +17,7 @@ class Costs:
     row: float  # to put one row in a tile
     measure: float  # to find one exact distance, and to shortlist the pair
     tree: float  # to take one row down to its leaf
+    compiled_tree: float  # to put one row in the compiled tree, beyond what a tile takes
     cell: float = 200_000  # for Python to make and to visit one cell of a tree
 
     @classmethod
@@ -24,7 +25,7 @@ class Costs:
         numeric, columns = len(view.distance.scale), view.points.columns
         pair = 0.12 + numeric * (0.018 if view.distance.power == 2 else 0.25) + (columns - numeric) * 0.08
         query, row, measure = 50 + 1.5 * columns, 20 + 1.5 * columns, 100 + 1.2 * columns
-        return cls(pair, query, row, measure, tree=max(150, 3 * columns))
+        return cls(pair, query, row, measure, tree=max(150, 3 * columns), compiled_tree=10 * columns)
 
     def scan(self, rows: int, queries: int) -> float:
         return queries * (rows * self.pair + self.query)

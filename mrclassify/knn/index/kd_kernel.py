@@ -1,8 +1,8 @@
 """The loops of the k-d tree, for Numba to compile. `kdtree.py` calls them.
 
 Arrays arrive as bare pointers, and nothing here allocates or checks bounds. A table is flat, with `width` cells to a
-row. A node is three integers: its first row, the end of its rows, and its first child, which is 0 in a leaf. The
-second child follows the first. A node's box is the least value in each column, and then the greatest.
+row. A node is four integers: its first row, the end of its rows, its first child, which is 0 in a leaf, and the column
+that is cut. The second child follows the first. A node's box is the least value in each column, and then the greatest.
 """
 
 import numpy as np
@@ -18,7 +18,9 @@ MOST_DEPTH = 120  # so that 256 items are enough for any stack
 _inlined = register_jitable(error_model="numpy", forceinline=True, no_cfunc_wrapper=True)
 
 
-def grow(table: Doubles, numbers: Int32s, rows: int, width: int, scale: Doubles, nodes: Int32s, stack: Int32s) -> int:
+def grow(
+    table: Doubles, numbers: Int32s, rows: int, width: int, scale: Doubles, nodes: Int32s, stack: Int32s, sides: Int32s
+) -> int:
     """Cut the rows into leaves, moving them and their numbers. Returns the count of nodes, which is below 2 * rows."""
     nodes[0], nodes[1], nodes[2] = 0, rows, 0
     stack[0], stack[1] = 0, 0
@@ -28,18 +30,19 @@ def grow(table: Doubles, numbers: Int32s, rows: int, width: int, scale: Doubles,
         node, depth = stack[top], stack[top + 1]
         start, end = _rows_of(nodes, node)
         if end - start > LEAF_ROWS and depth < MOST_DEPTH:
-            middle = _cut(table, numbers, start, end, width, scale)
-            nodes[3 * node + 2] = count
+            column, pivot = _widest(table, start, end, width, scale)
+            middle = _divide(table, numbers, start, end, width, column, pivot, sides)
+            nodes[4 * node + 2], nodes[4 * node + 3] = count, column
             for low, high in ((start, middle), (middle, end)):
-                nodes[3 * count], nodes[3 * count + 1], nodes[3 * count + 2] = low, high, 0
+                nodes[4 * count], nodes[4 * count + 1], nodes[4 * count + 2] = low, high, 0
                 stack[top], stack[top + 1] = count, depth + 1
                 count, top = count + 1, top + 2
     return count
 
 
 @_inlined
-def _cut(table: Doubles, numbers: Int32s, start: int, end: int, width: int, scale: Doubles) -> int:
-    """Divide rows at a sample's mean, in the column in which it spreads most. Returns where the upper part starts."""
+def _widest(table: Doubles, start: int, end: int, width: int, scale: Doubles) -> tuple[int, float]:
+    """Find the column in which a sample of these rows spreads most, and the sample's mean there."""
     size = 6 if end - start < 128 else 12 if end - start < 2048 else 48
     step = (end - start) // size
     widest, most, pivot = 0, -1.0, 0.0
@@ -52,21 +55,34 @@ def _cut(table: Doubles, numbers: Int32s, start: int, end: int, width: int, scal
             spread += abs(table[(start + place * step) * width + column] - mean)
         if spread * abs(scale[column]) > most:
             widest, most, pivot = column, spread * abs(scale[column]), mean
-    middle = start
-    for row in range(start, end):  # swapping every row is faster than a branch that goes either way
-        is_low = table[row * width + widest] <= pivot
-        for column in range(width):
-            here, there = row * width + column, middle * width + column
+    return widest, pivot
+
+
+@_inlined
+def _divide(
+    table: Doubles, numbers: Int32s, start: int, end: int, width: int, column: int, pivot: float, sides: Int32s
+) -> int:
+    """Move the rows above the pivot after the others, and return where they start. `sides` has room for all."""
+    middle, last = start, end - 1
+    for row in range(start, end):  # listing each row at both ends is faster than a branch that goes either way
+        is_low = table[row * width + column] <= pivot
+        sides[middle] = sides[last] = row
+        middle, last = middle + is_low, last - 1 + is_low
+    for turn in range(min(middle - start, end - middle)):
+        low, high = np.int64(sides[middle - 1 - turn]), np.int64(sides[end - 1 - turn])
+        if low < high:
+            break
+        numbers[low], numbers[high] = numbers[high], numbers[low]
+        for cell in range(width):
+            here, there = low * width + cell, high * width + cell
             table[here], table[there] = table[there], table[here]
-        numbers[row], numbers[middle] = numbers[middle], numbers[row]
-        middle += is_low
     return middle if start < middle < end else (start + end) // 2
 
 
 def enclose(table: Doubles, width: int, nodes: Int32s, count: int, boxes: Doubles) -> int:
     """Find each node's box. Children come after their parents."""
     for node in range(count - 1, -1, -1):
-        child = np.int64(nodes[3 * node + 2])
+        child = np.int64(nodes[4 * node + 2])
         # The corners of the children's boxes lie together, as four rows.
         cells = boxes if child else table
         start, end = (2 * child, 2 * child + 4) if child else _rows_of(nodes, node)
@@ -80,7 +96,7 @@ def enclose(table: Doubles, width: int, nodes: Int32s, count: int, boxes: Double
 
 @_inlined
 def _rows_of(nodes: Int32s, node: int) -> tuple[np.int64, np.int64]:
-    return np.int64(nodes[3 * node]), np.int64(nodes[3 * node + 1])
+    return np.int64(nodes[4 * node]), np.int64(nodes[4 * node + 1])
 
 
 def search(
@@ -117,17 +133,19 @@ def search(
         stack[0], floors[0], top = 0, 0.0, 1
         while top and work <= most_work:
             top -= 1
-            if floors[top] > reach:
+            node, floor = np.int64(stack[top]), floors[top]
+            if floor <= reach < np.inf:  # a whole box is measured only if one side of it has not ruled it out
+                floor, work = _floor(boxes, node, width, queries, at, scale, power), work + 3
+            if floor > reach:
                 continue
-            node = np.int64(stack[top])
-            child = np.int64(nodes[3 * node + 2])
+            child, cut = np.int64(nodes[4 * node + 2]), np.int64(nodes[4 * node + 3])
             if child:
-                one = _floor(boxes, child, width, queries, at, scale, power)
-                other = _floor(boxes, child + 1, width, queries, at, scale, power)
+                one = _side(boxes, child, width, cut, queries[at + cut], scale, power)
+                other = _side(boxes, child + 1, width, cut, queries[at + cut], scale, power)
                 flipped = other < one  # the nearer child goes on top
                 stack[top], floors[top] = child + 1 - flipped, max(one, other)
                 stack[top + 1], floors[top + 1] = child + flipped, min(one, other)
-                top, work = top + 2, work + 6
+                top, work = top + 2, work + 1
                 continue
             start, end = _rows_of(nodes, node)
             work += end - start
@@ -160,10 +178,15 @@ def search(
 def _floor(boxes: Doubles, node: int, width: int, queries: Doubles, at: int, scale: Doubles, power: int) -> float:
     floor = 0.0
     for column in range(width):
-        value = queries[at + column]
-        nearest = min(max(value, boxes[2 * node * width + column]), boxes[(2 * node + 1) * width + column])
-        floor += _term((nearest - value) * scale[column], power)
+        floor += _side(boxes, node, width, column, queries[at + column], scale, power)
     return floor
+
+
+@_inlined
+def _side(boxes: Doubles, node: int, width: int, column: int, value: float, scale: Doubles, power: int) -> float:
+    """One column's term of a floor."""
+    nearest = min(max(value, boxes[2 * node * width + column]), boxes[(2 * node + 1) * width + column])
+    return _term((nearest - value) * scale[column], power)
 
 
 @_inlined

@@ -39,9 +39,9 @@ class KdTree:
         self._scale, self._power = np.ascontiguousarray(rows.distance.scale, np.float64), rows.distance.power
         self._table = np.array(rows.points.take(slice(None)).numbers, np.float64, order="C")
         count, width = self._table.shape
-        self._numbers, nodes = np.arange(count, dtype=np.int32), np.empty((2 * count + 1, 3), np.int32)
-        stack = np.empty(_STACK, np.int32)
-        size = kernel.call("grow", self._table, self._numbers, count, width, self._scale, nodes, stack)
+        self._numbers, nodes = np.arange(count, dtype=np.int32), np.empty((2 * count + 1, 4), np.int32)
+        scratch = np.empty(_STACK, np.int32), np.empty(count, np.int32)
+        size = kernel.call("grow", self._table, self._numbers, count, width, self._scale, nodes, *scratch)
         self._nodes, self._boxes = nodes[:size].copy(), np.empty((size, 2, width))
         kernel.call("enclose", self._table, width, self._nodes, size, self._boxes)
         self._fair_work = int(_BREAK_EVEN[self._power] * (0.9 + k / 50) / (1.5 + 0.4 * width))
@@ -49,7 +49,7 @@ class KdTree:
     def search(self, batch: QueryBatch) -> None:
         queries, widening = batch.views[-1].points, np.array(batch.shortlist.widening)
         active, costly = np.arange(len(batch)), []
-        for room in (2 * self._k + 6, 16 * self._k + 100):  # the second is for the queries with many ties
+        for room in (4 * self._k + 20, 16 * self._k + 200):  # the second is for the queries with many ties
             sizes = np.empty(len(active), np.int32)
             for chunk in chunks(len(active), room, 2 * MOST_PAIRS):
                 found, sizes[chunk], _ = self._listed(queries.take(active[chunk]), room, widening, 30 * self._fair_work)
@@ -85,9 +85,9 @@ def quick_kd_tree(rows: View, queries: Points, asked: int, k: int, tiles: Tree) 
         return None
     # In nanoseconds: what it saves on the queries, against what it loses on the rows. A trial must be cheap, too.
     scans, trial = Costs.of(rows).scan(count, asked), 25 * _TRIAL_ROWS * columns
-    if 4000 * asked < 3 * count * columns or scans < 8 * trial:
+    if scans < 8 * trial:
         return None
-    if not (kernel := LOADER.kernel_for(4000 * asked)):
+    if not (kernel := LOADER.kernel_for(4000 * asked + 20 * count)):
         return None
     queries = queries.take(slice(_TRIAL_QUERIES))
     if count > 2 * _TRIAL_ROWS:
