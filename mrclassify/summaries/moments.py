@@ -22,6 +22,7 @@ from mrclassify.summaries.runs import columns_of
 Integers = NDArray[np.object_]
 
 POINT = 1200  # sums count units of 2**-POINT, which is finer than any float64
+ROOT_BITS = 160
 LIMB_BITS = 19
 LIMBS = 4
 CHUNK_ROWS = 1 << (52 - 2 * LIMB_BITS)  # so many products of two limbs add up exactly
@@ -93,8 +94,17 @@ class Moments:
     def deviations(self) -> Floats:
         """Population standard deviations, which are 0 only where all values are equal."""
         counts, bits = self._whole_counts()
-        roots = np.frompyfunc(math.isqrt, 1, 1)((counts * self.squares >> bits) - self.sums * self.sums)
+        roots = _roots((counts * self.squares >> bits) - self.sums * self.sums)
         return (roots / (counts << (POINT - bits))).astype(np.float64)
+
+
+def _root(square: int) -> int:
+    """The square root, to far more bits than a float has. All of them would take several times as long."""
+    dropped = max(square.bit_length() // 2 - ROOT_BITS, 0)
+    return math.isqrt(square >> 2 * dropped) << dropped
+
+
+_roots = np.frompyfunc(_root, 1, 1)
 
 
 def weighted_totals(values: Amounts, groups: Ints, count: int, weights: Amounts | None) -> Integers:

@@ -1,6 +1,6 @@
 """How often each word, or each position of sparse rows, occurs with each label."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -15,7 +15,7 @@ from mrclassify.errors import UserError
 from mrclassify.summaries.counts import narrow, rename_text
 from mrclassify.summaries.hashing import mixed
 from mrclassify.summaries.magnitudes import FINEST_BITS
-from mrclassify.summaries.runs import changes, chunks, spans, stable_order, starts_of
+from mrclassify.summaries.runs import CACHED_CELLS, changes, chunks, spans, stable_order, starts_of, weighed_chunks
 
 # Sparse values and weights may have fractions, which are added in fixed point so that their order cannot matter.
 FRACTION_BITS = FINEST_BITS
@@ -26,6 +26,8 @@ SHARD_BITS = 5
 DENSE_SPAN = 2  # possible keys for each entry, up to which a table of them all is quicker than a sort
 RECORD_CELLS = 1 << 17  # about 3 MB
 _DROP_RARE = "drop the rare ones with --min-count 2, or a higher count"
+
+Entries = tuple[Ints, Ints | None, Ints | None]  # keys, whole parts and fractions. None stands for ones, or zeros
 
 
 @dataclass(frozen=True)
@@ -44,15 +46,27 @@ class TermCounts:
     def of(cls, labels: Text, bag: Bag, weights: Amounts | None = None) -> Self:
         """Count the rows that hold each word, or add up each position's values, which must not be negative."""
         labels = labels.sorted()
-        keys = np.multiply(bag.codes, len(labels.values), dtype=np.int64)
-        keys += np.repeat(labels.narrowed().codes, bag.sizes)
         span = len(bag.terms) * len(labels.values)
-        if weights is None and bag.values is not None and bag.values.sum() < SMALL_TOTAL:
-            totals = _value_totals(keys, span, bag.values)
+        # One integer can hold both the whole part and the fraction of a small total.
+        in_steps = weights is None and bag.values is not None and bag.values.sum() < SMALL_TOTAL
+
+        def entries(rows: slice) -> Entries:
+            starts = bag.starts[rows.start : rows.stop + 1]
+            own, sizes = slice(starts[0], starts[-1]), np.diff(starts)
+            keys = np.multiply(bag.codes[own], len(labels.values), dtype=np.int64)
+            keys += np.repeat(labels.codes[rows].astype(np.int64), sizes)
+            values = None if bag.values is None else bag.values[own]
+            if values is not None and in_steps:
+                return keys, _steps(values, VALUE_BITS), None
+            return keys, *_amounts(values, None if weights is None else np.repeat(weights[rows], sizes))
+
+        if span <= DENSE_SPAN * len(bag.codes):
+            keys, counts, fractions = _tabled(map(entries, weighed_chunks(bag.sizes, CACHED_CELLS)), span)
         else:
-            amounts = _amounts(bag.values, None if weights is None else np.repeat(weights, bag.sizes))
-            totals = _totals(keys, span, *amounts)
-        return cls._of_totals(bag.terms, bag.words, bag.extent, labels.values, *totals)
+            keys, counts, fractions = _totals(entries(slice(0, len(bag))), span)
+        if in_steps:
+            counts, fractions = counts >> VALUE_BITS, counts % (1 << VALUE_BITS) << (FRACTION_BITS - VALUE_BITS)
+        return cls._of_totals(bag.terms, bag.words, bag.extent, labels.values, keys, counts, fractions)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
@@ -70,7 +84,8 @@ class TermCounts:
         counts, fractions = np.concatenate([part.counts for part in parts], dtype=np.int64), None
         if any(part.fractions is not None for part in parts):
             fractions = np.concatenate([part._fractions for part in parts])
-        return cls._of_totals(terms, words, extent, labels, *_totals(keys, len(terms) * len(labels), counts, fractions))
+        totals = _totals((keys, counts, fractions), len(terms) * len(labels))
+        return cls._of_totals(terms, words, extent, labels, *totals)
 
     @classmethod
     def _of_totals(
@@ -165,7 +180,7 @@ class TermCounts:
     def relabelled(self, mapping: Mapping[str, str]) -> Self:
         labels = rename_text(self.labels, mapping).sorted()
         keys, counts = self.places * len(labels.values) + labels.codes, self.counts.astype(np.int64)
-        totals = _totals(keys, len(self.terms) * len(labels.values), counts, self.fractions)
+        totals = _totals((keys, counts, self.fractions), len(self.terms) * len(labels.values))
         return self._of_totals(self.terms, self.words, self.extent, labels.values, *totals)
 
 
@@ -184,7 +199,7 @@ def _check_total(total: float) -> None:
 
 
 def _amounts(values: Floats | None, weights: Amounts | None) -> tuple[Ints | None, Ints | None]:
-    """Multiply entries' values by their weights, into whole parts and fractions. None stands for ones, or zeros."""
+    """Multiply entries' values by their weights, into whole parts and fractions."""
     if values is None:
         return (weights, None) if weights is None or weights.dtype.kind != "f" else _fixed(weights, FRACTION_BITS)
     if weights is None:
@@ -201,29 +216,40 @@ def _amounts(values: Floats | None, weights: Amounts | None) -> tuple[Ints | Non
 
 def _fixed(numbers: Floats, bits: int) -> tuple[Ints, Ints]:
     """Split numbers into whole parts and fractions, which are rounded to so many bits."""
-    fractions, whole = np.modf(numbers)
-    return whole.astype(np.int64), np.rint(np.ldexp(fractions, bits)).astype(np.int64) << (FRACTION_BITS - bits)
+    whole = numbers.astype(np.int64)
+    return whole, _steps(numbers - whole, bits) << (FRACTION_BITS - bits)
+
+
+def _steps(numbers: Floats, bits: int) -> Ints:
+    steps = numbers * float(1 << bits)
+    return np.rint(steps, out=steps).astype(np.int64)
 
 
 def halves(fractions: Ints) -> tuple[Ints, Ints]:
     return fractions >> HALF_BITS, fractions & ((1 << HALF_BITS) - 1)
 
 
-def _value_totals(keys: Ints, span: int, values: Floats) -> tuple[Ints, Ints, Ints | None]:
-    """Total values whose sum is so small that one integer holds both its whole part and its fraction."""
-    steps = values * float(1 << VALUE_BITS)
-    keys, totals, _ = _totals(keys, span, np.rint(steps, out=steps).astype(np.int64), None)
-    return keys, totals >> VALUE_BITS, (totals & ((1 << VALUE_BITS) - 1)) << (FRACTION_BITS - VALUE_BITS)
+def _tabled(parts: Iterable[Entries], span: int) -> tuple[Ints, Ints, Ints | None]:
+    """Total by key in a table of all the keys. The entries may come in parts that fit the cache."""
+    whole, high, low = (np.zeros(span, np.int64) for _ in range(3))
+    total, has_fractions = 0.0, False
+    for keys, counts, fractions in parts:
+        _check_total(total := total + (0 if counts is None else counts.sum(dtype=np.float64)))
+        np.add.at(whole, keys, 1 if counts is None else counts)
+        if fractions is not None:
+            has_fractions = True
+            for table, half in zip((high, low), halves(fractions), strict=True):
+                np.add.at(table, keys, half)
+    keys = np.flatnonzero((whole | high | low if has_fractions else whole) != 0)
+    return (keys, *_carried(whole[keys], high[keys], low[keys])) if has_fractions else (keys, whole[keys], None)
 
 
-def _totals(keys: Ints, span: int, counts: Ints | None, fractions: Ints | None) -> tuple[Ints, Ints, Ints | None]:
-    """Total by key, in integers throughout. Keys lie in range(span), and may be overwritten. None counts 1 each."""
+def _totals(entries: Entries, span: int) -> tuple[Ints, Ints, Ints | None]:
+    """Total by key, in integers throughout. Keys lie in range(span), and may be overwritten."""
+    keys, counts, fractions = entries
+    if span <= DENSE_SPAN * len(keys):
+        return _tabled([entries], span)
     _check_total(0 if counts is None else counts.sum(dtype=np.float64))
-    if fractions is None and span <= DENSE_SPAN * len(keys):
-        table = np.zeros(span, np.int64)
-        np.add.at(table, keys, 1 if counts is None else counts)
-        keys = np.flatnonzero(table != 0)
-        return keys, table.take(keys), None
     if counts is None:
         keys = np.sort(keys.astype(np.int32) if span < 1 << 31 else keys)
         firsts = np.flatnonzero(changes(keys))
@@ -244,7 +270,11 @@ def _totals(keys: Ints, span: int, counts: Ints | None, fractions: Ints | None) 
 
     if fractions is None:
         return keys.take(lasts), added(counts), None
-    high, low = map(added, halves(fractions))
+    return keys.take(lasts), *_carried(added(counts), *map(added, halves(fractions)))
+
+
+def _carried(whole: Ints, high: Ints, low: Ints) -> tuple[Ints, Ints]:
+    """Turn the totals of whole parts, and of the halves of fractions, into whole parts and fractions."""
     carries, low = halves(low)
     carries, high = halves(high + carries)
-    return keys.take(lasts), added(counts) + carries, high << HALF_BITS | low
+    return whole + carries, high << HALF_BITS | low

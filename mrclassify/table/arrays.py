@@ -13,7 +13,10 @@ from mrclassify.summaries.runs import chunks
 Mask = NDArray[np.bool_]
 
 DISTINCT = pa.dictionary(pa.int32(), pa.string())  # a column as its distinct cells and a code for each row
-_TENS = np.array([float(10**power) for power in range(23)])
+# For each exponent of a float32, the greatest power of ten that leaves its step below 1. NaN if float64 lacks the next.
+_SCALES = np.full(256, np.nan)
+_SCALES[78:150] = [float(10 ** (len(str(1 << 150 - exponent)) - 1)) for exponent in range(78, 150)]
+_SCALES[[0, 150]] = 1  # for zero, and for whole numbers
 _DTYPES = {pa.from_numpy_dtype(np.dtype(code)): np.dtype(code) for code in "bhiqBHIQefd"}
 
 
@@ -59,27 +62,21 @@ def widened(narrow: NDArray[np.float32]) -> Floats:
     """Convert float32 (cells,) to the number that it prints as: 0.1, not 0.10000000149."""
     wide = np.empty(len(narrow))
     with np.errstate(all="ignore"):
-        for cells in chunks(len(narrow), 4):
+        for cells in chunks(len(narrow), 2):
             wide[cells] = _shortest_decimals(narrow[cells])
     return wide
 
 
 def _shortest_decimals(narrow: NDArray[np.float32]) -> Floats:
-    exact = narrow.astype(np.float64)
-    sizes, wide = np.abs(exact), exact.copy()
-    left = np.isfinite(narrow) & ((narrow != np.rint(narrow)) | (sizes > 1 << 24))
-    # Within this range each power of ten below is a float64, so one division rounds rightly.
-    others = np.flatnonzero(left & ((sizes < 1e-13) | (sizes >= 1e6)))
-    if len(others):
-        wide[others], left[others] = to_numpy(from_numpy(narrow[others]).cast(pa.string()).cast(pa.float64())), False
-    scales = _TENS.take(5 - np.floor(np.log10(sizes)).astype(np.intp), mode="clip")  # for six digits
-    failing, more = left.copy(), np.zeros(len(narrow), np.uint8)
-    for power in range(3):  # nine digits always do
-        failing &= _rounded(exact, scales * _TENS[power]).astype(np.float32) != narrow
-        more += failing.view(np.uint8)  # counting is several times faster than choosing by a mask
-        if not failing.any():
-            break
-    return np.where(left, _rounded(exact, scales * _TENS.take(more)), wide)
+    """Steps of 1 / scale are longer than the float's own, so at most one rounds to it. Else, a tenth of that will do."""
+    exact, scales = narrow.astype(np.float64), _SCALES.take((narrow.view(np.uint32) >> 23).astype(np.uint8))
+    needs_more = _rounded(exact, scales).astype(np.float32) != narrow
+    scales *= needs_more * np.uint8(9) + np.uint8(1)  # several times faster than choosing by a mask
+    wide = _rounded(exact, scales)
+    others = np.flatnonzero((wide.astype(np.float32) != narrow) & (narrow == narrow))
+    if len(others):  # very large or small, or a power of two, below which the steps are shorter
+        wide[others] = to_numpy(from_numpy(narrow[others]).cast(pa.string()).cast(pa.float64()))
+    return wide
 
 
 def _rounded(values: Floats, scales: Floats) -> Floats:
