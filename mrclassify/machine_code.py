@@ -84,7 +84,7 @@ class Loader:
 
 
 def _loaded(program: Program, size: int) -> Kernel | None:
-    if program.features and not any(map(processor_has, program.features)):
+    if program.features and not any(_may_have(each) and processor_has(each) for each in program.features):
         raise RuntimeError(f"the processor has none of {program.features}")
     path = cache_path(program)
     code = path and _stored(path)
@@ -115,6 +115,14 @@ def _processor() -> dict[str, str]:
 
 def _target() -> Any:
     return _llvm().Target.from_triple(_llvm().get_process_triple()).create_target_machine(**_processor(), jit=True)
+
+
+def _may_have(feature: str) -> bool:
+    """Linux can rule a feature out in far less time than llvmlite takes to import."""
+    with suppress(OSError), open("/proc/cpuinfo") as lines:
+        flags = next((line for line in lines if line.startswith("flags")), "")
+        return not flags or feature in flags.replace("_", "").split()
+    return True
 
 
 @cache
