@@ -60,8 +60,8 @@ class Space:
 
     def placed(self, numbers: NDArray[np.number]) -> NDArray[np.number]:
         """Fill missing numbers and move the origin. Scaling comes later, after subtraction, which keeps digits."""
-        if numbers.dtype.kind == "f" and (gaps := np.isnan(numbers)).any():
-            numbers = np.where(gaps, self.means, numbers)
+        if numbers.dtype.kind == "f" and np.isnan(numbers.min(initial=0)):
+            numbers = np.where(np.isnan(numbers), self.means, numbers)
         return numbers if self.origin is None else numbers - self.origin
 
     def check_reach(self, names: Sequence[str], low: Floats, high: Floats) -> None:

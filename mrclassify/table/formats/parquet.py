@@ -1,9 +1,10 @@
 """Parquet files. They are split by row group, and only the columns in use are read."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import islice
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -20,6 +21,8 @@ from mrclassify.wording import counted, quoted
 
 SAMPLE_CELLS = 1 << 16
 FIRST_PAGE_BYTES = 5 << 18  # writers end a page at about 1 MiB
+
+Decoded = tuple[tuple[int, int], pa.RecordBatch]  # a row group and a turn within it, and those rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,19 +66,37 @@ class ParquetFile(InputFile):
             f"{field.name}." for field in fields if getattr(field.type, "storage_type", field.type).num_fields
         )
         texts = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
-        with _opened(handle, self.name, metadata=metadata, read_dictionary=texts, buffer_size=1 << 16) as parquet:
+
+        def decoded(parquet: Any) -> Iterator[Decoded]:
             for group in part:
                 cells = len(fields) + (_items_a_row(metadata.row_group(group), nested) if nested else 0)
                 rows = min(max(request.block_bytes() // 2 // cells, 1), request.most_rows)
-                for turn, batch in zip(count(), parquet.iter_batches(rows, [group], wanted, use_threads=False)):
-                    if batch.num_rows:
-                        typed = Batch.typed(batch.select(wanted).columns, request.needs, request.ticks)
-                        yield (group, turn), replace(typed, literal=True)
+                for turn, batch in enumerate(parquet.iter_batches(rows, [group], wanted, use_threads=False)):
+                    yield (group, turn), batch
+
+        with (
+            _opened(handle, self.name, metadata=metadata, read_dictionary=texts, buffer_size=1 << 16) as parquet,
+            closing(_one_ahead(decoded(parquet))) as batches,
+        ):
+            for place, batch in batches:
+                if batch.num_rows:
+                    typed = Batch.typed(batch.select(wanted).columns, request.needs, request.ticks)
+                    yield place, replace(typed, literal=True)
 
     def facts(self) -> dict[str, Any]:
         rows, groups = sum(self.row_groups), len(self.row_groups)
         layout = f"Parquet, {counted(rows, 'row')} in {counted(groups, 'row group')}"
         return {"format": "parquet", "layout": layout, "rows": rows, "row_groups": groups}
+
+
+def _one_ahead(batches: Iterator[Decoded]) -> Generator[Decoded, None, None]:
+    """Decode each batch while the last is in use. A row group has one reader, and is often the whole file."""
+    yield from islice(batches, 1)  # all that a sample wants
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while batch := coming.result():
+            coming = pool.submit(next, batches, None)
+            yield batch
 
 
 def _items_a_row(group: Any, paths: tuple[str, ...]) -> int:
