@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
-from itertools import chain, count, repeat
-from typing import Any, Self
+from itertools import chain, count, groupby, repeat
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,7 @@ from mrclassify.bag import Bag, take_strings
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 Amounts = NDArray[Any]  # weights and their sums: integers, or floats that add up exactly (see summaries/magnitudes.py)
+Part = TypeVar("Part", bound=Sized)
 
 MISSING = -1
 MANY_VALUES = 20_000  # a dict of more strings outgrows the cache, and Arrow's hashing is quicker
@@ -232,14 +233,17 @@ def batches(
     blocks: Iterable[Block], size: int, weigh: Callable[[Block], int] = lambda block: block.nbytes
 ) -> Iterator[list[Block]]:
     """Gather neighbouring blocks of one fold until they weigh `size`, in bytes unless told."""
-    batch: list[Block] = []
+    for _, own in groupby(blocks, lambda block: block.fold):
+        yield from gathered(own, size, weigh)
+
+
+def gathered(parts: Iterable[Part], size: int, weigh: Callable[[Part], int] = len) -> Iterator[list[Part]]:
+    """Gather neighbouring parts until they weigh `size`, in rows unless told."""
+    batch: list[Part] = []
     held = 0
-    for block in blocks:
-        if batch and block.fold != batch[0].fold:
-            yield batch
-            batch, held = [], 0
-        batch.append(block)
-        held += weigh(block)
+    for part in parts:
+        batch.append(part)
+        held += weigh(part)
         if held >= size:
             yield batch
             batch, held = [], 0

@@ -7,7 +7,7 @@ from math import ceil
 
 import numpy as np
 
-from mrclassify.block import Block, Floats, Ints
+from mrclassify.block import Block, Floats, Ints, gathered
 from mrclassify.codec import Record
 from mrclassify.evaluation.folds import attribute_hashes
 from mrclassify.knn.boxes import Boxes
@@ -42,7 +42,8 @@ class Written:
 
 def store(key: str, blocks: Iterable[Block], plan: Plan, layout: Layout) -> Iterator[Record]:
     region = int(key)
-    shards = chain.from_iterable(_split(batch, plan.shard_rows) for batch in _fitting(blocks, layout.most_rows))
+    # Even a region of one row's copies never fills the memory.
+    shards = chain.from_iterable(_split(batch, plan.shard_rows) for batch in gathered(blocks, layout.most_rows))
     for part, (rows, folds) in enumerate(shards):
         file = layout.folder.write(
             f"shard-{key}-{part:03d}.bin", pack_rows(rows, None if None in plan.spaces else folds)
@@ -53,19 +54,6 @@ def store(key: str, blocks: Iterable[Block], plan: Plan, layout: Layout) -> Iter
             boxes[fold] = Boxes.of(replace(rows, ids=(), bags=()).take(others), space, groups[others])
         probed = layout.probed and not (part or region % layout.probed)
         yield SHARD, Written(region, part, file, boxes, _probe(rows, plan) if probed else None)
-
-
-def _fitting(blocks: Iterable[Block], most_rows: int) -> Iterator[list[Block]]:
-    """Gather blocks of any fold. Even a region of one row's copies then never fills the memory."""
-    batch: list[Block] = []
-    held = 0
-    for block in blocks:
-        if batch and held + len(block) > most_rows:
-            yield batch
-            batch, held = [], 0
-        batch.append(block)
-        held += len(block)
-    yield batch
 
 
 def _split(blocks: list[Block], shard_rows: int) -> Iterator[tuple[Block, Ints]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mrclassify.block import gathered
 from mrclassify.codec import Record
 from mrclassify.knn.atlas import Atlas
 from mrclassify.knn.found import Found
@@ -35,7 +36,9 @@ def visit(
     shard, first = int(key.split("-")[1]), next(rest := iter(parts))
     fold = first.queries.fold
     searcher = plan.searcher([plan.as_rows(folder.rows(files[shard], fold))], fold)
-    for visitors in _batches(chain([first], rest), min(BATCH_NEIGHBOURS // plan.k, first.queries.rows_in(BATCH_BYTES))):
+    size = min(BATCH_NEIGHBOURS // plan.k, first.queries.rows_in(BATCH_BYTES))
+    for batch in gathered(chain([first], rest), size):
+        visitors = Visitors.join(batch).in_order()
         reach, start = np.empty(len(visitors)), 0
         for found in searcher.in_parts(visitors.queries, plan.k):
             reach[start : start + len(found)] = reach_of(found)
@@ -56,14 +59,3 @@ def gather(parts: Iterable[Voters | Answer]) -> Found:
         else:
             pile.add(part.spread())
     return Found(pile.total(), voters.queries, voters.blank)
-
-
-def _batches(parts: Iterable[Visitors], size: int) -> Iterator[Visitors]:
-    batch, held = [], 0
-    for part in parts:
-        batch.append(part)
-        if (held := held + len(part)) >= size:
-            yield Visitors.join(batch).in_order()
-            batch, held = [], 0
-    if batch:
-        yield Visitors.join(batch).in_order()

@@ -69,7 +69,8 @@ class ParquetFile(InputFile):
 
         def decoded(parquet: Any) -> Iterator[Decoded]:
             for group in part:
-                cells = len(fields) + (_items_a_row(metadata.row_group(group), nested) if nested else 0)
+                items = _items_a_row(metadata.row_group(group), nested) if nested else 0
+                cells = len(fields) + items // 2  # a list's items need little converting
                 rows = min(max(request.block_bytes() // 2 // cells, 1), request.most_rows)
                 for turn, batch in enumerate(parquet.iter_batches(rows, [group], wanted, use_threads=False)):
                     yield (group, turn), batch
