@@ -373,3 +373,20 @@ def test_whole_numbers_as_categories_count_as_their_text_does(kind):
 
     assert by_codes.describe() == by_texts.describe()
     assert by_codes.predict_proba(codes).tolist() == by_texts.predict_proba(texts).tolist()
+
+
+@BOTH
+@pytest.mark.parametrize("spellings", [("0", "1", "2"), ("00", "01", "02"), ("False", "True"), ("0.0", "1.0", "2.0")])
+def test_an_array_of_codes_is_scored_as_a_frame_of_them_is(make, spellings):
+    chance = np.random.default_rng(0)
+    X, y = np.array(spellings)[chance.integers(len(spellings), size=(60, 3))], chance.integers(3, size=60)
+    model, codes = make(categorical="all").fit(X, y), chance.integers(4, size=(40, 3))
+    assert (model.predict_proba(codes) == model.predict_proba(pd.DataFrame(codes))).all()
+
+
+def test_gaussians_do_not_depend_on_the_scale_even_among_the_least_floats():
+    chance = np.random.default_rng(0)
+    X, y = chance.integers(1 << 20, size=(50, 2)).astype(float), chance.integers(2, size=50)
+    tiny, model = np.ldexp(X, -1050), NaiveBayes(numeric_model="gaussian")
+    expected = GaussianNB().fit(X, y).predict_proba(X)
+    assert model.fit(tiny, y).predict_proba(tiny) == pytest.approx(expected, abs=1e-6)

@@ -50,6 +50,11 @@ class Categories:
         """(rows,): each cell's place in `names`; MISSING, or len(names) for one never seen in training."""
         return column.recode(self.numbers, len(self.names))
 
+    def owners(self, labels: list[str]) -> Ints:
+        """(cells,): each count's place in `labels`."""
+        own = self.counts.labels
+        return own.codes if own.values == labels else own.recode(numbered(labels))
+
     def smoothing(self, labels: list[str], alpha: float) -> tuple[Floats, Floats]:
         """What to add to each category's count (categories,), and to divide by for each label (labels,)."""
         cells, width, filled = self.counts, self.width, self.filled
@@ -64,7 +69,7 @@ class Categories:
         """Yield a few classes at a time, with their counts and probabilities (few, categories). classes: rising."""
         width, cells = len(self.names), self.counts
         added, divisors = self.smoothing(labels, alpha)
-        owners = cells.labels.recode(numbered(labels))
+        owners = self.owners(labels)
         for few in np.array_split(classes, min(len(classes), 1 + len(classes) * width // CELLS_AT_ONCE)):
             span = np.arange(*np.searchsorted(owners, np.array([few[0], few[-1] + 1], owners.dtype)))
             own = span[np.isin(owners[span], few)]
@@ -122,13 +127,13 @@ class Gaussians:
 
     def curves(self, labels: list[str]) -> tuple[Floats, Floats] | None:
         """Each label's mean and standard deviation (labels,), or None for a column that does not vary."""
-        own = self.moments.over(labels)
-        column = own.pooled()
-        spread = column.deviations
-        if not spread[0]:
+        moments = self.moments.over(labels).with_total()
+        means, deviations = moments.means, moments.deviations
+        if not (spread := deviations[-1]):
             return None
-        deviations = np.where(own.counts, own.deviations, spread)
-        return np.where(own.counts, own.means, column.means), np.hypot(deviations, spread * VARIANCE_FLOOR**0.5)
+        if not moments.counts.all():  # a label with no cells takes the whole column's curve
+            means, deviations = (np.where(moments.counts, part, part[-1]) for part in (means, deviations))
+        return means[:-1], np.hypot(deviations[:-1], spread * VARIANCE_FLOOR**0.5)
 
 
 Conditional = Categories | Gaussians | Words

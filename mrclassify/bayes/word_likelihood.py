@@ -103,7 +103,8 @@ def check_counts(bag: Bag) -> None:
     """Refuse sparse rows whose values cannot be counts."""
     if bag.values is None or not len(bag.values):
         return
-    if bag.values.min() < 0 or bag.values.max() > LARGEST_COUNT:
+    # By their bits, negative floats are above all others, so one pass finds both faults.
+    if not 0 <= bag.values.view(np.uint64).max().view(np.float64) <= LARGEST_COUNT:
         what = "Negative values in data" if bag.values.min() < 0 else f"Values above {LARGEST_COUNT:,.0f}"
         raise UserError(
             f"{what} cannot be counts, which is how Naive Bayes reads sparse rows; "

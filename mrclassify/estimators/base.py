@@ -20,6 +20,7 @@ from mrclassify.estimators.reading import (
     Rows,
     as_frame,
     header_of,
+    holds_integers,
     options_for,
     plain_rows,
     probe_known,
@@ -30,7 +31,7 @@ from mrclassify.estimators.weighing import checked_weights, weighed
 from mrclassify.table.describe import column_warnings
 from mrclassify.table.formats.frame import Frame, FrameFile
 from mrclassify.table.infer.stored import with_evidence
-from mrclassify.table.kinds import Number
+from mrclassify.table.kinds import Category, Number
 from mrclassify.table.options import TableOptions
 from mrclassify.table.planning import outline_known, outline_training, sampled
 from mrclassify.table.positive import class_weights_for, decision_for
@@ -123,7 +124,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
             if kept.any():
                 return schema, replace(rows, block=block if kept.all() else block.take(np.flatnonzero(kept)))
         probes = [FrameFile.of(frame, header, bool(frame.names))]
-        plan, rows = self._read_to_learn(sampled(outline_training(probes, options), probes)[0])
+        plan = outline_training(probes, options)
+        if {*options.categorical} == {*columns} and holds_integers(frame):  # then a sample could tell nothing new
+            plan = replace(plan, schema=replace(plan.schema, attributes=(*map(Category, columns),), empty=()))
+        else:
+            plan, _ = sampled(plan, probes)
+        plan, rows = self._read_to_learn(plan)
         return with_evidence(plan), rows
 
     def _options(self, columns: Sequence[str], target: str) -> TableOptions:

@@ -13,16 +13,17 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from mrclassify import limits
-from mrclassify.block import Block
+from mrclassify.block import Block, Text
 from mrclassify.errors import UserError
+from mrclassify.summaries.runs import columns_of
 from mrclassify.table import names
 from mrclassify.table.arrays import from_numpy, narrowed
 from mrclassify.table.formats.base import Probe
-from mrclassify.table.formats.frame import Frame, FrameFile, to_arrow
+from mrclassify.table.formats.frame import SMALL_CODES, Frame, FrameFile, to_arrow
 from mrclassify.table.formats.matrix import SparseFrame
 from mrclassify.table.formats.sparse_lines import FEATURES
 from mrclassify.table.infer.settle import settle
-from mrclassify.table.kinds import Sparse, Vector
+from mrclassify.table.kinds import Category, Sparse, Vector
 from mrclassify.table.options import NGRAMS, TableOptions
 from mrclassify.table.planning import expected_by
 from mrclassify.table.read_plan import ReadPlan
@@ -104,11 +105,19 @@ def read(plan: ReadPlan) -> tuple[ReadPlan, Block]:
     return plan, blocks[0]
 
 
+def holds_integers(frame: Frame) -> bool:
+    return isinstance(frame.cells, np.ndarray) and frame.cells.dtype.kind in "iu"
+
+
 def plain_rows(frame: Frame, schema: Schema | None = None) -> Rows | None:
     """The shortcut for an array of numbers, which needs no reading and no copy. Returns None for any other table."""
     numbers = frame.cells
+    if schema and isinstance(frame, SparseFrame):
+        return _plain_sparse(frame, schema)
     if not (isinstance(numbers, np.ndarray) and numbers.dtype.kind in "iuf"):
         return None
+    if schema and holds_integers(frame) and (rows := _plain_codes(frame, schema)):
+        return rows
     if schema and (schema.rules.missing or [each.kind for each in schema.attributes] != ["numeric"] * frame.width):
         return None
     if schema and not (schema.named or frame.width == len(inputs_of(schema))):
@@ -122,6 +131,28 @@ def plain_rows(frame: Frame, schema: Schema | None = None) -> Rows | None:
         squares = float(cells @ cells)  # the quickest single pass that shows gaps and giants alike
     in_range = squares <= limits.MAGNITUDE**2 or not np.fmax.reduce(np.abs(cells), dtype=float) > limits.MAGNITUDE
     return Rows(Block(numbers), squares == squares) if in_range else None
+
+
+def _plain_sparse(frame: SparseFrame, schema: Schema) -> Rows | None:
+    """The shortcut for a sparse matrix like the one that the model learnt from."""
+    only, *others = schema.attributes
+    if others or type(only) is not Sparse or (only.first, only.length) != (0, frame.cells.shape[1]):
+        return None
+    if (lists := frame.column(0)).unusable.any():
+        return None
+    return Rows(Block(np.empty((frame.rows, 0)), bags=(only.convert(lists, lists.unusable),)))
+
+
+def _plain_codes(frame: Frame, schema: Schema) -> Rows | None:
+    """The shortcut for an array of small whole numbers, where the model takes every column for categories."""
+    spellings = [each.spelling for each in schema.attributes if type(each) is Category]
+    if schema.rules.missing or not len(spellings) == frame.width == len(schema.attributes) == len(inputs_of(schema)):
+        return None
+    if frame.cells.min() < 0 or (last := int(frame.cells.max())) >= SMALL_CODES:
+        return None
+    values = {spelling: [spelling.respell(str(code)) for code in range(last + 1)] for spelling in set(spellings)}
+    columns = map(Text, map(values.__getitem__, spellings), columns_of(frame.cells.astype(np.int8)))
+    return Rows(Block(np.empty((frame.rows, 0)), tuple(columns)))
 
 
 def probe_known(frame: Frame, schema: Schema, owner: str) -> Probe:

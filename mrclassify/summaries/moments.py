@@ -56,7 +56,8 @@ class Moments:
             rows = order[top : top + CHUNK_ROWS] if count > 1 else slice(top, top + CHUNK_ROWS)
             present, starts = np.unique(groups[rows], return_index=True)
             own = None if weights is None else weights[rows]
-            for columns, cells in _strips(numbers, rows, max(1, CHUNK_CELLS // len(groups[rows]))):
+            most = CHUNK_CELLS if weights is None else CHUNK_CELLS // 4  # weights add several more limbs
+            for columns, cells in _strips(numbers, rows, max(1, most // len(groups[rows]))):
                 counts, sums, squares = _exact_sums(cells, starts, own)
                 total.counts[present, columns] += counts.T
                 total.sums[present, columns] += sums.T
@@ -73,9 +74,9 @@ class Moments:
     def __getitem__(self, index: object) -> Self:
         return type(self)(self.counts[index], self.sums[index], self.squares[index])  # type: ignore[call-overload]
 
-    def pooled(self) -> Self:
-        """The total over the first axis, which is kept."""
-        return type(self)(*(part.sum(axis=0, keepdims=True) for part in (self.counts, self.sums, self.squares)))
+    def with_total(self) -> Self:
+        """These (groups,), and after them their total."""
+        return type(self)(*(np.concatenate([part, part.sum(keepdims=True)]) for part in vars(self).values()))
 
     def _whole_counts(self) -> tuple[Integers, int]:
         """The counts as integers, with 1 in place of 0, and the bits that were added to make them so."""
@@ -127,7 +128,7 @@ def _strips(numbers: NDArray[np.number], rows: Ints | slice, width: int) -> Iter
 
 def _exact_sums(cells: NDArray[np.number], starts: Ints, weights: Amounts | None) -> tuple[Amounts, Integers, Integers]:
     """Count and sum groups, into (columns, groups). cells: (columns, rows); starts: each group's first row."""
-    rest = cells.astype(np.float64, order="C")
+    rest = np.ascontiguousarray(cells, np.float64)
     sizes = np.diff(starts, append=rest.shape[1]) if weights is None else np.add.reduceat(weights, starts)
     counts = np.tile(sizes, (len(rest), 1))
     if cells.dtype.kind in "iu" and cells.itemsize <= 2:
@@ -135,7 +136,7 @@ def _exact_sums(cells: NDArray[np.number], starts: Ints, weights: Amounts | None
     if np.isnan(largest := _largest(rest)).any():
         gaps = np.isnan(rest)
         counts -= np.add.reduceat(gaps if weights is None else gaps * weights, starts, axis=1, dtype=counts.dtype)
-        rest[gaps] = 0
+        rest = np.where(gaps, 0, rest)
         largest = _largest(rest)
     sums, squares = np.zeros(counts.shape, object), np.zeros(counts.shape, object)
     while largest.any():
@@ -157,11 +158,11 @@ def _limbs(rest: Floats, exponents: Ints) -> tuple[Floats, Ints, NDArray[np.bool
     """Cut each column, whose values are below 2**exponent, into whole-numbered limbs, highest first.
 
     Returns the limbs (limbs, columns, rows), the exponent of the last one's unit (columns,), and which cells
-    were left out as too fine for them. It overwrites `rest`.
+    were left out as too fine for them.
     """
     exponents = np.maximum(exponents, -1000)  # keeps the factor below finite
     filled = rest != 0 if exponents.max() > LIMB_BITS else None
-    rest *= np.ldexp(1.0, LIMB_BITS - exponents)[:, None]
+    rest = rest * np.ldexp(1.0, LIMB_BITS - exponents)[:, None]
     lost = None if filled is None else filled & (rest == 0)  # too small to survive being scaled down
     limbs = np.empty((LIMBS, *rest.shape))
     for count, limb in enumerate(limbs, 1):
@@ -226,6 +227,8 @@ class ClassMoments:
         """Merge into canonical form: the labels that have cells, sorted."""
         labels = sorted({label for part in parts for label in part.labels})
         total = Moments.merge([part.over(labels) for part in parts])
+        if total.counts.dtype == np.int64 and total.counts.all():
+            return cls(labels, total)
         filled = np.flatnonzero(total.counts)
         return cls([labels[place] for place in filled], replace(total, counts=as_counts(total.counts))[filled])
 

@@ -68,7 +68,7 @@ def widened(narrow: NDArray[np.float32]) -> Floats:
 
 
 def _shortest_decimals(narrow: NDArray[np.float32]) -> Floats:
-    """Steps of 1 / scale are longer than the float's own, so at most one rounds to it. Else, a tenth of that will do."""
+    """Steps of 1 / scale are longer than the float's own, so at most one rounds to it. Else a tenth does."""
     exact, scales = narrow.astype(np.float64), _SCALES.take((narrow.view(np.uint32) >> 23).astype(np.uint8))
     needs_more = _rounded(exact, scales).astype(np.float32) != narrow
     scales *= needs_more * np.uint8(9) + np.uint8(1)  # several times faster than choosing by a mask

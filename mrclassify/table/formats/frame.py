@@ -99,7 +99,8 @@ class FrameFile(InputFile):
     @classmethod
     def of(cls, frame: Frame, columns: Sequence[str], named: bool) -> Probe:
         def sample(file: InputFile, request: Request) -> Batches:
-            return file.batches(None, slice(max(SAMPLE_CELLS // frame.width, 8)), request)
+            # A lone column is mostly text or sparse rows, whose kind is known and whose cells are long.
+            return file.batches(None, slice(max(SAMPLE_CELLS // frame.width * (frame.width > 1), 8)), request)
 
         coded = map(_is_coded, frame.types)
         kinds = {name: "categorical" for name, is_coded in zip(columns, coded, strict=False) if is_coded}
