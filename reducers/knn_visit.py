@@ -40,7 +40,9 @@ def visit(
     for batch in gathered(chain([first], rest), size):
         visitors = Visitors.join(batch).in_order()
         reach, start = np.empty(len(visitors)), 0
-        for found in searcher.in_parts(visitors.queries, plan.k):
+        for found in searcher.in_parts(
+            visitors.queries, plan.k, visitors.reach if np.isfinite(visitors.reach).all() else None
+        ):
             reach[start : start + len(found)] = reach_of(found)
             yield from visitors.answers(found, start)
             start += len(found)

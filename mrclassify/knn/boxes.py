@@ -23,6 +23,7 @@ Masks = NDArray[np.uint64]
 SLACK = 1 + 1e-6  # far more than rounding, or a tie, can move a distance
 RUN = 16  # so many neighbouring boxes are first tried as one
 _CHUNK_CELLS = 1 << 16
+_LEAST_QUERIES = 64
 
 
 def measured_numbers(block: Block, space: Space) -> tuple[NDArray, Distance]:
@@ -63,7 +64,7 @@ class Boxes:
     def __len__(self) -> int:
         return len(self.low)
 
-    def take(self, boxes: slice) -> Self:
+    def take(self, boxes: Ints | slice) -> Self:
         return type(self)(self.low[boxes], self.high[boxes], self.masks[boxes])
 
     def hull(self) -> Self:
@@ -77,7 +78,8 @@ class Reaching:
 
     def __init__(self, queries: Block, reach: Floats, space: Space) -> None:
         numbers, self._distance = measured_numbers(queries, space)
-        self._numbers, self._bits = np.ascontiguousarray(numbers, np.float64), _bits(queries)
+        # Queries lie along the last axis, as NumPy is slow on short rows.
+        self._numbers, self._bits = np.ascontiguousarray(numbers.T, np.float64), _bits(queries).T.copy()
         self._limits = reach * SLACK + 2 * self._distance.negligible + np.finfo(np.float64).tiny
         columns = len(queries.categories)
         self._penalties = np.ones(columns) if space.weights is None else space.weights[:columns]
@@ -85,38 +87,43 @@ class Reaching:
     def shards(self, boxes: Sequence[Boxes], hulls: Boxes, wanted: NDArray[np.bool_]) -> list[Ints]:
         """List, for each wanted shard, the queries that may have a neighbour there. hulls: one for each shard."""
         numbers, bits = self._numbers, self._bits
-        whole = Boxes(numbers.min(axis=0)[None], numbers.max(axis=0)[None], np.bitwise_or.reduce(bits)[None])
+        whole = Boxes(numbers.min(axis=1)[None], numbers.max(axis=1)[None], np.bitwise_or.reduce(bits, axis=1)[None])
         gaps = np.maximum(np.maximum(hulls.low - whole.high, whole.low - hulls.high), 0)
-        apart = self._bounds(gaps, hulls.masks & whole.masks)  # from the box round all the queries
-        reached = []
-        for shard, own in enumerate(boxes):
-            near: Ints = np.flatnonzero((apart[shard] <= self._limits) & wanted[shard])
-            near = self._reaching(near, hulls.take(slice(shard, shard + 1)))
-            reached.append(near if len(own) == 1 or not len(near) else self._reaching_in_runs(near, own))
+        apart = self._bounds(gaps.T, (hulls.masks & whole.masks).T)  # from the box round all the queries
+        reached: list[Ints] = [np.empty(0, np.intp)] * len(boxes)
+        possible = np.flatnonzero((apart <= self._limits.max()) & wanted)
+        for some in (possible[run] for run in chunks(len(possible), 1, RUN)):
+            near = np.flatnonzero(apart[some].min() <= self._limits)
+            for shard, within in zip(some.tolist(), self._within(near, hulls.take(some)), strict=True):
+                reached[shard] = near[within] if len(boxes[shard]) == 1 else self._reaching(near[within], boxes[shard])
         return reached
 
-    def _reaching_in_runs(self, queries: Ints, boxes: Boxes) -> Ints:
-        if len(boxes) <= RUN:
-            return self._reaching(queries, boxes)
+    def _reaching(self, queries: Ints, boxes: Boxes) -> Ints:
+        """Keep the queries that reach any of these boxes."""
+        if len(boxes) <= RUN or not len(queries):
+            return queries[self._within(queries, boxes).any(axis=0)]
         runs = (boxes.take(slice(start, start + RUN)) for start in range(0, len(boxes), RUN))
         return np.unique(np.concatenate([self._reaching(self._reaching(queries, run.hull()), run) for run in runs]))
 
-    def _reaching(self, queries: Ints, boxes: Boxes) -> Ints:
-        low, high, masks = boxes.low[:, None], boxes.high[:, None], boxes.masks[:, None]
-        kept = np.zeros(len(queries), bool)
-        for part in chunks(len(queries), low.size + masks.size, _CHUNK_CELLS):
+    def _within(self, queries: Ints, boxes: Boxes) -> NDArray[np.bool_]:
+        """(boxes, queries): whether each is within reach."""
+        low, high, masks = boxes.low[..., None], boxes.high[..., None], boxes.masks[..., None]
+        within = np.empty((len(boxes), len(queries)), bool)
+        for part in chunks(len(queries), 1, max(_CHUNK_CELLS // max(low.size + masks.size, 1), _LEAST_QUERIES)):
             own = queries[part]
-            numbers = self._numbers.take(own, axis=0)
+            numbers = self._numbers.take(own, axis=1)
             gaps = np.maximum(numbers, low)
             np.minimum(gaps, high, out=gaps)
             gaps -= numbers
-            kept[part] = (self._bounds(gaps, masks & self._bits.take(own, axis=0)) <= self._limits[own]).any(axis=0)
-        return queries[kept]
+            within[:, part] = self._bounds(gaps, masks & self._bits.take(own, axis=1)) <= self._limits[own]
+        return within
 
     @np.errstate(over="ignore")
     def _bounds(self, gaps: Floats, shared: Masks) -> Floats:
-        gaps *= self._distance.scale
-        return self._distance.terms(gaps) @ np.ones(gaps.shape[-1]) + (shared == 0) @ self._penalties
+        """Add up along the last axis but one, which is the columns'."""
+        gaps *= self._distance.scale[:, None]
+        bounds = np.ones(gaps.shape[-2]) @ self._distance.terms(gaps)
+        return bounds + self._penalties @ (shared == 0) if shared.size else bounds
 
 
 def _bits(block: Block) -> Masks:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.bag import Bag
-from mrclassify.block import Ints
+from mrclassify.block import Floats, Ints
 from mrclassify.summaries.runs import chunks
 
 
@@ -20,6 +20,7 @@ class Points:
     numbers: NDArray[np.number]  # (rows, numeric columns), unscaled and finite, of any type and memory order
     categories: Ints  # (rows, categorical columns): -1 is the category "missing", -2 one that only queries have
     bags: tuple[Bag, ...] = field(default=(), kw_only=True)  # as knn/bags.py makes them; not among the `columns`
+    reach: Floats | None = field(default=None, kw_only=True)  # (queries,): each has k rows so near, in other shards
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -35,7 +36,8 @@ class Points:
 
     def take(self, rows: Ints | slice) -> Points:
         bags = tuple(bag.take(rows) for bag in self.bags)
-        return Points(_take(self.numbers, rows), _take(self.categories, rows), bags=bags)
+        reach = None if self.reach is None else self.reach[rows]
+        return Points(_take(self.numbers, rows), _take(self.categories, rows), bags=bags, reach=reach)
 
     def column(self, column: int, rows: Ints) -> NDArray[np.float64]:
         """Get one column of these rows. The categorical columns are numbered after the numeric ones."""

@@ -24,12 +24,13 @@ from mrclassify.knn.index.sketch import Projection
 from mrclassify.knn.index.tree import Tree
 from mrclassify.knn.points import Points
 from mrclassify.summaries.neighbours import Neighbours
-from mrclassify.summaries.runs import chunks, weighed_chunks
+from mrclassify.summaries.runs import chunks, starts_of, weighed_chunks
 
 METRICS = ("euclidean", "manhattan", "cosine")
 
 _BATCH_CELLS = 1 << 23
 _SHORT_SEARCH = 1.5e7  # nanoseconds: in less, trying to cut tiles costs about as much as it can save
+_SHORT_VISIT = 2000  # nanoseconds for each query
 _SHORT_PRODUCT = 1e8  # multiplications
 _FEW_QUERIES = 256  # enough for a trial, but not worth a thread or a search for copies
 
@@ -72,8 +73,10 @@ class Method:
 
     @np.errstate(all="ignore")  # each method handles overflow itself
     def nearest(self, queries: Points) -> Neighbours:
-        queries = self.shard.comparable(queries)
+        reach, queries = queries.reach, self.shard.comparable(queries)
         shortlist = Shortlist(self.shard, queries, self.scanner.k)
+        if reach is not None:
+            shortlist.limit(np.arange(len(reach)), reach)
         if len(queries):
             (self.tree or self.scanner).search(self.scanner.batch(queries, shortlist))
         return shortlist.neighbours()
@@ -115,7 +118,7 @@ class Index:
             method = SparseScan(self._sparse_shard, k)
         else:
             method = self._method = self._choose(queries, k)
-            if isinstance(method.tree, Tree) and not self._tiles_pay(method):
+            if self._is_short_visit(method, queries) or (isinstance(method.tree, Tree) and not self._tiles_pay(method)):
                 method = replace(method, tree=None)
         size = min(MOST_PAIRS // 2 // k, _BATCH_CELLS // max(queries.width, 1))
         batches = [*chunks(len(queries), 1, size)]
@@ -127,7 +130,7 @@ class Index:
         if copies and len(copies.counts) == len(queries):
             copies = None
         try:
-            found = _in_threads(method, queries.take(copies.firsts) if copies else queries, self._threads)
+            found = _in_threads(method, _distinct(queries, copies) if copies else queries, self._threads)
         except TooManyEntriesError:
             found = None  # leaving the handler frees what was found
         if found is None:
@@ -151,6 +154,8 @@ class Index:
             has_copies = self._chance_of_a_copy * len(self._rows) > 2
             self._rows = self._rows.in_row_order()
             method = Method.tiles(self._shard(has_copies), k)
+        if self._is_short_visit(method, queries):
+            return method
         if isinstance(method.tree, Tree) and not method.scanner.projection and self._asked >= self._next_trial:
             self._next_trial = 3 * self._asked
             return self._best_in_trials(method, queries, k)
@@ -165,6 +170,10 @@ class Index:
         if projection := best_projection(shard.rows, some, self._asked, k):
             return Method.tiles(shard, k, projection)
         return tiles
+
+    def _is_short_visit(self, method: Method, queries: Points) -> bool:
+        """Queries that bring a reach lie outside the rows, where a tree rules out little and a scan keeps little."""
+        return queries.reach is not None and method.scanner.costs.scan(len(method.shard.labels), 1) < _SHORT_VISIT
 
     def _some_tree_may_pay(self, method: Method) -> bool:
         costs = method.scanner.costs
@@ -202,6 +211,13 @@ class Index:
             self._amounts,
             gather_copies=gather_copies,
         )
+
+
+def _distinct(queries: Points, copies: Copies) -> Points:
+    """One query of each group, with its widest reach. Copies may differ in categories that only other shards have."""
+    reach = queries.reach
+    reach = None if reach is None else np.maximum.reduceat(reach[copies.members], starts_of(copies.counts))
+    return replace(queries.take(copies.firsts), reach=reach)
 
 
 def _in_threads(method: Search, queries: Points, threads: int) -> Neighbours:

@@ -1,11 +1,12 @@
 """Searching one block of training rows for the neighbours of other blocks."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mrclassify.bag import Bag
-from mrclassify.block import Block, numbered
+from mrclassify.block import Block, Floats, numbered
 from mrclassify.knn.bags import Angles, as_vectors
 from mrclassify.knn.names import join_names
 from mrclassify.knn.points import Points
@@ -36,10 +37,11 @@ class Searcher:
         """Answer a few queries. Each can have as many entries as there are classes, so stream any more."""
         return Neighbours.join([*self.in_parts(queries, k)])
 
-    def in_parts(self, queries: Block, k: int) -> Iterator[Neighbours]:
-        """Answer any number of queries in order, in parts of bounded size."""
+    def in_parts(self, queries: Block, k: int, reach: Floats | None = None) -> Iterator[Neighbours]:
+        """Answer any number of queries in order, in parts of bounded size. Rows beyond `reach` may be left out."""
         pairs = zip(queries.categories, self._numbers, strict=True)
-        return self._index.in_parts(self._points(queries, [text.recode(known, UNSEEN) for text, known in pairs]), k)
+        points = self._points(queries, [text.recode(known, UNSEEN) for text, known in pairs])
+        return self._index.in_parts(replace(points, reach=reach), k)
 
     def each(self, pieces: Sequence[Block], k: int) -> Iterator[Neighbours]:
         """Search these pieces as one batch, which is faster, and answer each in turn."""
