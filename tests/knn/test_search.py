@@ -133,6 +133,30 @@ def test_every_method_finds_what_brute_force_does(name, metric, k, scaled, any_p
     assert_every_method_is_exact(points(table[:ROWS]), points(table[ROWS:]), scale, metric, k)
 
 
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("name", TABLES)
+def test_every_row_within_a_given_reach_is_found(name, metric, any_product):
+    table, labels, k = TABLES[name](np.random.default_rng(0)), np.arange(ROWS) % 7, 6
+    rows, queries, scale = points(table[:ROWS]), points(table[ROWS:]), np.ones(table.shape[1])
+    whole = entries(Index(rows, labels, scale, metric).nearest(queries, k))  # held to brute force above
+    reach = np.array([own[query % len(own)][0] / (1 + query % 2) for query, own in enumerate(whole)])
+
+    def within(found):
+        return [[entry for entry in own if entry[0] <= most] for own, most in zip(found, reach, strict=True)]
+
+    for method in every_method(rows, labels, scale, metric, k):
+        assert within(entries(method.nearest(replace(queries, reach=reach)))) == within(whole)
+
+
+def test_copies_of_a_query_may_differ_in_reach():
+    rows, queries = points(np.arange(10.0)[:, None]), points(np.zeros((300, 1)))
+    reach = np.where(np.arange(300) == 150, 4.0, 0.0)
+
+    found = Index(rows, np.arange(10), np.ones(1), "euclidean").nearest(replace(queries, reach=reach), 3)
+
+    assert [entry[0] for entry in entries(found)[150]] == [0, 1, 4]
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize(("numeric", "categorical", "values"), [(0, 6, 3), (0, 300, 2), (2, 2, 200), (18, 3, 4)])
 def test_each_different_category_adds_one(numeric, categorical, values, metric):

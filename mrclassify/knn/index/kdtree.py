@@ -30,6 +30,7 @@ _STACK = 256
 _TRIAL_ROWS = 2048
 _TRIAL_QUERIES = 32
 _BREAK_EVEN = {1: 25_000, 2: 7_000}  # by power: tiles win if a query takes more nanoseconds, for a small k
+_LEAST_SCAN = 1500  # nanoseconds, to sort and shortlist one query's estimates
 
 
 class KdTree:
@@ -90,12 +91,13 @@ def quick_kd_tree(rows: View, queries: Points, asked: int, k: int, tiles: Tree) 
     if not (kernel := LOADER.kernel_for(4000 * asked + 20 * count)):
         return None
     queries = queries.take(slice(_TRIAL_QUERIES))
+    handicap = max(_BREAK_EVEN[rows.distance.power] / (_LEAST_SCAN + 3 * scans / asked), 1)  # few rows are soon scanned
     if count > 2 * _TRIAL_ROWS:
         small = KdTree(View(rows.points.sample(_TRIAL_ROWS), rows.distance), k, kernel)
-        if not small.beats_tiles(queries, growth=(count / _TRIAL_ROWS) ** 0.1):
+        if not small.beats_tiles(queries, growth=handicap * (count / _TRIAL_ROWS) ** 0.1):
             return None
     tree = KdTree(rows, k, kernel, tiles)
-    return tree if tree.beats_tiles(queries) else None
+    return tree if tree.beats_tiles(queries, handicap) else None
 
 
 @np.errstate(all="ignore")
