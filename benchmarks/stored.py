@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 
 from benchmarks import datasets, files
 from benchmarks.compare import HEADINGS, OURS, THEIRS, check_predictions, compare
@@ -50,11 +51,13 @@ def vectors(repeats: int) -> None:
     rows, queries = files.embeddings(250_000), files.embeddings(200, seed=1)
     shutil.rmtree(STORED, ignore_errors=True)
     subprocess.run(ours(f"knn-train {rows} --target {TARGET} -o {STORED}/"), check=True)
-    rival = [peer(f"polars_faiss_vectors {rows} {queries} {THEIRS}")]
-    for source, line, target in [
-        ("a stored table", f"{queries} --model {STORED}/", "1.5x"),
-        ("Parquet", f"{rows} --target {TARGET} --queries {queries}", "0.7x"),
+    pyarrow.parquet.write_table(pyarrow.parquet.read_table(rows), whole := FOLDER / "one-row-group.parquet")
+    for source, path, line, target in [
+        ("a stored table", rows, f"{queries} --model {STORED}/", "1.5x"),
+        ("Parquet", rows, f"{rows} --target {TARGET} --queries {queries}", "0.7x"),
+        ("Parquet in one row group", whole, f"{whole} --target {TARGET} --queries {queries}", "0.7x"),
     ]:
+        rival = [peer(f"polars_faiss_vectors {path} {queries} {THEIRS}")]
         work = f"200 queries, 250,000 x 384 vectors, from {source}"
         compare(work, f"knn-predict {line} -o {OURS}", {"Polars + FAISS, from Parquet": (rival, target)}, repeats)
         check_predictions()
