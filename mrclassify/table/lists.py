@@ -129,10 +129,15 @@ class Lists:
         return np.flatnonzero(falls)
 
     @cached_property
+    def largest(self) -> float:
+        """The size of the largest value, or NaN if there is one."""
+        return float(np.maximum(-self.values.min(initial=0), self.values.max(initial=0)))
+
+    @cached_property
     def unusable(self) -> Mask:
         """(rows,): those that hold NaN, an infinity or a number that is too large."""
         most = min(limits.MAGNITUDE, float(np.finfo(self.values.dtype).max))
-        if -most <= self.values.min(initial=0) and self.values.max(initial=0) <= most:
+        if self.largest <= most:
             return np.zeros(len(self), bool)
         return self.holding(~(np.abs(self.values) <= most))
 

@@ -75,7 +75,8 @@ class Vector(Attribute):
     def faults(self, lists: Lists) -> dict[str, Mask]:
         """Say what is wrong with some rows. Each mask is (rows,)."""
         faults = number_faults(lists)
-        if self.single and lists.values.itemsize == 8 and (huge := np.abs(lists.values) > FLOAT32_MOST).any():
+        if self.single and not lists.largest <= FLOAT32_MOST:
+            huge = np.abs(lists.values) > FLOAT32_MOST
             faults["which is too large for the column's float32"] = lists.holding(huge) & ~lists.unusable
         wrong = (lists.lengths != self.length) & (lists.lengths != MISSING) & (lists.extent is None)
         for length in np.unique(lists.lengths[wrong]).tolist():
