@@ -96,6 +96,9 @@ def awkward() -> Iterator[Dataset]:
     yield _split("short, 20,000 x 50", normal(50, 20_500), 500)
     yield _split("short, 10,000 x 3", normal(3, 12_000), 2000)
     yield _split("one query, 784 columns", normal(784, 20_001).astype(np.float32), 1)
+    yield _split("few queries, 300,000 x 2", normal(2, 301_000), 1000)
+    yield _split("a grid in 3 columns", random.integers(60, size=(rows, 3)).astype(float))
+    yield _split("tiny, 1,000 x 4", normal(4, 1200), 200)
 
 
 def _split(name: str, numbers: np.ndarray, queries: int = QUERIES) -> Dataset:

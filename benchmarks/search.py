@@ -114,9 +114,8 @@ def deserves_to_win(label: int, query: np.ndarray, data: Dataset) -> bool:
 
 def compare(data: Dataset, peers: dict[str, Peer]) -> Result:
     """Peers break ties by row order, so the answers agree if brute force upholds ours where the two differ."""
-    with threadpool_limits(1):
-        our_seconds, our_labels = timed(partial(ours, data))
-        peer, peer_seconds, peer_labels = fastest(peers, data)
+    our_seconds, our_labels = timed(partial(ours, data))
+    peer, peer_seconds, peer_labels = fastest(peers, data)
     disputes = np.flatnonzero(our_labels != peer_labels)[:CHECKED_DISPUTES]
     agree = all(deserves_to_win(our_labels[query], data.queries[query], data) for query in disputes)
     return Result(data.name, peer, our_seconds, peer_seconds, peer_seconds / our_seconds, agree)
@@ -137,6 +136,12 @@ def real_data() -> Iterator[Dataset]:
 
 
 def results() -> Iterator[Result]:
+    # Making the tables too, or BLAS's idle threads would spin into the next timing, and double it.
+    with threadpool_limits(1):
+        yield from _results()
+
+
+def _results() -> Iterator[Result]:
     real = []
     for data in real_data():
         real.append(compare(data, peers_for(data)))

@@ -135,7 +135,7 @@ def search(
             top -= 1
             node, floor = np.int64(stack[top]), floors[top]
             if floor <= reach < np.inf:  # a whole box is measured only if one side of it has not ruled it out
-                floor, work = _floor(boxes, node, width, queries, at, scale, power), work + 3
+                floor, work = _floor(boxes, node, width, queries, at, scale, power), work + 4
             if floor > reach:
                 continue
             child, cut = np.int64(nodes[4 * node + 2]), np.int64(nodes[4 * node + 3])
@@ -145,7 +145,7 @@ def search(
                 flipped = other < one  # the nearer child goes on top
                 stack[top], floors[top] = child + 1 - flipped, max(one, other)
                 stack[top + 1], floors[top + 1] = child + flipped, min(one, other)
-                top, work = top + 2, work + 1
+                top, work = top + 2, work + 2
                 continue
             start, end = _rows_of(nodes, node)
             work += end - start

@@ -84,11 +84,11 @@ def quick_kd_tree(rows: View, queries: Points, asked: int, k: int, tiles: Tree) 
     count, columns = len(rows.points), rows.points.columns
     if rows.points.categories.size or columns > _MOST_COLUMNS or count * columns > _MOST_CELLS or k > _MOST_K:
         return None
-    # In nanoseconds: what it saves on the queries, against what it loses on the rows. A trial must be cheap, too.
-    scans, trial = Costs.of(rows).scan(count, asked), 25 * _TRIAL_ROWS * columns
-    if scans < 8 * trial:
+    # In nanoseconds: what it saves beside a tree of tiles, against copying its cells. A trial must be cheap, too.
+    saving, scans = 4000 * asked + 50 * count, Costs.of(rows).scan(count, asked)
+    if saving < 3 * count * columns or scans < 200 * _TRIAL_ROWS * columns:
         return None
-    if not (kernel := LOADER.kernel_for(4000 * asked + 20 * count)):
+    if not (kernel := LOADER.kernel_for(saving)):
         return None
     queries = queries.take(slice(_TRIAL_QUERIES))
     handicap = max(_BREAK_EVEN[rows.distance.power] / (_LEAST_SCAN + 3 * scans / asked), 1)  # few rows are soon scanned
