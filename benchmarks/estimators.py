@@ -26,7 +26,7 @@ def contests(chance: np.random.Generator) -> Iterator[tuple[str, Any, Any, Any]]
     """A name, X, our estimator and theirs. A name that ends in "weighted" gets `sample_weight`."""
     codes = chance.integers(10, size=(500_000, 20))
     words = pd.DataFrame(np.array([f"word {code}" for code in range(10)], object)[codes])
-    yield "Text", words, NaiveBayes(), make_pipeline(OrdinalEncoder(), CategoricalNB())
+    yield "Words", words, NaiveBayes(), make_pipeline(OrdinalEncoder(), CategoricalNB())
     yield "Integer codes", codes, NaiveBayes(categorical="all"), CategoricalNB()
     yield "Integer codes", chance.integers(3, size=(2000, 2000)), NaiveBayes(categorical="all"), CategoricalNB()
     floats = chance.normal(size=codes.shape)

@@ -390,3 +390,13 @@ def test_gaussians_do_not_depend_on_the_scale_even_among_the_least_floats():
     tiny, model = np.ldexp(X, -1050), NaiveBayes(numeric_model="gaussian")
     expected = GaussianNB().fit(X, y).predict_proba(X)
     assert model.fit(tiny, y).predict_proba(tiny) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("far", [0, 1e12])
+def test_tied_neighbours_come_in_order_of_label_and_position(far):
+    chance = np.random.default_rng(0)
+    X, y = chance.integers(4, size=(3000, 3)).astype(float), chance.integers(3, size=3000)
+    queries = X[:600] + np.array([far, 0, 0])
+    distances = np.square(X - queries[:, None]).sum(axis=2) * (not far)  # from so far, all are tied
+    expected = [np.lexsort((y, own))[:7].tolist() for own in distances]
+    assert KNeighbors(7, "none").fit(X, y).kneighbors(queries, return_distance=False).tolist() == expected

@@ -29,7 +29,7 @@ from mrclassify.report.tuning import Chosen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.neighbours import NamedRows, Neighbours, places_of
 from mrclassify.summaries.survey import Survey
-from mrclassify.table.arrays import strings
+from mrclassify.table.arrays import from_numpy
 from mrclassify.table.formats.frame import as_numbers
 from mrclassify.table.schema import Schema
 from mrclassify.tuning.knn import PLAIN_K, Given, KnnTuner, Settings
@@ -184,7 +184,7 @@ class KNeighbors(Classifier):
         """distances and positions in the training rows: (rows, k) each, in order of distance, label and position."""
         k, _ = self._k_and_weights(n_neighbors)
         found = NamedRows.join([part.named for part in self._neighbours(X, k, named=True) if part.named])
-        positions = np.array([int(name or 0) for name in found.ids.values])[found.ids.codes].reshape(-1, k)
+        positions = found.ids.codes.reshape(-1, k)
         positions = positions if self._positions is None else self._positions[positions]
         return (
             (lengths(found.distances, self._memory.metric).reshape(-1, k), positions) if return_distance else positions
@@ -255,8 +255,7 @@ class _Memory:
 
     @cached_property
     def naming_searcher(self) -> Searcher:
-        # Ids sort as text, hence the zeros in front.
-        ids = strings([f"{position:012}" for position in range(len(self.rows.block))])
+        ids = from_numpy(np.arange(len(self.rows.block)))
         return self._searcher(replace(self._placed(self.rows), ids=(ids,)))
 
     def _searcher(self, block: Block) -> Searcher:

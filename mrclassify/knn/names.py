@@ -1,8 +1,10 @@
 """A row's ids as one name, which sorts as the ids do and can be taken apart again."""
 
+import numpy as np
 import pyarrow as pa
 
 from mrclassify.block import Text
+from mrclassify.summaries.neighbours import numbers_as_ids
 
 _BETWEEN, _ESCAPED = "\0\0", "\0\1"
 
@@ -10,6 +12,8 @@ _BETWEEN, _ESCAPED = "\0\0", "\0\1"
 def join_names(ids: tuple[pa.Array, ...]) -> Text | None:
     if not ids:
         return None
+    if pa.types.is_integer(ids[0].type):  # an estimator's positions
+        return numbers_as_ids(np.from_dlpack(ids[0]).astype(np.int64))
     columns = ([cell.replace("\0", _ESCAPED) for cell in column.to_pylist()] for column in ids)
     return Text.of(list(map(_BETWEEN.join, zip(*columns, strict=True))))
 

@@ -21,6 +21,7 @@ _DROPPED_BITS = 53 - TIE_BITS
 _DISTANCE_BITS = 63 - _DROPPED_BITS
 _MANY_ROWS = 1 << 30  # more than any k; a running total of larger weights could overflow
 MOST_QUERIES = 1 << _DROPPED_BITS  # a query's number must fit beside a distance in one integer
+_UNSPELT: list[str] = []
 
 
 def sort_keys(queries: Ints, distances: Floats) -> Ints:
@@ -42,8 +43,15 @@ def tie_bounds(distances: Floats) -> tuple[Floats, Floats]:
     return (rounded - half).view(np.float64), (rounded + half).view(np.float64)
 
 
+def numbers_as_ids(numbers: Ints) -> Text:
+    """Ids that are only their codes, so that none has to be spelt or sorted."""
+    return Text(_UNSPELT, numbers)
+
+
 def in_text_order(ids: Text) -> Text:
     """The same text, with codes that sort as it does. A missing id becomes an empty one."""
+    if ids.values is _UNSPELT:
+        return ids
     values = sorted({"", *ids.values})
     return Text(values, np.maximum(ids.recode(numbered(values)), 0))
 

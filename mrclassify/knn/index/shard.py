@@ -97,7 +97,9 @@ def _in_order(copies: Copies, labels: Ints, ids: Text | None) -> Copies:
     keys = labels[copies.firsts].astype(np.int64)
     if ids:
         ids = in_text_order(ids)
-        keys = keys * len(ids.values) + np.minimum.reduceat(ids.codes[copies.members], starts_of(copies.counts))
+        keys = keys * (int(ids.codes.max()) + 1) + np.minimum.reduceat(
+            ids.codes[copies.members], starts_of(copies.counts)
+        )
     return copies.take(stable_order(keys))
 
 
