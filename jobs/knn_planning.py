@@ -1,12 +1,12 @@
 """Choosing the k-NN commands' stages: what to survey, and which route to search by."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Self
 
 from mrclassify import options
 from mrclassify.evaluation.row_sample import RowSample
+from mrclassify.frozen import frozen
 from mrclassify.jobs.knn_regions import store_rows, visiting
 from mrclassify.jobs.knn_stages import KNNJoin, KNNShip, KNNSurvey, KNNSurveyText, Vote
 from mrclassify.knn.grid import JoinGrid
@@ -48,7 +48,7 @@ SHIPPED_NEIGHBOURS = 1 << 20
 SHIPPED_FILES = 16
 
 
-@dataclass(frozen=True)
+@frozen
 class Surveyed:
     rows: ReadPlan | Held
     folds: dict[int | None, Survey]  # empty if there are no rows

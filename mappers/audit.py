@@ -1,13 +1,14 @@
 """What the checks on flattering figures need of the training rows. It is gathered beside a stage's own work."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from mrclassify.block import Block
 from mrclassify.evaluation.copies import Fingerprints
 from mrclassify.evaluation.folds import attribute_hashes
 from mrclassify.evaluation.row_sample import RowSample
+from mrclassify.frozen import frozen
 from mrclassify.mappers.sample import sample as sample_to_tune
 from mrclassify.tuning.samples import Samples
 
@@ -15,7 +16,7 @@ LEAST_ROWS, MOST_ROWS = 200, 20_000
 CELLS = 1 << 18
 
 
-@dataclass(frozen=True)
+@frozen
 class Audit:
     sample: RowSample
     fingerprints: Fingerprints | None

@@ -1,7 +1,6 @@
 """Send each query to the shard of its own region, or to every shard if none could be skipped."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from math import ceil
 from zlib import crc32
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from mrclassify.block import Block, Ints, batches
 from mrclassify.codec import Record
+from mrclassify.frozen import frozen
 from mrclassify.knn.atlas import Atlas
 from mrclassify.knn.grid import LEAST_QUERIES
 from mrclassify.knn.plan import Plan, unspelt
@@ -19,7 +19,7 @@ SHARD = "shard-"  # begins the keys that name a shard; the others name a piece o
 BATCH_BYTES = 16 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Voters:
     """What the vote needs of a piece of queries. It passes by the shards."""
 

@@ -1,12 +1,14 @@
 """A column of text or of sparse rows, as the terms that each row holds: its words, or its filled positions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from mrclassify.frozen import frozen
 
 Terms = NDArray[np.uint64]  # words' hashes, or positions; distinct and rising
 Places = NDArray[np.integer]
@@ -15,7 +17,7 @@ Extent = tuple[int, int]  # the first and the last position that sparse rows hav
 JOINER = "_"  # between the words of a pair; no word holds one
 
 
-@dataclass(frozen=True)
+@frozen
 class Bag:
     """Rows' entries lie end to end. Within a row they rise by term, so sums over them round alike in any block."""
 

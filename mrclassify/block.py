@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, count, groupby, repeat
 from typing import Any, Self, TypeVar
 
@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrclassify.bag import Bag, take_strings
+from mrclassify.frozen import frozen
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
@@ -48,7 +49,7 @@ def _distinct(values: list[str]) -> tuple[list[str], Ints]:
     return encoded.dictionary.take(order).to_pylist(), ranks.take(places)
 
 
-@dataclass(frozen=True)
+@frozen
 class Text:
     """A column of text, as its distinct values and a code for each row."""
 
@@ -105,7 +106,7 @@ class Text:
         return type(self)([self.values[code] for code in used[1:].tolist()], codes[:-1].astype(np.int32) - 1)
 
 
-@dataclass(frozen=True)
+@frozen
 class Block:
     """Some rows of a table. Attributes of one kind keep the schema's order."""
 

@@ -1,17 +1,17 @@
 """What each class's prior, or each vote for it, is multiplied by."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from mrclassify.block import Floats
+from mrclassify.frozen import frozen
 
 Choice = Literal["balanced"] | Mapping[str, float]  # as a user gives it, and as a model file holds it
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassWeights:
     given: dict[str, float] | None = None  # by label, and 1 for the rest; None balances the classes
 

@@ -1,18 +1,19 @@
 """The class of interest, the probability from which it is predicted, and what each class's votes are worth."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints
 from mrclassify.class_weights import ClassWeights
+from mrclassify.frozen import frozen
 
 SLACK = 1 + 2.0**-28  # a share of exactly 1/5 may come out of its sums a little under 0.2
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     positive: int | None = None  # a place among the sorted labels
     threshold: float | None = None  # only with a positive class

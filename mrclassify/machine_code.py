@@ -13,17 +13,18 @@ import pkgutil
 import stat
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 
+from mrclassify.frozen import frozen
+
 SHARED_FOLDER = "/tmp"  # not TMPDIR, which Hadoop makes anew for each task
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     """A module whose ENTRIES Numba compiles, and the sizes of work from which that pays."""
 

@@ -9,9 +9,8 @@ from typing import Any
 
 from mrclassify import limits
 from mrclassify.bayes.tally import NUMERIC_MODELS
-from mrclassify.knn.search import METRICS
-from mrclassify.knn.space import SCALES
-from mrclassify.knn.vote import WEIGHTS as WEIGHTINGS
+from mrclassify.knn.choices import METRICS, SCALES
+from mrclassify.knn.choices import WEIGHTS as WEIGHTINGS
 from mrclassify.table.options import add_options, comma_list
 
 Option = Callable[[Any], object]  # adds itself to a parser

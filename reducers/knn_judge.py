@@ -5,7 +5,7 @@ out:  confusions<TAB>the counts and score histograms for each k, packed
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from mrclassify.decision import Decision
 from mrclassify.evaluation.copies import Copies
 from mrclassify.evaluation.judge import Judge
 from mrclassify.evaluation.judged import JUDGED, Judged
+from mrclassify.frozen import frozen
 from mrclassify.knn.found import Found
 from mrclassify.knn.plan import Plan
 from mrclassify.knn.vote import polls
@@ -22,7 +23,7 @@ from mrclassify.summaries.merging import merge_all, merged_under
 from mrclassify.summaries.runs import starts_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Voting:
     """How one fold's queries are voted on."""
 

@@ -1,7 +1,7 @@
 """Write one region's training rows as shards, and emit the boxes round them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from math import ceil
 
@@ -10,6 +10,7 @@ import numpy as np
 from mrclassify.block import Block, Floats, Ints, gathered
 from mrclassify.codec import Record
 from mrclassify.evaluation.folds import attribute_hashes
+from mrclassify.frozen import frozen
 from mrclassify.knn.boxes import Boxes
 from mrclassify.knn.plan import Plan
 from mrclassify.knn.regions import clusters
@@ -21,7 +22,7 @@ CROWDED = 1.5  # times the rows that a shard should have
 PROBES = 16
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     """How to store each region."""
 
@@ -31,7 +32,7 @@ class Layout:
     probed: int  # one region in so many is probed; 0 for none
 
 
-@dataclass(frozen=True)
+@frozen
 class Written:
     region: int
     part: int

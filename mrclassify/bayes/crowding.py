@@ -5,13 +5,13 @@ values are fitted with a density that is flat between a few steps, and the cell 
 Sampled rows are counted where they lie, and the others are shared out by the density.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from mrclassify.block import Amounts, Floats, Ints, Text, numbered
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import as_counts
 from mrclassify.summaries.histogram import Histogram
 
@@ -24,7 +24,7 @@ KNOWN_STEP_PRICE = 1  # the same for one of n steps that other labels have
 MARGIN = 1.5  # a dense stretch reaches at least so many of its average gaps beyond its outermost sampled value
 
 
-@dataclass(frozen=True)
+@frozen
 class Ranges:
     """Rows counted by label in ranges of values that do not overlap."""
 
@@ -106,7 +106,7 @@ def _by_copies(own: Ints, counts: Amounts, rows: float, rate: float, grain: floa
     return [(own[~repeated], strays), (own[repeated], rows - strays)]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Group:
     """Some of one label's rows in one cell."""
 

@@ -5,18 +5,19 @@ and so gives the same probabilities.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from mrclassify.bayes.tables import Categories
 from mrclassify.block import Amounts, Ints, Text, look_up, numbered
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.runs import spans, stable_order, starts_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Excerpt(Categories):
     whole_width: int
     whole_filled: dict[str, float]

@@ -1,7 +1,6 @@
 """A Naive Bayes model, and scoring rows with it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from mrclassify.bayes.tables import Bins, Categories, Conditional, Gaussians, ta
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block, Floats, Ints
 from mrclassify.class_weights import ClassWeights
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.runs import CACHED_CELLS, chunks, columns_of
 from mrclassify.summaries.unseen import Unseen
@@ -22,7 +22,7 @@ FEW_CLASSES = 24
 TIED = 1e-13  # scores this close, for their size, differ by rounding alone
 
 
-@dataclass(frozen=True)
+@frozen
 class Model:
     names: tuple[str, ...]  # of the attributes
     classes: Counts  # in canonical form

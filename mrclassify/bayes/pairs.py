@@ -6,7 +6,7 @@ Multiplying P(a | class) x P(b | class) by the lift gives P(a, b | class). Where
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from mrclassify.bayes.tables import bin_codes, bin_names
 from mrclassify.block import Amounts, Floats, Ints, Text, numbered
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import as_counts
 
 ADDED = 0.5
@@ -22,7 +23,7 @@ MOST_LEVELS = 64
 Columns = Sequence[Any] | Mapping[int, Any]  # a block's, by their places among the attributes
 
 
-@dataclass(frozen=True)
+@frozen
 class Side:
     """One attribute of a pair, reduced to a few levels: its commonest categories, or the bins between some cuts."""
 
@@ -43,7 +44,7 @@ class Side:
         return codes.astype(np.int16) + 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Pair:
     first: Side
     second: Side
@@ -109,7 +110,7 @@ def pair_cells(pairs: Sequence[Pair], columns: Columns) -> list[Ints]:
     return [pair.cells(codes[pair.first], codes[pair.second]) for pair in pairs]
 
 
-@dataclass(frozen=True)
+@frozen
 class PairCounts:
     """A model's pairs, with their counts on some rows."""
 
@@ -131,7 +132,7 @@ class PairCounts:
         return len(self.pairs)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tuning:
     """What tuning adds to a model: log prior + bias + the sum of weight x log likelihood and weight x log lift."""
 

@@ -1,7 +1,7 @@
 """One attribute's conditional probability table, made from its merged summary."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from typing import Self
@@ -13,6 +13,7 @@ from mrclassify.bayes.crowding import Ranges
 from mrclassify.bayes.cuts import find_cuts
 from mrclassify.bayes.words import Words
 from mrclassify.block import MISSING, Amounts, Floats, Ints, Text, numbered
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram, truncated
 from mrclassify.summaries.moments import ClassMoments
@@ -25,7 +26,7 @@ VARIANCE_FLOOR = 1e-9  # as a share of the whole column's variance
 Summary = Counts | Histogram | ClassMoments | TermCounts
 
 
-@dataclass(frozen=True)
+@frozen
 class Categories:
     counts: Counts  # in canonical form
 
@@ -80,7 +81,7 @@ class Categories:
             yield few, counts, np.divide(counts + added, divisor, out=even, where=divisor > 0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Bins(Categories):
     """A numeric attribute as categories, named like `0.5..1.5` and in rising order."""
 
@@ -117,7 +118,7 @@ def bin_names(cuts: Floats, dated: bool = False) -> list[str]:
     return list(map("{}..{}".format, edges, edges[1:]))
 
 
-@dataclass(frozen=True)
+@frozen
 class Gaussians:
     moments: ClassMoments  # in canonical form
 

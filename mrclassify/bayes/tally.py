@@ -1,7 +1,6 @@
 """All that Naive Bayes keeps of its training rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from mrclassify import limits
 from mrclassify.bayes.crowding import crowded_cells
 from mrclassify.bayes.tables import Summary
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.histogram import Histogram
 from mrclassify.summaries.merging import merge_all
@@ -19,7 +19,7 @@ from mrclassify.summaries.terms import TermCounts, check_words
 NUMERIC_MODELS = ("bins", "gaussian")
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally:
     classes: Counts  # the rows of each label
     attributes: tuple[Summary, ...]

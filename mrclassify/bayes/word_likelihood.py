@@ -1,7 +1,6 @@
 """What a row's words, or its filled positions, say about each class."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from mrclassify.bag import Bag, find_terms
 from mrclassify.bayes.words import Words
 from mrclassify.block import Floats, Ints, numbered
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.summaries.runs import changes, chunks
 
 LARGEST_COUNT = 1e9  # sums over billions of rows stay within 64 bits
@@ -18,7 +18,7 @@ NEVER = -1000.0  # stands in for log 0, so that a count can be added to it
 UNCOUNTED, UNSEEN = -1, -2  # a position that no training row filled, and a term that is skipped
 
 
-@dataclass(frozen=True)
+@frozen
 class Located:
     """Some rows, and where a table has their terms."""
 

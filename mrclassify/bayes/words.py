@@ -9,7 +9,7 @@ smoothing: a class that keeps meeting new words expects more of them. The second
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -18,10 +18,11 @@ import pyarrow.compute as pc
 
 from mrclassify.bag import JOINER
 from mrclassify.block import Floats, Ints, numbered
+from mrclassify.frozen import frozen
 from mrclassify.summaries.terms import FRACTION_BITS, HALF_BITS, TermCounts, check_words, halves
 
 
-@dataclass(frozen=True)
+@frozen
 class Totals:
     """What smoothing needs to know of a whole vocabulary. The totals of its parts add up."""
 
@@ -53,7 +54,7 @@ class Totals:
         return cls(sum(part.terms for part in parts) - sum(part.terms for part in less), dict(distinct), dict(units))
 
 
-@dataclass(frozen=True)
+@frozen
 class Words:
     counts: TermCounts  # all of them or, for a fold, those of the terms that its rows hold
     totals: Totals

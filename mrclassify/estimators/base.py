@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -28,6 +28,7 @@ from mrclassify.estimators.reading import (
     width_of,
 )
 from mrclassify.estimators.weighing import checked_weights, weighed
+from mrclassify.frozen import frozen
 from mrclassify.table.describe import column_warnings
 from mrclassify.table.formats.frame import Frame, FrameFile
 from mrclassify.table.infer.stored import with_evidence
@@ -40,7 +41,7 @@ from mrclassify.table.schema import Schema
 from mrclassify.wording import counted
 
 
-@dataclass(frozen=True)
+@frozen
 class Labelled:
     """What `fit` was given, without the rows of weight 0."""
 

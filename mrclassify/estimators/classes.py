@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from sklearn.utils import column_or_1d
 from mrclassify import limits
 from mrclassify.block import MISSING, Floats, Ints, Text, look_up, numbered
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import from_numpy, strings, to_numpy
 from mrclassify.table.cells.cells import CellRules, Cells
 from mrclassify.table.cells.spelling import Spelling
@@ -23,7 +23,7 @@ from mrclassify.table.schema import Schema
 from mrclassify.wording import counted
 
 
-@dataclass(frozen=True)
+@frozen
 class Labels:
     """A y, as its distinct values and a code for each row."""
 
@@ -97,7 +97,7 @@ class Labels:
         return Classes(dict(reversed(pairs)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Classes:
     """Ties are broken on the text, as the commands break them: "10" sorts before "2"."""
 

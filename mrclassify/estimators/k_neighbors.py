@@ -1,7 +1,7 @@
 """Exact k-nearest neighbours as an estimator."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property
 from itertools import chain
 from numbers import Integral
@@ -18,13 +18,14 @@ from mrclassify.errors import UserError
 from mrclassify.estimators.base import Classifier, check_choice, check_min_count, check_switch
 from mrclassify.estimators.reading import Choice, Rows
 from mrclassify.evaluation.row_sample import RowSample
+from mrclassify.frozen import frozen
+from mrclassify.knn.choices import METRICS, SCALES, WEIGHTS
 from mrclassify.knn.distance import lengths
 from mrclassify.knn.plan import unspelt
-from mrclassify.knn.search import METRICS
 from mrclassify.knn.searcher import Searcher
-from mrclassify.knn.space import SCALES, Space, usual_scaling
+from mrclassify.knn.space import Space, usual_scaling
 from mrclassify.knn.vocabulary import Idf, Vocabulary, count_words, keyed_pieces
-from mrclassify.knn.vote import WEIGHTS, polls, vote
+from mrclassify.knn.vote import polls, vote
 from mrclassify.report.tuning import Chosen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.neighbours import NamedRows, Neighbours, places_of
@@ -210,7 +211,7 @@ class KNeighbors(Classifier):
         return int(k), weights
 
 
-@dataclass(frozen=True)
+@frozen
 class _Memory:
     """The training rows. All else is derived when first needed, and is left out of a pickle."""
 

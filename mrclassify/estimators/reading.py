@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, compress, zip_longest
 from numbers import Integral
 from typing import Any, Literal
@@ -15,6 +15,7 @@ from sklearn.utils import check_array
 from mrclassify import limits
 from mrclassify.block import Block, Text
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.summaries.runs import columns_of
 from mrclassify.table import names
 from mrclassify.table.arrays import from_numpy, narrowed
@@ -36,7 +37,7 @@ Choice = Literal["all"] | Sequence[str | int] | None
 CHOICES = ("categorical", "numeric", "text")  # the parameters that give columns their kinds
 
 
-@dataclass(frozen=True)
+@frozen
 class Rows:
     block: Block
     complete: bool = False  # no number is missing, for certain

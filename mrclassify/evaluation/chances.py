@@ -1,7 +1,6 @@
 """The probabilities given to the positive class, beside how often it was the true one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from mrclassify.block import Amounts, Floats
 from mrclassify.decision import SLACK
 from mrclassify.evaluation.ranking import shares
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import as_counts, totals_by
 from mrclassify.summaries.magnitudes import FINEST_BITS
 from mrclassify.summaries.moments import Integers, weighted_totals
@@ -19,7 +19,7 @@ UNIT = 1 << 24  # probabilities are summed as whole numbers of 1 / UNIT, so that
 THRESHOLDS = (1, 5, 10, 20, 30, 50, 70, 90, 99)  # in steps
 
 
-@dataclass(frozen=True)
+@frozen
 class Chances:
     """Arrays of (STEPS + 1,), by the greatest hundredth that the probability reaches."""
 

@@ -4,13 +4,13 @@ A copy has the same attributes, whatever its label. Matching labels too would pi
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import RECORD_BYTES, Amounts, Ints
+from mrclassify.frozen import frozen
 from mrclassify.summaries.hashing import Hashes
 from mrclassify.summaries.runs import changes, chunks
 
@@ -19,7 +19,7 @@ FOLD_BITS = 7
 NO_LIMIT = 1 << (63 - FOLD_BITS)
 
 
-@dataclass(frozen=True)
+@frozen
 class Copies:
     rows: float  # that were examined: all those judged, or a sample
     fresh: float  # of these, those with no copy
@@ -45,7 +45,7 @@ class Copies:
         return len(self.correct)
 
 
-@dataclass(frozen=True)
+@frozen
 class Fingerprints:
     """The rows of each hash and fold. Of many, only the least hashes are kept, so copies are kept or lost together."""
 

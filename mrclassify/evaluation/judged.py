@@ -1,7 +1,7 @@
 """What a judge keeps of its predictions, under each of the settings tried. Every figure is derived from this."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate, zip_longest
 from typing import Self
 
@@ -10,6 +10,7 @@ from mrclassify.decision import Decision
 from mrclassify.evaluation.chances import Chances
 from mrclassify.evaluation.copies import Copies, Fingerprints
 from mrclassify.evaluation.ranking import Ranking
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.magnitudes import FINEST_BITS
 
@@ -21,7 +22,7 @@ LOSS_BITS = 30  # kept after the point, for each row
 LOSS_UNIT = 1 << (LOSS_BITS + FINEST_BITS)  # what stands for a loss of 1, once rows are weighted
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """Some rows' predictions under one setting."""
 
@@ -44,7 +45,7 @@ class Outcome:
         return len(self.confusion) + len(self.ranking)
 
 
-@dataclass(frozen=True)
+@frozen
 class Judged:
     labels: list[str]  # training's, sorted
     decision: Decision

@@ -1,9 +1,9 @@
 """The measures by which settings can be compared."""
 
-from dataclasses import dataclass
+from mrclassify.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Measure:
     key: str  # in JSON, and the property of a Scorecard
     name: str  # in prose

@@ -6,7 +6,6 @@ many ties, loses nothing, and every order of merging gives the same histogram.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Self
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Amounts, Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import add_up
 from mrclassify.summaries.runs import changes, starts_of
 
@@ -46,7 +46,7 @@ def keys_of(classes: Ints | int, hits: NDArray[np.bool_] | bool, odds: Floats) -
     return (np.asarray(classes, np.int64) << 1 | hits) << LEVEL_BITS | levels_of(odds)
 
 
-@dataclass(frozen=True)
+@frozen
 class Ranking:
     """One cell for each (class, hit or miss, level) that occurs. Scores of 0 may be left out."""
 
@@ -114,7 +114,7 @@ def _totalled(keys: Ints, counts: Amounts) -> tuple[Ints, Amounts]:
     return keys[starts], np.diff(starts_of(counts)[starts], append=counts.sum())
 
 
-@dataclass(frozen=True)
+@frozen
 class Curves:
     """For each class in turn, the rows gained at each step as its threshold falls."""
 

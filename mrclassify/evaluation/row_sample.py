@@ -5,13 +5,14 @@ it, and none of its copies were lost on the way.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from mrclassify.block import RECORD_BYTES, Amounts, Block, Ints
 from mrclassify.evaluation.folds import row_hashes
+from mrclassify.frozen import frozen
 from mrclassify.summaries.hashing import Hashes
 from mrclassify.summaries.runs import changes, chunks, starts_of
 
@@ -19,7 +20,7 @@ MOST_ROWS = 30_000
 MOST_CELLS = 4_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class RowSample:
     """Distinct rows in order of hash, so that the first few are a fair sample too."""
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -13,6 +12,7 @@ from mrclassify.evaluation.copies import Copies
 from mrclassify.evaluation.judged import LOSS_UNIT, Judged, Outcome
 from mrclassify.evaluation.measures import ACCURACY, MEASURES, Measure
 from mrclassify.evaluation.ranking import Curves, shares
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import totals_by
 from mrclassify.summaries.magnitudes import Magnitudes
 
@@ -35,7 +35,7 @@ def wilson_interval(correct: float, rows: float) -> tuple[float, float]:
     return lower_end(correct), 1 - lower_end(rows - correct)
 
 
-@dataclass(frozen=True)
+@frozen
 class Scorecard:
     """The figures for one setting. Its classes are the labels that were actual or predicted, sorted."""
 
@@ -186,7 +186,7 @@ class Scorecard:
         ]
 
 
-@dataclass(frozen=True)
+@frozen
 class Evaluation:
     """The same rows, judged under each value of one parameter."""
 

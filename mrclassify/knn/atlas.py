@@ -1,11 +1,12 @@
 """Which shard holds which part of space: all that a task needs in order to send a query to the right ones."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
 
 from mrclassify.block import Block, Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.boxes import Boxes, Reaching
 from mrclassify.knn.regions import Regions
 from mrclassify.knn.space import Space
@@ -13,7 +14,7 @@ from mrclassify.knn.space import Space
 MOST_VISITED = 0.7  # of the other shards. Beyond this, finding out which to skip costs more than it saves
 
 
-@dataclass(frozen=True)
+@frozen
 class Atlas:
     regions: Regions
     homes: Ints  # (regions,): the shard that a query in each searches first

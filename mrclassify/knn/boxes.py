@@ -4,13 +4,13 @@ A bound leaves out text and sparse rows, which can only add to a distance.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Block, Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.distance import Distance
 from mrclassify.knn.index.cosine import Directions, between_directions
 from mrclassify.knn.points import Points
@@ -37,7 +37,7 @@ def measured_numbers(block: Block, space: Space) -> tuple[NDArray, Distance]:
     return units.numbers, between_directions(len(space.scale))
 
 
-@dataclass(frozen=True)
+@frozen
 class Boxes:
     low: Floats  # (boxes, axes)
     high: Floats  # (boxes, axes)

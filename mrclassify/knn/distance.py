@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.points import Points
 from mrclassify.summaries.runs import chunks
 
@@ -18,7 +18,7 @@ Precision = type[np.floating]
 _NARROW = 12  # up to this many columns, adding whole columns beats summing each row
 
 
-@dataclass(frozen=True)
+@frozen
 class Distance:
     """The sum over numeric columns of |(row - query) * scale| ** power, plus a penalty for each different category."""
 

@@ -1,14 +1,15 @@
 """The neighbours found for some queries, as a search sends them to the vote."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from mrclassify.block import Block, Ints
+from mrclassify.frozen import frozen
 from mrclassify.summaries.neighbours import Neighbours
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     neighbours: Neighbours
     queries: Block | None = None  # their ids and labels, which only one shard sends

@@ -1,15 +1,16 @@
 """How a join is divided into tasks: each shard of training rows meets each group of queries."""
 
-from dataclasses import dataclass
 from math import ceil
 from typing import Self
+
+from mrclassify.frozen import frozen
 
 GROUP_BYTES = 128 << 20
 LEAST_QUERIES = 250  # fewer are not worth a copy of the rows
 PIECES_EACH = 16  # so many pieces to a shard or a group even out their sizes
 
 
-@dataclass(frozen=True)
+@frozen
 class JoinGrid:
     shards: int
     groups: int

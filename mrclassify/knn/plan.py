@@ -1,11 +1,12 @@
 """The settings that all tasks of one search share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from mrclassify.block import Block
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.knn.searcher import Searcher
 from mrclassify.knn.space import Space
 from mrclassify.knn.vocabulary import Vocabulary
@@ -17,7 +18,7 @@ PIECE_NEIGHBOURS = 100_000
 PIECE_SHARES = 1 << 21
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     k: int
     labels: list[str]  # sorted

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Self
 
 import numpy as np
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from mrclassify.bag import Bag
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.summaries.runs import chunks
 
 
-@dataclass(frozen=True)
+@frozen
 class Points:
     """Some rows of a table, with no missing number."""
 

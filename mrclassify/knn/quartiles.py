@@ -1,15 +1,15 @@
 """The centre and the spread of each column, measured so that a few wild values cannot move them."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Amounts, Floats
+from mrclassify.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Quartiles:
     """Its arrays are (columns,). They hold NaN for a column that is empty or is not wanted."""
 

@@ -4,13 +4,13 @@ Regions only decide where a row is kept and where a query looks first. What a qu
 boxes.py, from the rows that a shard really holds. So rounding here, or a poor sample, cannot change an answer.
 """
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Block, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.boxes import RUN, measured_numbers
 from mrclassify.knn.space import Space
 from mrclassify.summaries.hashing import text_hashes
@@ -25,7 +25,7 @@ _FARTHEST = 1e9  # so that sums of squares stay finite
 _CHUNK_CELLS = 1 << 18
 
 
-@dataclass(frozen=True)
+@frozen
 class Regions:
     """A tree of cuts. The regions from `first` up to `stop` are parted by the cut before their middle one."""
 

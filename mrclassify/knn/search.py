@@ -7,13 +7,14 @@ could matter, with the same arithmetic, so the choice among them cannot change t
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Protocol, Self
 
 import numpy as np
 
 from mrclassify.block import Amounts, Floats, Ints, Text
+from mrclassify.frozen import frozen
 from mrclassify.knn.index.axes import best_projection
 from mrclassify.knn.index.duplicates import Copies, chance_of_a_copy
 from mrclassify.knn.index.kdtree import KdTree, quick_kd_tree
@@ -25,8 +26,6 @@ from mrclassify.knn.index.tree import Tree
 from mrclassify.knn.points import Points
 from mrclassify.summaries.neighbours import Neighbours
 from mrclassify.summaries.runs import chunks, starts_of, weighed_chunks
-
-METRICS = ("euclidean", "manhattan", "cosine")
 
 _BATCH_CELLS = 1 << 23
 _SHORT_SEARCH = 1.5e7  # nanoseconds: in less, trying to cut tiles costs about as much as it can save
@@ -53,7 +52,7 @@ class Search(Protocol):
     def nearest(self, queries: Points) -> Neighbours: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Method:
     """One way to search a shard: a plain scan, a tree of tiles with or without sketches, or the compiled tree."""
 

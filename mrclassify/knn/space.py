@@ -1,7 +1,7 @@
 """The space in which distances are measured: all that k-NN learns from its training rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -10,17 +10,16 @@ from numpy.typing import NDArray
 from mrclassify import limits
 from mrclassify.block import Floats
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.knn.quartiles import Quartiles
 from mrclassify.summaries.survey import Survey
-
-SCALES = ("zscore", "minmax", "robust", "none")
 
 
 def usual_scaling(metric: str | None) -> str:
     return "none" if metric == "cosine" else "zscore"
 
 
-@dataclass(frozen=True)
+@frozen
 class Space:
     """How to fill and scale numbers before measuring. Its arrays are (numeric columns,)."""
 

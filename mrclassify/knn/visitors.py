@@ -1,18 +1,19 @@
 """Queries on their way from shard to shard, and the neighbours that come back. Both know their place in the input."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from mrclassify.block import RECORD_BYTES, Block, Floats, Ints, Text
+from mrclassify.frozen import frozen
 from mrclassify.summaries.neighbours import Neighbours
 from mrclassify.summaries.runs import changes, chunks, run_sums, stable_order, starts_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     """What one shard found for some of a piece of queries."""
 
@@ -29,7 +30,7 @@ class Answer:
         return replace(found, sizes=sizes[0], named=found.named and replace(found.named, sizes=sizes[1]))
 
 
-@dataclass(frozen=True)
+@frozen
 class Visitors:
     queries: Block
     pieces: Text  # (queries,): the key of the piece that each is voted on with

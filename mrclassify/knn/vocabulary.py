@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Self
@@ -11,6 +11,7 @@ import numpy as np
 
 from mrclassify.bag import Bag, Terms, find_terms
 from mrclassify.block import Amounts, Floats, Text
+from mrclassify.frozen import frozen
 from mrclassify.summaries.merging import merge_all
 from mrclassify.summaries.terms import TermCounts, check_words
 
@@ -36,7 +37,7 @@ def merge_shard(pieces: Iterable[Piece], min_count: int) -> Piece:
     return place, name, merge_all(chain([first], map(itemgetter(2), rest))).common(min_count)
 
 
-@dataclass(frozen=True)
+@frozen
 class Idf:
     """The weight of each word that the training rows hold."""
 
@@ -55,7 +56,7 @@ class Idf:
         return Bag(text.terms, np.searchsorted(kept, text.starts), text.codes.take(kept), values.take(kept))
 
 
-@dataclass(frozen=True)
+@frozen
 class Vocabulary:
     """The words of each column of text, counted by fold. Every fold's weights come from this one copy."""
 

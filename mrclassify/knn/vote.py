@@ -14,8 +14,6 @@ from mrclassify.knn.distance import lengths
 from mrclassify.summaries.neighbours import TIE_BITS, Neighbours
 from mrclassify.summaries.runs import changes, chunks, stable_order, starts_of
 
-WEIGHTS = ("uniform", "distance")
-
 _CACHED_ENTRIES = 1 << 17
 
 # Totals this close are tied. Weights by distance carry the rounding of the distances as well as of the sums.

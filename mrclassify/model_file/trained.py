@@ -1,18 +1,19 @@
 """All that a model file holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from mrclassify.bayes.model import Model
 from mrclassify.bayes.tally import Tally, check_categories, check_resolution, without_rare_words
 from mrclassify.class_weights import ClassWeights
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.table.kinds import Prose
 from mrclassify.table.schema import Schema
 
 
-@dataclass(frozen=True)
+@frozen
 class Trained:
     """A model, with how its table was read and the tally that an update adds to."""
 

@@ -6,13 +6,13 @@ import io
 import lzma
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, BinaryIO, Self
 
 import pyarrow as pa
 
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 
 FORMATS = {
     ".csv": "csv",
@@ -40,7 +40,7 @@ UNWRITTEN = (
 CHUNK_BYTES = 1 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class OutputFormat:
     name: str  # a value of FORMATS, or "text" for a report
     compression: str = ""  # a key of COMPRESSORS

@@ -1,7 +1,6 @@
 """The table of each query's neighbours, which `knn-predict --neighbours` writes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import BinaryIO, Self
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from mrclassify.bag import take_strings
 from mrclassify.block import Block, Floats, Ints, Text
+from mrclassify.frozen import frozen
 from mrclassify.knn.distance import lengths
 from mrclassify.knn.names import split_names
 from mrclassify.report.cells import csv_column, json_column, side_by_side
@@ -22,7 +22,7 @@ from mrclassify.table.arrays import from_numpy, strings
 _TENS = np.array([float(10**power) for power in range(23)])  # those that a float64 holds exactly
 
 
-@dataclass(frozen=True)
+@frozen
 class Listing:
     """The first k neighbours of each of a block of queries, in order of distance, label and id."""
 
@@ -39,7 +39,7 @@ class Listing:
         return cls(queries.ids, queries.empty, _shortest(distances, metric).reshape(len(queries), -1), labels, names)
 
 
-@dataclass(frozen=True)
+@frozen
 class NeighbourWriter:
     format: OutputFormat
     labels: list[str]

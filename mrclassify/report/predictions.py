@@ -1,7 +1,7 @@
 """Predictions as values, which is how mappers and reducers emit them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -9,10 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrclassify.block import Block, Floats, Ints, Text
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import from_numpy
 
 
-@dataclass(frozen=True)
+@frozen
 class Predictions:
     """What a classifier says of one block of rows."""
 

@@ -4,8 +4,8 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 
+from mrclassify.frozen import frozen
 from mrclassify.process import Send
 from mrclassify.report.progress import progress_bar
 from mrclassify.report.terminal import printable, say
@@ -44,7 +44,7 @@ class Reporter(ABC):
             self.tell(describe.describe_unseen(schema, unseen))
 
 
-@dataclass(frozen=True)
+@frozen
 class TerminalReporter(Reporter):
     """Prints to standard error, for the commands."""
 
@@ -61,7 +61,7 @@ class TerminalReporter(Reporter):
         return progress_bar(title, total, self.quiet)
 
 
-@dataclass(frozen=True)
+@frozen
 class ForwardingReporter(Reporter):
     """Sends notes and warnings to the process that called a Python function."""
 

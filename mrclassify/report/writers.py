@@ -5,7 +5,6 @@ Tasks format their own blocks, side by side. Whoever writes the file only puts t
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -16,6 +15,7 @@ import pyarrow as pa
 
 from mrclassify.block import Floats
 from mrclassify.codec import Record
+from mrclassify.frozen import frozen
 from mrclassify.report.cells import csv_column, decimals, json_column, millionths, side_by_side
 from mrclassify.report.formats import OutputFormat
 from mrclassify.report.predictions import Predictions
@@ -26,7 +26,7 @@ ROW_GROUP_CELLS = 1 << 20
 LEAST_ROW_GROUP_ROWS = 1 << 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Formatted:
     """A block's predictions, ready to write."""
 
@@ -34,7 +34,7 @@ class Formatted:
     trailing: bytes = b""  # the empty rows at its end, which count only if a filled row follows
 
 
-@dataclass(frozen=True)
+@frozen
 class Writer(ABC):
     format: OutputFormat
     labels: list[str]

@@ -1,11 +1,13 @@
 """Where and how a command's stages run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, BinaryIO
 
+from mrclassify.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class RunSettings:
     command: str  # such as nb-train; it names jobs and scratch folders on a cluster
     runner: str = "local"

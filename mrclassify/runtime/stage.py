@@ -2,7 +2,7 @@
 
 import filecmp
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -14,6 +14,7 @@ from mrjob.job import MRJob
 from mrclassify.block import Block
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.report.writers import Writer
 from mrclassify.runtime.local.spool import Spool
 from mrclassify.table.census import Census
@@ -58,14 +59,14 @@ class StageJob(MRJob):
         raise UserError(f"{type(self).__name__} is one stage of a command; call a function such as mrclassify.nb_train")
 
 
-@dataclass(frozen=True)
+@frozen
 class Held:
     """Blocks that one stage left, where the runner keeps its data, for later stages to read."""
 
     folder: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Stage:
     """One MapReduce job, with its input."""
 
@@ -96,7 +97,7 @@ class Stage:
         return [table for table in (self.rows, self.queries) if isinstance(table, ReadPlan)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     """A stage's output, on the launcher's disk."""
 

@@ -1,17 +1,17 @@
 """An input file, and all that a table's reader needs in order to open one."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from mrclassify.frozen import frozen
 from mrclassify.storage.compression import decompressed, is_compressed
 from mrclassify.storage.faults import StorageError
 
 __all__ = ["Source", "StorageError", "decompressed", "is_compressed", "is_remote"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     name: str  # as the user typed it
     uri: str  # an absolute path, or an hdfs:// or s3:// URI

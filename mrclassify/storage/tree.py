@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+
+from mrclassify.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     path: str  # a folder's ends in a slash, or is "" for the folder where relative paths start
     identity: Hashable  # equal for all the names of one file or folder

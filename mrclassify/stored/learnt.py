@@ -1,8 +1,9 @@
 """All that k-NN knows of its training rows, other than the rows themselves."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from mrclassify.frozen import frozen
 from mrclassify.knn.plan import Plan
 from mrclassify.knn.space import Space
 from mrclassify.knn.vocabulary import Idf, Vocabulary
@@ -10,7 +11,7 @@ from mrclassify.summaries.counts import Counts
 from mrclassify.table.schema import Schema
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredSettings:
     """Named as the options are."""
 
@@ -24,7 +25,7 @@ class StoredSettings:
     shard_rows: int
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredWords(Vocabulary):
     """A vocabulary whose weights have been worked out."""
 
@@ -34,7 +35,7 @@ class StoredWords(Vocabulary):
         return self.weights
 
 
-@dataclass(frozen=True)
+@frozen
 class Learnt:
     schema: Schema  # with its evidence
     settings: StoredSettings

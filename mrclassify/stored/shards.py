@@ -3,7 +3,7 @@
 import mmap
 import os
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from mrclassify.bag import Bag
 from mrclassify.block import Block, Ints, Text
+from mrclassify.frozen import frozen
 from mrclassify.storage.base import Storage
 from mrclassify.storage.faults import naming_full_disk
 from mrclassify.storage.inputs import storage_for
@@ -20,7 +21,7 @@ from mrclassify.storage.source import is_remote
 from mrclassify.stored.packing import checksum, damaged, naming_damage, pack, unpack
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredFile:
     path: str  # within the table's folder
     size: int
@@ -35,7 +36,7 @@ class StoredFile:
         return self.path.rpartition("/")[2]
 
 
-@dataclass(frozen=True)
+@frozen
 class Folder:
     """A folder of such files, as a task reaches it."""
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from posixpath import dirname
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from mrclassify.block import Text
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.knn.atlas import Atlas
 from mrclassify.knn.boxes import Boxes
 from mrclassify.knn.regions import Regions
@@ -28,7 +29,7 @@ VERSION = 1
 HEAD, INDEX = "table.json", "index.bin"
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredTable:
     learnt: Learnt
     atlas: Atlas

@@ -1,12 +1,13 @@
 """How often each category occurs with each label."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from mrclassify.block import Amounts, Ints, Text
+from mrclassify.frozen import frozen
 
 
 def as_counts(totals: Amounts) -> Amounts:
@@ -51,7 +52,7 @@ def rename_text(text: Text, mapping: Mapping[str, str]) -> Text:
     return Text(rename(text.values, mapping), text.codes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Counts:
     """One cell for each (label, category) that occurs, as a dense table may be far too large."""
 

@@ -6,13 +6,14 @@ merging gives the same histogram. Once bits are dropped, a sample of whole value
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Amounts, Floats, Ints, Text
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import add_up, narrow, rename_text, totals_by
 from mrclassify.summaries.runs import changes, starts_of
 from mrclassify.summaries.sample import Sample
@@ -41,7 +42,7 @@ def _least_bits_to_drop(values: Floats) -> int:
     return 32 + in_high_half if in_high_half else bits_to_drop(np.sort(bits))
 
 
-@dataclass(frozen=True)
+@frozen
 class Histogram:
     """One cell for each (label, value) that occurs, in narrow types: a wide table has millions of them."""
 

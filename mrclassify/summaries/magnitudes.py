@@ -8,7 +8,6 @@ Whole weights have the step 1 and an integer type, and so are just counts.
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,6 +15,7 @@ import numpy as np
 
 from mrclassify import limits
 from mrclassify.block import Amounts, Floats
+from mrclassify.frozen import frozen
 
 FINEST_BITS = 62  # no step is below 2**-FINEST_BITS
 USUAL_BITS = 28  # the usual step is about so many bits below a typical weight
@@ -35,7 +35,7 @@ def rounded(weights: Floats, step: float) -> Amounts:
     return steps.astype(np.int64) if step == 1 else steps * step
 
 
-@dataclass(frozen=True)
+@frozen
 class Magnitudes:
     rows: dict[int, int]  # by the exponent of the least power of two that is not below the weight
     whole: bool = True

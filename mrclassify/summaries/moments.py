@@ -7,7 +7,7 @@ and the totals are kept as Python integers.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import Self
 
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from mrclassify.block import Amounts, Floats, Ints, Text, look_up, numbered
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import as_counts, rename
 from mrclassify.summaries.magnitudes import FINEST_BITS
 from mrclassify.summaries.runs import columns_of
@@ -30,7 +31,7 @@ CHUNK_CELLS = 1 << 17  # stays in the processor's cache
 GATHERED_COLUMNS = 64  # a row that lies together is read so many cells at a time
 
 
-@dataclass(frozen=True)
+@frozen
 class Moments:
     """Counts, sums and sums of squares, in arrays of one shape. Missing cells are not counted."""
 
@@ -210,7 +211,7 @@ def _from_limbs(digits: Integers) -> Integers:
     return reduce(lambda total, digit: (total << LIMB_BITS) + digit, digits)
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassMoments:
     """One column's moments within each class."""
 

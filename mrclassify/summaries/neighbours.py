@@ -7,13 +7,13 @@ A Euclidean distance is kept squared.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Amounts, Floats, Ints, Text, numbered
+from mrclassify.frozen import frozen
 from mrclassify.summaries.runs import changes, spans, stable_order, starts_of
 
 TIE_BITS = 30  # distances that agree in this many significant bits are tied
@@ -76,7 +76,7 @@ def _sizes(owners: Ints, queries: int) -> Ints:
     return np.bincount(owners, minlength=queries).astype(np.int32)
 
 
-@dataclass(frozen=True)
+@frozen
 class NamedRows:
     """Each query's first k rows, in order of distance, label and id."""
 
@@ -118,7 +118,7 @@ class NamedRows:
         return type(self)(self.sizes[queries], self.distances[entries], self.labels[entries], self.ids.take(entries))
 
 
-@dataclass(frozen=True)
+@frozen
 class Neighbours:
     """Each query's rows as far as its k-th nearest, counted. Entries are in order of query, distance and label."""
 

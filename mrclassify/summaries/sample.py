@@ -8,7 +8,6 @@ fixed size would miss those among a million others. So while a label's values ar
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -16,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Amounts, Floats, Ints, Text
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import narrow
 from mrclassify.summaries.hashing import FACTORS, Hashes
 from mrclassify.summaries.runs import changes, chunks, spans, starts_of
@@ -65,7 +65,7 @@ def _round_lengths(values: Floats, hashes: Hashes, firsts: Ints) -> Ints:
     return stops - firsts + ~beyond[stops]
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """One entry for each sampled (label, value)."""
 

@@ -1,13 +1,13 @@
 """What k-NN must know of a table before it searches: its size, its classes and how its numbers spread."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Block, Floats
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.moments import Moments
 from mrclassify.summaries.neighbours import places_of
@@ -16,7 +16,7 @@ from mrclassify.summaries.unseen import Unseen
 MOST_CATEGORIES = 10_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     """A summary of some rows. An empty column spans +inf to -inf."""
 

@@ -1,7 +1,7 @@
 """How often each word, or each position of sparse rows, occurs with each label."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,7 @@ from mrclassify import limits
 from mrclassify.bag import Bag, Extent, Terms, find_terms, take_strings, united, widest
 from mrclassify.block import Amounts, Floats, Ints, Text, numbered
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import narrow, rename_text
 from mrclassify.summaries.hashing import mixed
 from mrclassify.summaries.magnitudes import FINEST_BITS
@@ -30,7 +31,7 @@ _DROP_RARE = "drop the rare ones with --min-count 2, or a higher count"
 Entries = tuple[Ints, Ints | None, Ints | None]  # keys, whole parts and fractions. None stands for ones, or zeros
 
 
-@dataclass(frozen=True)
+@frozen
 class TermCounts:
     """One cell for each (term, label) that occurs, in that order. A word counts once in a row."""
 

@@ -2,16 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
 from typing import Self
 
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import Counts
 
 UNSEEN = "unseen"  # their key in the shuffle
 EXAMPLES = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Unseen:
     """Counts and examples of unseen categories, by place among the categorical attributes."""
 

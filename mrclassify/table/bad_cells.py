@@ -2,12 +2,12 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mrclassify.block import Ints
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import Mask
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import Cells
@@ -20,7 +20,7 @@ from mrclassify.table.read_plan import ReadPlan
 from mrclassify.wording import quoted
 
 
-@dataclass(frozen=True)
+@frozen
 class BadCells:
     plan: ReadPlan
     file: InputFile

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 from typing import Any, Self
 
 from mrclassify import limits
+from mrclassify.frozen import frozen
 from mrclassify.summaries.magnitudes import Magnitudes
 from mrclassify.table.infer.evidence import Evidence
 
@@ -16,7 +17,7 @@ Position = tuple[int, ...]  # sorts into input order
 Remark = tuple[Position, str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Census:
     rows: int = 0  # that reached blocks
     missing: int = 0  # cells of attributes

@@ -1,6 +1,6 @@
 """A column whose cells are lists of numbers: vectors, or sparse rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +13,7 @@ from pyarrow import types
 from mrclassify import limits
 from mrclassify.bag import Extent
 from mrclassify.block import MISSING, Ints
+from mrclassify.frozen import frozen
 from mrclassify.summaries.runs import spans
 from mrclassify.table.arrays import Mask, from_numpy, strings, to_numpy, widened
 
@@ -24,7 +25,7 @@ _ITEM = rf"(?:{NUMBER}|np\.\w+\({NUMBER}\)|None|null|\.\.\.)"
 _WRITTEN = rf"^\[\s*{_ITEM}(?:(?:\s*,\s*|\s+){_ITEM})*\s*\]$"
 
 
-@dataclass(frozen=True)
+@frozen
 class Lists:
     """The rows' entries lie end to end."""
 

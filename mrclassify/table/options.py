@@ -3,9 +3,10 @@
 import codecs
 import csv
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Self
 
+from mrclassify.frozen import frozen
 from mrclassify.table.cells import dates
 
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
@@ -13,7 +14,7 @@ NGRAMS = (1, 2)
 QUOTES = ("double", "backslash", "none")
 
 
-@dataclass(frozen=True)
+@frozen
 class TableOptions:
     """A column is given by its name, or by its position from 1."""
 

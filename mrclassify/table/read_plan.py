@@ -1,9 +1,10 @@
 """The plan for reading a table, as the launcher ships it to tasks."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from mrclassify.block import numbered
+from mrclassify.frozen import frozen
 from mrclassify.table.cells import forms
 from mrclassify.table.formats.base import InputFile
 from mrclassify.table.formats.batch import Need
@@ -14,7 +15,7 @@ from mrclassify.table.options import TableOptions
 from mrclassify.table.schema import Schema
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     role: str  # one of KINDS; "target", "id", "group", "weights"; or "ignored", "row label", "key", "empty", "spare"
     reason: str
@@ -22,7 +23,7 @@ class Verdict:
     inferred: bool = False  # from its cells
 
 
-@dataclass(frozen=True)
+@frozen
 class ReadPlan:
     schema: Schema
     files: tuple[InputFile, ...]

@@ -1,7 +1,7 @@
 """What a model remembers of its table: enough to read other rows in the same way."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, field, fields, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Self
@@ -10,6 +10,7 @@ from mrclassify.bag import widest
 from mrclassify.bayes.tally import Tally
 from mrclassify.block import Block
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import Counts
 from mrclassify.summaries.magnitudes import Magnitudes
 from mrclassify.table.cells import dates, forms
@@ -22,7 +23,7 @@ from mrclassify.table.kinds.measure import Measure
 from mrclassify.table.options import NGRAMS
 
 
-@dataclass(frozen=True)
+@frozen
 class Schema:
     target: str
     attributes: tuple[Attribute, ...]

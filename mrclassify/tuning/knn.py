@@ -1,18 +1,20 @@
 """Tuning k-NN: try a few spaces on the sample, each with many ks and both kinds of vote."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 import numpy as np
 
 from mrclassify.block import Block, Floats, Ints, numbered
 from mrclassify.evaluation.row_sample import RowSample
+from mrclassify.frozen import frozen
+from mrclassify.knn.choices import WEIGHTS
 from mrclassify.knn.quartiles import Quartiles
 from mrclassify.knn.searcher import Searcher
 from mrclassify.knn.space import Space, usual_scaling
 from mrclassify.knn.vocabulary import Idf
-from mrclassify.knn.vote import WEIGHTS, polls
+from mrclassify.knn.vote import polls
 from mrclassify.summaries.neighbours import Neighbours
 from mrclassify.summaries.survey import Survey
 from mrclassify.table.schema import Schema
@@ -29,7 +31,7 @@ FOLDS = 2
 MARGIN = 2.0  # in standard errors, by which the plain settings must lose to the best of so many
 
 
-@dataclass(frozen=True)
+@frozen
 class Given:
     """What the user asked for. Tuning chooses only what is None, and one of the ks."""
 
@@ -39,7 +41,7 @@ class Given:
     weights: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     """All that decides how a query is answered."""
 

@@ -4,12 +4,12 @@ The problem is convex and all arithmetic is in float64, so the order in which BL
 about 1e-13. `to_three_digits` takes that away.
 """
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 
 MOST_STEPS = 20
 HALVINGS = 0.5 ** np.arange(16)
@@ -17,7 +17,7 @@ CURVATURE_CELLS = 2_000_000  # a step's direction needs only a rough curvature, 
 SETTLED = 1e-4  # a step that saves a smaller share of the loss is the last
 
 
-@dataclass(frozen=True)
+@frozen
 class Prior:
     """What is expected of each weight before any row is seen. All are (terms,)."""
 

@@ -1,6 +1,6 @@
 """How much evidence each row of a sample is, which is not the same as how much it weighs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from mrclassify.block import Floats, Ints, numbered
 from mrclassify.evaluation.folds import attribute_hashes
 from mrclassify.evaluation.row_sample import RowSample
+from mrclassify.frozen import frozen
 
 HELD_OUT = 4  # one row in so many
 FEW_ROWS, FEW_OF_A_CLASS = 100, 10  # distinct ones
@@ -36,7 +37,7 @@ def as_observed(sample: RowSample) -> RowSample:
     return replace(sample, rows=weighted, copies=np.where(is_made, 1, sample.copies))
 
 
-@dataclass(frozen=True)
+@frozen
 class Observations:
     """Its arrays are (distinct rows,)."""
 

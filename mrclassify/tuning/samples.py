@@ -1,13 +1,14 @@
 """The samples that tuning learns from: one of a whole table, or one of each fold."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from mrclassify.evaluation.row_sample import MOST_ROWS, RowSample
+from mrclassify.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Samples:
     folds: dict[int | None, RowSample]  # None stands for no folds
 

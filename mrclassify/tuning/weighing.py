@@ -1,12 +1,13 @@
 """A weight for each attribute in k-NN's distance: guessed from its information, and then refined on neighbours."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from mrclassify.block import Block, Floats, Ints, Text
+from mrclassify.frozen import frozen
 from mrclassify.knn.bags import as_vectors
 from mrclassify.knn.searcher import Searcher
 from mrclassify.knn.space import Space
@@ -24,7 +25,7 @@ FLOOR = 0.2  # of the mean information: a column that says nothing alone may say
 MOST_REFINED = 200  # attributes; more keep the first guess
 
 
-@dataclass(frozen=True)
+@frozen
 class Attributes:
     """What gets a weight. A vector's positions share one, and so do a text's words."""
 
@@ -41,7 +42,7 @@ class Attributes:
         return cls(names.values, names.codes, [name in vectors for name in names.values])
 
 
-@dataclass(frozen=True)
+@frozen
 class Weigher:
     """Learns weights from some labelled rows, for a space that is not cosine."""
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from mrclassify.block import Text
+from mrclassify.knn.choices import METRICS
 from mrclassify.knn.explain import explain
-from mrclassify.knn.search import METRICS, Index
+from mrclassify.knn.search import Index
 from mrclassify.summaries.neighbours import Neighbours
 from tests.knn.reference import distance_table, entries, nearest, points
 

@@ -8,13 +8,14 @@ import pytest
 
 from mrclassify.block import Text
 from mrclassify.knn import search
+from mrclassify.knn.choices import METRICS
 from mrclassify.knn.distance import Distance
 from mrclassify.knn.index import byte_product, kdtree, scan, shortlist, tree
 from mrclassify.knn.index.axes import every_width
 from mrclassify.knn.index.kdtree import KdTree
 from mrclassify.knn.index.shard import Shard
 from mrclassify.knn.index.sketch import Projection
-from mrclassify.knn.search import METRICS, Index, Method
+from mrclassify.knn.search import Index, Method
 from mrclassify.summaries.neighbours import Neighbours
 from tests.knn.reference import distance_table, entries, nearest, points
 

@@ -10,8 +10,9 @@ import pytest
 from mrclassify.bag import Bag
 from mrclassify.block import Text
 from mrclassify.knn.bags import Angles, as_vectors
+from mrclassify.knn.choices import METRICS
 from mrclassify.knn.index import products, shortlist, sparse
-from mrclassify.knn.search import METRICS, Index
+from mrclassify.knn.search import Index
 from mrclassify.summaries.neighbours import Neighbours
 from tests.knn.reference import distance_table, entries, nearest, points, rounded
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from mrclassify.knn.search import METRICS, Index
-from mrclassify.knn.vote import WEIGHTS, polls, vote
+from mrclassify.knn.choices import METRICS, WEIGHTS
+from mrclassify.knn.search import Index
+from mrclassify.knn.vote import polls, vote
 from tests.knn.reference import ballot, points
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import isqrt
 from typing import Self
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.distance import Distance
 from mrclassify.knn.points import Points
 
@@ -38,7 +38,7 @@ class Cell:
         return distance.terms(gaps)
 
 
-@dataclass(frozen=True)
+@frozen
 class Cut:
     column: int
     below: Cell

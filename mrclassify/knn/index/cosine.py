@@ -5,7 +5,6 @@ All-zero rows lie along one extra axis and all-zero queries along another, at ri
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.distance import Distance, row_sums
 from mrclassify.knn.points import Points
 from mrclassify.summaries.runs import chunks
@@ -26,7 +26,7 @@ def between_directions(columns: int) -> Distance:
     return Distance(np.full(columns + 2, np.sqrt(0.5)), 2, PARALLEL)
 
 
-@dataclass(frozen=True)
+@frozen
 class Directions(Points):
     """Points that become unit vectors as they are taken. Converting a whole table of bytes would take 8x the memory."""
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Self
 
+from mrclassify.frozen import frozen
 from mrclassify.knn.index.sketch import View
 
 
-@dataclass(frozen=True)
+@frozen
 class Costs:
     """Rough nanoseconds on one core."""
 

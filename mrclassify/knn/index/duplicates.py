@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import isqrt
 from typing import Self
 
@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from mrclassify.bag import Bag
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.distance import mismatches
 from mrclassify.knn.points import Points
 from mrclassify.summaries.runs import CACHED_CELLS, changes, chunks, run_sums, spans, starts_of, weighed_chunks
 
 
-@dataclass(frozen=True)
+@frozen
 class Copies:
     """Groups of equal points with equal labels. Equal points may fall in two groups, which costs only time."""
 

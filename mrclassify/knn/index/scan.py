@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.index.byte_product import LOADER, QUERIES_AT_ONCE
 from mrclassify.knn.index.byte_tile import BYTES_GAIN, ByteTile, suits_bytes
 from mrclassify.knn.index.costs import Costs
@@ -34,7 +34,7 @@ _BYTES_ON_TRUST = 5e5  # the nanoseconds that bytes may lose before they are giv
 Tiles = dict[tuple[int, type], Tile]  # the same rows in each view and type that has been needed so far
 
 
-@dataclass(frozen=True)
+@frozen
 class QueryBatch:
     """The queries of one search, in each view, with their shortlist."""
 

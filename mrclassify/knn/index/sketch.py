@@ -13,13 +13,13 @@ Doubling u covers the rounding of |q| and of that sum; _UNDERFLOW covers values 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.distance import Distance, Reals
 from mrclassify.knn.points import Points
 from mrclassify.summaries.runs import chunks
@@ -28,7 +28,7 @@ _LARGEST = 2.0**40
 _UNDERFLOW = 2.0**-50
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     """Points and the distance between them: the true ones, or their sketches."""
 
@@ -40,7 +40,7 @@ class View:
         return reach
 
 
-@dataclass(frozen=True)
+@frozen
 class Sketches(View):
     error: float  # e
     lengths: Floats  # (points,): |g|
@@ -51,7 +51,7 @@ class Sketches(View):
         return (length + self.error * (2 * self.lengths[queries] + length) + _UNDERFLOW) ** power
 
 
-@dataclass(frozen=True)
+@frozen
 class Projection:
     origin: NDArray  # (numeric columns,)
     axes: list[Reals]  # V for each sketch, narrowest first: (numeric columns, width), float32

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.distance import Precision
 from mrclassify.knn.index.products import BagColumn, BagTile
 from mrclassify.knn.index.shard import Shard
@@ -23,7 +24,7 @@ _MOST_SCORES = 1 << 20  # counting each shared term as one more
 _FLOAT32_NORM = 1e30  # sums of anything larger could overflow
 
 
-@dataclass(frozen=True)
+@frozen
 class SparseScan:
     shard: Shard  # in order of label and id
     k: int

@@ -27,6 +27,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.knn.distance import Distance, Precision, Reals
 from mrclassify.knn.points import Points
 from mrclassify.summaries.runs import chunks
@@ -34,7 +35,7 @@ from mrclassify.summaries.runs import chunks
 _MOST_LAYERS = 32
 
 
-@dataclass(frozen=True)
+@frozen
 class Pairs:
     """Queries and rows, with bounds on the distance between them. All are (pairs,)."""
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 
 from mrclassify import codec
 from mrclassify.codec import Record
+from mrclassify.frozen import frozen
 from mrclassify.runtime import task
 from mrclassify.runtime.stage import Stage
 from mrclassify.storage.inputs import storage_for
@@ -16,7 +16,7 @@ KEY = "!row-groups"
 BYTES_PER_MAPPER = 64 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class RowGroups:
     table: int  # a place in `Stage.tables`
     file: int

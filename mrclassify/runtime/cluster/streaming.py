@@ -17,6 +17,7 @@ from mrjob.compat import jobconf_from_env
 from mrclassify import codec
 from mrclassify.codec import Record
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.report.writers import Formatted
 from mrclassify.runtime import steps, task
 from mrclassify.runtime.cluster import manifest
@@ -31,7 +32,7 @@ PART = "part"  # the key of the name of a part file that a task wrote
 Place = tuple[int, ...]  # sorts faults into input order
 
 
-@dataclass(frozen=True)
+@frozen
 class Orders:
     """All that a task is told, in one shipped file: Hadoop would mangle users' text in arguments."""
 

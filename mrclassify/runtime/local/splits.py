@@ -3,12 +3,12 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import count
 from typing import Any, BinaryIO, cast
 
 from mrclassify import limits
 from mrclassify.codec import Record
+from mrclassify.frozen import frozen
 from mrclassify.runtime.task import read_row_groups, read_text
 from mrclassify.storage.faults import checking_sizes, shrank
 from mrclassify.storage.source import decompressed
@@ -25,7 +25,7 @@ def weight(file: InputFile) -> int:
     return file.size * (COMPRESSION if file.compressed or not file.by_lines else 1)
 
 
-@dataclass(frozen=True)
+@frozen
 class Split:
     """The part of a file between two fractions of its length."""
 

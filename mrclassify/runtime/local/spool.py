@@ -1,7 +1,6 @@
 """Records in files on this machine, with an index, so that they can be sorted and shared out unread."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple, Self
 
 from mrclassify import codec
 from mrclassify.codec import Record
+from mrclassify.frozen import frozen
 
 
 class SpoolEntry(NamedTuple):
@@ -18,7 +18,7 @@ class SpoolEntry(NamedTuple):
     size: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Spool:
     entries: list[SpoolEntry]
 

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 
 from mrclassify import limits
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import Mask, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.cells import forms, letters, spelling, units
 from mrclassify.table.cells.shapes import Shapes
@@ -23,7 +23,7 @@ _ODD_SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _INVISIBLE = "\N{ZERO WIDTH SPACE}\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}"
 
 
-@dataclass(frozen=True)
+@frozen
 class CellRules:
     """What a whole table's cells are read by."""
 

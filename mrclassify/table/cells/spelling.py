@@ -6,13 +6,14 @@ If one style fits all of a file's cells, the file cannot hold two spellings of a
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from mrclassify.frozen import frozen
 
 Styles = NDArray[np.int8]  # (..., 8): for each respect the least style that fits, then the greatest, negated
 
@@ -29,7 +30,7 @@ def bounds(styles: Styles) -> tuple[Styles, Styles]:
     return styles[..., :4], -styles[..., 4:]
 
 
-@dataclass(frozen=True)
+@frozen
 class Spelling:
     """The style that a column's categories are written in. In a respect that is None, cells stay as typed."""
 

@@ -1,8 +1,9 @@
 """The ARFF files of Weka and KEEL: declarations, and then rows with commas."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from mrclassify.frozen import frozen
 from mrclassify.table.formats.base import STRING, Probe
 from mrclassify.table.formats.csv.file import CsvFile
 from mrclassify.table.formats.csv.header import Top
@@ -21,7 +22,7 @@ _QUOTED = re.compile(rb"(?m)(?:^|(?<=,)) *'((?:[^'\\\n]|\\.)*)' *(?=[,\n])")
 _KINDS = {"{": "categorical", "string": STRING} | dict.fromkeys(("numeric", "real", "integer"), "numeric")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class ArffFile(CsvFile):
     @classmethod
     def probe(cls, peek: Peek, expected: Expected | None) -> Probe | None:

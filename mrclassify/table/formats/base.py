@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Self
 
+from mrclassify.frozen import frozen
 from mrclassify.table.census import Census, Position
 from mrclassify.table.formats.batch import Batch, Need
 from mrclassify.table.formats.expected import Expected
@@ -33,7 +34,7 @@ class Request:
     ticks: bool = False  # see `Schema.ticks`
 
 
-@dataclass(frozen=True)
+@frozen
 class Probe:
     """What the top of a file shows."""
 
@@ -48,7 +49,7 @@ class Probe:
         return [*self.file.columns[: len(self.file.columns) - self.spare], *self.file.partitions]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class InputFile:
     """One file of a table. Each format is a subclass."""
 
@@ -56,6 +57,7 @@ class InputFile:
     omits_columns: ClassVar[bool] = False  # a column that it does not name is missing in all its rows
     states_target: ClassVar[bool] = False  # so that the target is no guess
 
+    _: KW_ONLY
     name: str
     uri: str
     size: int

@@ -1,7 +1,7 @@
 """Some rows as parsed columns, and how a typed Arrow column becomes one, whichever format it came from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import Self
 from uuid import UUID
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pyarrow import types
 
 from mrclassify.block import Floats
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import DISTINCT, Mask, from_numpy, strings, to_numpy, widened
 from mrclassify.table.cells import forms
 from mrclassify.table.lists import Lists
@@ -36,7 +37,7 @@ class UnreadableColumn(Exception):
     """Its argument is the place in the table of a column of lists, records, or bytes that are not text."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     """Columns go by their places in the table."""
 

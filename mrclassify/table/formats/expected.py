@@ -1,15 +1,16 @@
 """Finding known columns in a file: by name if it has a header, and else by its width."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.table import names
 from mrclassify.wording import counted, listed
 
 
-@dataclass(frozen=True)
+@frozen
 class Expected:
     """The columns that a file should have."""
 

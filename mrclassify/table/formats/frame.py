@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.summaries.runs import columns_of
 from mrclassify.table.arrays import from_numpy, strings, widened
 from mrclassify.table.cells import forms
@@ -92,8 +93,9 @@ class Frame:
         return to_arrow(getattr(self.cells, "iloc", self.cells)[:, place])
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class FrameFile(InputFile):
+    _: KW_ONLY
     frame: Frame
 
     @classmethod

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, Self
 
 from mrclassify import limits
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.storage.source import Source, decompressed, is_compressed
 from mrclassify.table.formats.lines import BOM, END_OF_FILE, too_long, undecodable
 from mrclassify.table.options import TableOptions
@@ -28,7 +29,7 @@ _SIGNATURES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Head:
     """The first lines of a file of text."""
 

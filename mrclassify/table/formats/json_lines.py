@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, replace
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.storage.source import decompressed
 from mrclassify.table import names
 from mrclassify.table.arrays import from_numpy, strings, to_numpy
@@ -45,10 +46,11 @@ class _Numeral(str):
 _decode = json.JSONDecoder(parse_int=_Numeral, parse_float=_Numeral.of_float, parse_constant=_Numeral.of_float).decode
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class JsonLinesFile(InputFile):
     omits_columns = True
 
+    _: KW_ONLY
     keys: tuple[str, ...] = ()  # `columns`, as the file spells them
     text_keys: tuple[str, ...] = ()  # those seen to hold strings, which Arrow must not take for dates
     encoding: str = "utf-8"

@@ -1,13 +1,14 @@
 """The files of LIBSVM and SVMlight: a label, and then `position:value` for each position that is not 0."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import Mask, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.formats.base import Probe
 from mrclassify.table.formats.expected import Expected
@@ -28,12 +29,13 @@ _ONLY_TIMES = rf"^[ \t]*(?:{_LABEL})?(?:[ \t]*\d\d?:[0-5]\d)*[ \t]*\n$"
 _LARGEST = str(2**64 - 1)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class LibsvmFile(SparseLinesFile):
     states_target = True
     title = "LIBSVM"
     example = '"1 3:0.5 12:2"'
 
+    _: KW_ONLY
     legend: str = ""
     labelled: bool = True  # if not, a blank line is a row with no entries
 

@@ -3,13 +3,14 @@
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.storage.ranged import prefetch
 from mrclassify.storage.source import StorageError
 from mrclassify.table import names
@@ -25,7 +26,7 @@ FIRST_PAGE_BYTES = 5 << 18  # writers end a page at about 1 MiB
 Decoded = tuple[tuple[int, int], pa.RecordBatch]  # a row group and a turn within it, and those rows
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class ParquetFile(InputFile):
     by_lines = False
 

@@ -1,7 +1,7 @@
 """Sparse ARFF, whose rows are like `{0 1.5, 7 yes}`. Its numeric attributes become one column of sparse rows."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from hashlib import blake2b
 from typing import Any
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mrclassify.block import Ints
+from mrclassify.frozen import frozen
 from mrclassify.table import names
 from mrclassify.table.arrays import Mask, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.formats.base import ABSENT, Probe
@@ -27,7 +28,7 @@ _ENTRY = rf"\s*\d{{1,9}}\s+{_VALUE}\s*"
 _ROW = rf"^(?:\{{(?:{_ENTRY}(?:,{_ENTRY})*|\s*)\}}|{_VALUE}(?:\s*,\s*{_VALUE})*)$"  # a row may give every cell
 
 
-@dataclass(frozen=True)
+@frozen
 class Declared:
     name: str
     kind: str | None
@@ -40,11 +41,12 @@ class Declared:
         return first[1] if first else "0" if self.kind == "numeric" else "?"
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class SparseArffFile(SparseLinesFile):
     title = "sparse ARFF"
     example = '"{0 1.5, 7 yes}" that fits the header'
 
+    _: KW_ONLY
     width: int  # how many attributes it declares
     indices: tuple[int, ...]  # of each column among them, or ABSENT for the sparse rows
     omitted: tuple[str, ...]  # see `Declared.omitted`

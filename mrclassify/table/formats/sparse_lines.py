@@ -1,7 +1,7 @@
 """What LIBSVM and sparse ARFF share: a row on each line, with only its filled positions written."""
 
 import io
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, replace
 from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.summaries.runs import chunks
 from mrclassify.table.arrays import Mask, cut, from_numpy, to_numpy
 from mrclassify.table.census import BAD_ROWS_SHOWN
@@ -21,11 +22,12 @@ from mrclassify.wording import quoted
 FEATURES = "features"  # the name of the column of sparse rows
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class SparseLinesFile(InputFile):
     title: ClassVar[str]
     example: ClassVar[str]  # of a row
 
+    _: KW_ONLY
     encoding: str = "utf-8"
 
     def probed(self, peek: Peek, rows: str, kinds: dict[str, str]) -> Probe:

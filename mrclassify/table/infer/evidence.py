@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mrclassify.bag import Extent, widest
 from mrclassify.block import Floats, Ints
+from mrclassify.frozen import frozen
 from mrclassify.table.cells import forms, spelling
 from mrclassify.table.infer import distinct
 
@@ -27,7 +28,7 @@ TELLING = [*forms.MARKED, forms.NA, forms.NULL]
 STYLES, FRACTION, SEEN, MARKS = slice(0, 8), 8, slice(9, 15), slice(9, 13)
 
 
-@dataclass(frozen=True)
+@frozen
 class Evidence:
     """Numbers that a format parsed itself count as WHOLE, and leave no examples or marks."""
 

@@ -1,17 +1,18 @@
 """What every kind of column does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any, ClassVar, Self
 
 from mrclassify.bayes.tables import Conditional, Summary
 from mrclassify.block import Block
+from mrclassify.frozen import frozen
 from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.formats.batch import Need
 from mrclassify.table.infer.evidence import ColumnEvidence
 
 
-@dataclass(frozen=True)
+@frozen
 class Attribute:
     """A column to learn from, with all that is needed to read other rows of it in the same way."""
 

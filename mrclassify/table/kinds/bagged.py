@@ -1,7 +1,6 @@
 """What text and sparse rows share: each cell is a bag of terms, in one of `Block.bags`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from mrclassify.bayes.stored import Packed, check, integers, pack, texts, unpack
 from mrclassify.bayes.word_likelihood import check_counts
 from mrclassify.bayes.words import Words
 from mrclassify.block import Block, Text
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import narrow
 from mrclassify.summaries.terms import TermCounts
 from mrclassify.table.arrays import strings, uncut
@@ -18,7 +18,7 @@ from mrclassify.table.cells.words import hash_words
 from mrclassify.table.kinds.attribute import Attribute
 
 
-@dataclass(frozen=True)
+@frozen
 class Bagged(Attribute):
     @staticmethod
     def summarise(block: Block, numeric_model: str, earlier: Sequence[Any]) -> list[TermCounts]:

@@ -1,7 +1,7 @@
 """Columns of categories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import compress
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from mrclassify.bayes import stored
 from mrclassify.bayes.tables import Categories
 from mrclassify.block import MISSING, Block, Ints, Text, look_up, numbered
+from mrclassify.frozen import frozen
 from mrclassify.summaries.counts import Counts
 from mrclassify.table.cells.cells import CellRules, Cells, to_list
 from mrclassify.table.cells.spelling import Spelling
@@ -17,7 +18,7 @@ from mrclassify.table.infer.evidence import ColumnEvidence
 from mrclassify.table.kinds.attribute import Attribute
 
 
-@dataclass(frozen=True)
+@frozen
 class Category(Attribute):
     kind = "categorical"
     plural = "categories"

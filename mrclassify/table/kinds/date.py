@@ -1,11 +1,12 @@
 """Columns of dates, times and durations, which are read as seconds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from mrclassify.block import Floats
+from mrclassify.frozen import frozen
 from mrclassify.table.cells import dates, forms, units
 from mrclassify.table.cells.cells import CellRules, Cells
 from mrclassify.table.formats.base import InputFile
@@ -14,7 +15,7 @@ from mrclassify.table.infer.evidence import ColumnEvidence
 from mrclassify.table.kinds.measure import Measure
 
 
-@dataclass(frozen=True)
+@frozen
 class Date(Measure):
     kind = "date"
     plural = "dates"

@@ -1,13 +1,13 @@
 """What numbers and dates share: each cell is one float, in a column of `Block.numbers`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
 from mrclassify.bayes import stored
 from mrclassify.bayes.tables import Conditional, Gaussians, Summary
 from mrclassify.block import Block, Floats
+from mrclassify.frozen import frozen
 from mrclassify.summaries.histogram import Histogram
 from mrclassify.summaries.moments import ClassMoments
 from mrclassify.summaries.runs import columns_of
@@ -18,7 +18,7 @@ from mrclassify.table.infer.evidence import ColumnEvidence
 from mrclassify.table.kinds.attribute import Attribute
 
 
-@dataclass(frozen=True)
+@frozen
 class Measure(Attribute):
     fitting: ClassVar[list[int]]  # of the cells that are evidence for this kind
     scaled: ClassVar[bool] = True  # whether k-NN puts it on one scale with the other columns

@@ -1,12 +1,12 @@
 """Columns of numbers."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from mrclassify import limits
 from mrclassify.block import Floats
+from mrclassify.frozen import frozen
 from mrclassify.table.cells import forms, units
 from mrclassify.table.cells.cells import CellRules, Cells
 from mrclassify.table.formats.base import InputFile
@@ -15,7 +15,7 @@ from mrclassify.table.infer.evidence import ColumnEvidence
 from mrclassify.table.kinds.measure import Measure
 
 
-@dataclass(frozen=True)
+@frozen
 class Number(Measure):
     kind = "numeric"
     plural = "numbers"

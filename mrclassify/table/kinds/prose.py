@@ -1,6 +1,5 @@
 """Columns of text, each of whose cells is a bag of words."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import pyarrow.compute as pc
 
 from mrclassify.bag import Bag, take_strings
 from mrclassify.block import Ints
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import from_numpy, strings
 from mrclassify.table.cells.cells import CellRules, Cells
 from mrclassify.table.cells.words import bag_of_words
@@ -16,7 +16,7 @@ from mrclassify.table.infer.evidence import ColumnEvidence
 from mrclassify.table.kinds.bagged import Bagged
 
 
-@dataclass(frozen=True)
+@frozen
 class Prose(Bagged):
     kind = "text"
     plural = "text"

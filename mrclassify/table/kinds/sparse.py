@@ -1,12 +1,12 @@
 """Sparse rows, as in LIBSVM, sparse ARFF and SciPy."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from mrclassify.bag import Bag, Terms
 from mrclassify.block import MISSING, Ints
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import Mask
 from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.formats.batch import Need
@@ -15,7 +15,7 @@ from mrclassify.table.kinds.bagged import Bagged
 from mrclassify.table.lists import Lists
 
 
-@dataclass(frozen=True)
+@frozen
 class Sparse(Bagged):
     kind = "sparse"
     plural = "sparse rows"

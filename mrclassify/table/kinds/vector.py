@@ -1,6 +1,6 @@
 """Columns of vectors, each of whose positions is a column of `Block.numbers`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mrclassify import limits
 from mrclassify.block import MISSING
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import Mask
 from mrclassify.table.cells.cells import CellRules
 from mrclassify.table.formats.batch import Need
@@ -23,12 +24,12 @@ from mrclassify.wording import counted, quoted
 FLOAT32_MOST = float(np.finfo(np.float32).max)
 
 
-@dataclass(frozen=True)
+@frozen
 class Coordinate(Number):
     scaled = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Vector(Attribute):
     kind = "vector"
     plural = "vectors"
@@ -101,7 +102,7 @@ class Vector(Attribute):
         return matrix
 
 
-@dataclass(frozen=True)
+@frozen
 class Positions(Vector):
     """Vectors or sparse rows that were given to --numeric, so that each position is a column like any other."""
 

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from mrclassify.frozen import frozen
 from mrclassify.table.cells import forms
 from mrclassify.table.formats.csv import quotes
 
 RULE = r"[+|: ]*--[-+|: ]*"  # as Markdown and SQL shells draw one
 
 
-@dataclass(frozen=True)
+@frozen
 class Dialect:
     width: int
     delimiter: str = ","  # a space stands for any run of spaces and tabs

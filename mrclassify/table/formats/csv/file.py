@@ -3,13 +3,14 @@
 import io
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import KW_ONLY, asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from mrclassify import limits
 from mrclassify.errors import UserError
+from mrclassify.frozen import frozen
 from mrclassify.table import names
 from mrclassify.table.census import Census
 from mrclassify.table.formats.base import Batches, InputFile, Probe, Request
@@ -26,8 +27,9 @@ from mrclassify.table.options import DELIMITER_NAMES, QUOTES
 from mrclassify.wording import counted, quoted
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class CsvFile(InputFile):
+    _: KW_ONLY
     dialect: Dialect
     encoding: str = "utf-8"
     given_quotes: str | None = None  # by the user

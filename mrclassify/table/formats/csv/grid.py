@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Self
@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrclassify.block import Ints
+from mrclassify.frozen import frozen
 from mrclassify.machine_code import Kernel
 from mrclassify.table.arrays import cut, from_numpy, to_numpy
 from mrclassify.table.formats.csv.lines import NEWLINE, CsvLines
@@ -21,7 +22,7 @@ MOST_BYTES = 1 << 30  # it keeps places in 32 bits
 LEAST_SLOTS = 1 << 13
 
 
-@dataclass(frozen=True)
+@frozen
 class Grid:
     """Lines, and where each of their cells ends."""
 

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 from typing import Self
 
+from mrclassify.frozen import frozen
 from mrclassify.table.cells import forms
 from mrclassify.table.formats.csv.dialect import RULE, Dialect
 from mrclassify.table.formats.csv.sniff import Grid
@@ -15,7 +15,7 @@ from mrclassify.table.names import TARGET_NAMES, folded
 MOST_TITLES = 50
 
 
-@dataclass(frozen=True)
+@frozen
 class Top:
     """A reading of a file's first lines."""
 

@@ -1,7 +1,6 @@
 """Lines of text to Arrow columns. Clean lines go straight to Arrow's parser; others are tidied first."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from mrclassify.block import Ints
+from mrclassify.frozen import frozen
 from mrclassify.table.arrays import Mask, cut, from_numpy, strings, to_numpy, uncut
 from mrclassify.table.cells import forms
 from mrclassify.table.cells.cells import LITERAL, trimmed
@@ -22,7 +22,7 @@ NEWLINE = ord("\n")
 CACHED_BYTES = 1 << 17  # NumPy is fastest on pieces that stay in the cache
 
 
-@dataclass(frozen=True)
+@frozen
 class CsvLines:
     """Whole lines of one file."""
 

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Self
 
+from mrclassify.frozen import frozen
 from mrclassify.table.cells import forms
 from mrclassify.table.formats.csv import quotes
 from mrclassify.table.options import TableOptions
@@ -18,7 +18,7 @@ MOST_CHARACTERS = 1 << 16
 FEWEST_LINES = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Grid:
     """The first lines of a file, cut at one delimiter."""
 

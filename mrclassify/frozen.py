@@ -1,0 +1,27 @@
+"""A frozen dataclass that is quick to define.
+
+`dataclass(frozen=True)` compiles six methods for each class, which is a quarter of a command's start-up. This
+compiles only `__init__`, and leaves it to mypy to refuse assignments.
+"""
+
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from typing import Any, TypeVar, dataclass_transform
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def frozen(cls: Class) -> Class:
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or dataclass would take as long again to write one
+    made: Any = dataclass(cls, eq=False, repr=False)
+    compared = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))
+    made.__eq__ = lambda one, other: compared(one) == compared(other) if type(one) is type(other) else NotImplemented
+    made.__hash__ = lambda one: hash(compared(one))
+    made.__repr__ = _shown
+    return cls
+
+
+def _shown(value: Any) -> str:
+    parts = (f"{each.name}={getattr(value, each.name)!r}" for each in fields(value) if each.repr)
+    return f"{type(value).__name__}({', '.join(parts)})"
