@@ -1,6 +1,7 @@
 """Sharing a table's files out among local workers, with no copying."""
 
 import io
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import count
@@ -17,6 +18,7 @@ from mrclassify.table.read_plan import ReadPlan
 
 COMPRESSION = 5  # about how many bytes of text a byte of gzip or Parquet stands for
 STRIPE_BYTES = 8 << 20
+LOOK_BACK_BYTES = 1 << 17
 
 Advance = Callable[[float], None]
 
@@ -131,6 +133,9 @@ class _Window(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         wanted = self.left if size < 0 else min(size, self.left)
+        if LOOK_BACK_BYTES < wanted < self.left:  # stop at a line end, which spares the reader a copy
+            tail = os.pread(self.file.fileno(), LOOK_BACK_BYTES, self.file.tell() + wanted - LOOK_BACK_BYTES)
+            wanted -= len(tail.rpartition(b"\n")[2])
         data = self.file.read(wanted)
         self.ended_early |= len(data) < wanted
         self.left -= len(data)

@@ -41,7 +41,8 @@ def runs(stream: BinaryIO, size: Callable[[], int], name: str, encoding: str) ->
         if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > limits.LINE_BYTES:
             raise too_long(name)
         if end:
-            yield _clean(b"".join([rest, memoryview(chunk)[:end]]), name, encoding)
+            is_whole = not rest and end == len(chunk)
+            yield _clean(chunk if is_whole else b"".join([rest, memoryview(chunk)[:end]]), name, encoding)
         rest = chunk[end:] if end else rest + chunk
     if rest:
         yield _clean(rest + b"\n", name, encoding)
