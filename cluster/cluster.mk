@@ -14,8 +14,8 @@ hadoop-up: .hadoop/env.sh  ## Start HDFS and YARN on 127.0.0.1
 hadoop-down:  ## Stop them
 	@cluster/down.sh
 
-test-cluster: hadoop-up $(READY)  ## Run every job on Hadoop, and on a stand-in for EMR
-	. .hadoop/env.sh && $(BIN)/pytest tests/cluster
+test-cluster: hadoop-up $(READY)  ## Run every job on Hadoop, and on a stand-in for EMR; MARK=essential runs a few
+	. .hadoop/env.sh && $(BIN)/pytest tests/cluster -m '$(MARK)'
 	. .hadoop/env.sh && $(BIN)/pytest tests/storage -k "hdfs or hadoop"
 
 bench-shuffle: hadoop-up $(READY)  ## Measure the bytes that each command shuffles

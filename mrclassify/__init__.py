@@ -4,7 +4,7 @@ from mrclassify.api import inspect, knn_evaluate, knn_predict, knn_train, nb_eva
 from mrclassify.errors import DataWarning, LowAccuracyError, UserError
 from mrclassify.nb_model import NaiveBayesModel
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DataWarning",
     "LowAccuracyError",

@@ -84,6 +84,7 @@ def node_role(aws):
     return [word for name, value in variables.items() for word in ("-cmdenv", f"{name}={value}")]
 
 
+@pytest.mark.essential
 def test_training_from_s3_to_s3_needs_no_option_but_the_runner(aws, on_emr, local):
     inputs = [aws.put(f"my table/{name}", data) for name, data in tables.awkward_files().items()]
 

@@ -25,6 +25,7 @@ from tests.cluster.tables import OPTIONS
 TWO_ATTEMPTS = ["-D", "mapreduce.map.maxattempts=2"]  # Hadoop does not print why the last one failed
 
 
+@pytest.mark.essential
 def test_the_first_of_two_bad_rows_gets_the_local_message(hdfs):
     lines = tables.text(60_000, 1).splitlines(keepends=True)  # too far down for the launcher's sample
     lines[25_000], lines[50_000] = b"one,cell,too,many,in,here\n", b"too,few\n"
@@ -48,6 +49,7 @@ def test_a_truncated_gzip_file_fails_the_job():
     assert there.stdout == b""
 
 
+@pytest.mark.essential
 def test_tasks_killed_part_way_are_retried_and_change_nothing(local):
     # The first attempt of the first mapper and the first reducer dies with half of its output written.
     killing = node_python("""

@@ -10,6 +10,7 @@ from tests.cluster.commands import ON_HADOOP, hadoop_fs, mrclassify
 from tests.cluster.tables import OPTIONS
 
 
+@pytest.mark.essential
 def test_training_on_awkward_hdfs_files_replaces_a_model_on_hdfs(local, remote, hdfs):
     hadoop_fs("-touchz", model := f"{hdfs}/my model.json")
     here = mrclassify("nb-train", local / "awkward, too", *OPTIONS)
@@ -33,6 +34,7 @@ def test_an_update_from_local_files_and_a_pipe_has_the_same_gaussians(local):
     assert mrclassify(*command, *ON_HADOOP, input=piped).stdout == mrclassify(*command, input=piped).stdout
 
 
+@pytest.mark.essential
 def test_scoring_with_a_model_on_hdfs_keeps_the_rows_in_order_across_files_and_splits(local, remote, hdfs):
     mrclassify("nb-train", local / "train.csv", *OPTIONS, "-o", model := f"{hdfs}/model.json")
     options = ["--model", model, "--id", "name", "--proba", "--explain"]
@@ -48,7 +50,7 @@ def test_scoring_with_a_model_on_hdfs_keeps_the_rows_in_order_across_files_and_s
     assert [step.reduces for step in there.steps] == [0]
 
 
-@pytest.mark.parametrize(("route", "steps"), [("ship", 3), ("join", 6)])
+@pytest.mark.parametrize(("route", "steps"), [pytest.param("ship", 3, marks=pytest.mark.essential), ("join", 6)])
 def test_neighbours_are_the_same_by_either_route(local, remote, route, steps):
     options = ["--queries", local / "new.csv", *OPTIONS, "-k", "7", "--weights", "distance", "--proba", "--explain"]
     here = mrclassify("knn-predict", local / "train.csv", *options)
@@ -63,6 +65,7 @@ def test_neighbours_are_the_same_by_either_route(local, remote, route, steps):
     assert there.steps[-1].reduces == 2
 
 
+@pytest.mark.essential
 def test_tasks_write_a_stored_table_and_read_it(local, remote, hdfs):
     asked = [*OPTIONS, "--proba", "--explain"]
     here = mrclassify("knn-predict", local / "train.csv", "--queries", local / "new.csv", *asked)
@@ -102,10 +105,10 @@ def sorted_lines(folder):
 @pytest.mark.parametrize(
     ("command", "steps"),
     [
-        ("nb-evaluate --folds 3 --alpha 0.1,1,10", 3),
+        pytest.param("nb-evaluate --folds 3 --alpha 0.1,1,10", 3, marks=pytest.mark.essential),
         ("nb-evaluate --test {train}", 2),
         ("knn-evaluate --folds 3 -k 1-9 --shard-rows 400 --weights distance --by auc", 6),
-        ("knn-evaluate --folds 2 --tune", 3),
+        pytest.param("knn-evaluate --folds 2 --tune", 3, marks=pytest.mark.essential),
         ("knn-evaluate --leave-one-out -k 1,5 --metric manhattan", 2),
         ("knn-evaluate --test {train} -k 1-4 --route join", 3),  # one file is both sides of the join
     ],

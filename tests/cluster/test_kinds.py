@@ -30,6 +30,7 @@ def files(request):
     return train, new
 
 
+@pytest.mark.essential
 def test_naive_bayes_trains_and_scores_alike(files):
     train, new = files
     scoring = ["nb-predict", new, "--model", "model.json", "--proba", "--explain"]
