@@ -1,7 +1,5 @@
 """The tables that the benchmarks search, split into rows and queries."""
 
-from __future__ import annotations
-
 import gzip
 import os
 from collections.abc import Iterator

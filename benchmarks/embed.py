@@ -4,8 +4,6 @@ FOLDER holds texts as CSV, TSV or JSON Lines. This needs onnxruntime, tokenizers
 model once, and takes some minutes.
 """
 
-from __future__ import annotations
-
 import csv
 import json
 import re

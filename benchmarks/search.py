@@ -4,14 +4,12 @@ Both sides index the rows, find 5 neighbours for each query and vote, on one thr
 Real tables are z-scored beforehand, for both sides. A ratio above 1 means that mrclassify is faster.
 """
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import geometric_mean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import faiss
 import numpy as np
@@ -30,7 +28,6 @@ WIDEST_FOR_TREES = 64  # beyond this, a tree's trial alone takes longer than a f
 
 Search = Callable[[np.ndarray], np.ndarray]  # queries -> (queries, K) row numbers
 Peer = Callable[[np.ndarray], Search]  # rows -> search
-T = TypeVar("T")
 
 
 class Result(NamedTuple):
@@ -71,7 +68,7 @@ TREES = {
 }
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
+def timed[T](work: Callable[[], T]) -> tuple[float, T]:
     """The best of three runs, or of as many as begin within two seconds."""
     times: list[float] = []
     while len(times) < 3 and sum(times) < 2:

@@ -10,15 +10,14 @@ check_machine() {
     [[ $home != *[[:space:]:,]* ]] || fail "Hadoop cannot run from a path with a space, colon or comma: $home"
     for tool in java mvn cc; do
         command -v "$tool" >/dev/null ||
-            fail "$tool is missing. Hadoop needs Java 17, Maven and a C compiler; on Debian or Ubuntu:" \
-                "apt-get install openjdk-17-jdk-headless maven gcc"
+            fail "$tool is missing. The test cluster needs Java 25, Maven 3.10 and GCC 16."
     done
 }
 
 fetch_jars() {
     echo "Fetching Apache Hadoop with Maven"
     mvn --batch-mode --quiet --file "$here/pom.xml" \
-        org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
+        org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies \
         -DincludeScope=runtime -DoutputDirectory="$home/lib"
 }
 
@@ -26,7 +25,7 @@ install_commands() {
     for name in hadoop hdfs mapred yarn; do
         install -D "$here/bin/hadoop" "$home/bin/$name"
     done
-    cc -shared -fPIC -o "$home/loopback.so" "$here/loopback.c" -ldl
+    cc -std=c23 -shared -fPIC -o "$home/loopback.so" "$here/loopback.c" -ldl
 }
 
 # The nodes get the compiled libraries and nothing else, so a job works only if the launcher ships the rest.

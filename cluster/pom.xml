@@ -8,9 +8,10 @@
   <packaging>pom</packaging>
 
   <properties>
-    <!-- The version that Amazon EMR 7.13 runs. -->
-    <hadoop.version>3.4.2</hadoop.version>
-    <aws.version>2.29.52</aws.version>
+    <hadoop.version>3.5.0</hadoop.version>
+    <!-- The streaming jar is the one that Amazon EMR 7.13 runs. -->
+    <streaming.version>3.4.2</streaming.version>
+    <aws.version>2.35.4</aws.version>
   </properties>
 
   <!-- Hadoop and the AWS client each name a Netty; this is Hadoop's. -->
@@ -19,7 +20,7 @@
       <dependency>
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
-        <version>4.1.118.Final</version>
+        <version>4.1.130.Final</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -70,7 +71,7 @@
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-streaming</artifactId>
-      <version>${hadoop.version}</version>
+      <version>${streaming.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>

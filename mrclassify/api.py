@@ -8,16 +8,16 @@ import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from numbers import Number
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import Any, Literal, Unpack
+
+lazy import pyarrow as pa
 
 from mrclassify import process
 from mrclassify.errors import UserError
 from mrclassify.keywords import Column, FilePath, Keywords, Paths, listing_keywords
 from mrclassify.nb_model import NaiveBayesModel
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
+type ArrowTable = pa.Table  # so that reading a signature does not import PyArrow
 NumericModel = Literal["bins", "gaussian"]
 Scale = Literal["zscore", "minmax", "robust", "none"]
 Metric = Literal["euclidean", "manhattan", "cosine"]
@@ -60,7 +60,7 @@ def nb_predict(
     output: FilePath | None = None,
     output_format: str | None = None,
     **keywords: Unpack[Keywords],
-) -> "pa.Table | None":
+) -> ArrowTable | None:
     """Score rows with a Naive Bayes model. Returns an Arrow table, or None if the predictions go to `output`."""
     return _run("nb_predict", "NBPredict", "rows", locals(), preload=["pyarrow"])
 
@@ -135,7 +135,7 @@ def knn_predict(
     output: FilePath | None = None,
     output_format: str | None = None,
     **keywords: Unpack[Keywords],
-) -> "pa.Table | None":
+) -> ArrowTable | None:
     """Score `queries` by their k nearest training rows. Returns an Arrow table, or None if they go to `output`.
 
     With `model`, a folder from `knn_train`, the first argument is the rows to score.

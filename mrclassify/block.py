@@ -1,16 +1,15 @@
 """A block of rows as arrays: the unit that every mapper and estimator works on."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from itertools import chain, count, groupby, repeat
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+lazy import pyarrow.compute as pc  # which takes a while
 
 from mrclassify.bag import Bag, take_strings
 from mrclassify.frozen import frozen
@@ -18,7 +17,6 @@ from mrclassify.frozen import frozen
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 Amounts = NDArray[Any]  # weights and their sums: integers, or floats that add up exactly (see summaries/magnitudes.py)
-Part = TypeVar("Part", bound=Sized)
 
 MISSING = -1
 MANY_VALUES = 20_000  # a dict of more strings outgrows the cache, and Arrow's hashing is quicker
@@ -35,8 +33,6 @@ def look_up(values: Sequence[str], numbers: Mapping[str, int], absent: int) -> I
 
 def _distinct(values: list[str]) -> tuple[list[str], Ints]:
     """Find the distinct values, in order, and each value's place among them."""
-    import pyarrow.compute as pc  # which takes a while
-
     data = "".join(values).encode()
     lengths = map(len, values if data.isascii() else map(str.encode, values))
     offsets = np.cumsum(np.fromiter(chain([0], lengths), np.int64, len(values) + 1))
@@ -238,7 +234,7 @@ def batches(
         yield from gathered(own, size, weigh)
 
 
-def gathered(parts: Iterable[Part], size: int, weigh: Callable[[Part], int] = len) -> Iterator[list[Part]]:
+def gathered[Part: Sized](parts: Iterable[Part], size: int, weigh: Callable[[Part], int] = len) -> Iterator[list[Part]]:
     """Gather neighbouring parts until they weigh `size`, in rows unless told."""
     batch: list[Part] = []
     held = 0

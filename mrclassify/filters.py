@@ -57,7 +57,7 @@ QUERIES = (options.QUERIES, options.TABLE)
 
 
 @contextmanager
-def filtering(description: str, *wanted: Option) -> Iterator["Filter"]:
+def filtering(description: str, *wanted: Option) -> Iterator[Filter]:
     parser = ArgumentParser(description=description, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False)
     for add in wanted:
         add(parser)

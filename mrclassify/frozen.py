@@ -6,13 +6,11 @@ compiles only `__init__`, and leaves it to mypy to refuse assignments.
 
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
-from typing import Any, TypeVar, dataclass_transform
-
-Class = TypeVar("Class", bound=type)
+from typing import Any, dataclass_transform
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def frozen(cls: Class) -> Class:
+def frozen[Class: type](cls: Class) -> Class:
     cls.__doc__ = cls.__doc__ or cls.__name__  # or dataclass would take as long again to write one
     made: Any = dataclass(cls, eq=False, repr=False)
     compared = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))

@@ -3,14 +3,12 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict
 
 FilePath = str | os.PathLike[str]
 Paths = FilePath | Iterable[FilePath]  # files, globs, folders, or hdfs:// or s3:// URIs
 Column = str | int  # a name, or a position from 1
 Columns = Column | Iterable[Column]
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Keywords(TypedDict, total=False):
@@ -43,7 +41,7 @@ class Keywords(TypedDict, total=False):
     cluster_id: str
 
 
-def listing_keywords(function: Function) -> Function:
+def listing_keywords[Function: Callable[..., Any]](function: Function) -> Function:
     """Spell `Keywords` out in a function's signature, where `help` and a notebook's completion look."""
     signature = inspect.signature(function)
     *own, rest = signature.parameters.values()

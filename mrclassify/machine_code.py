@@ -18,6 +18,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
+lazy import numba
+lazy from llvmlite import binding
 
 from mrclassify.frozen import frozen
 
@@ -45,7 +47,7 @@ class Kernel:
         self.engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self.engine.finalize_object()
 
-    def __reduce__(self) -> tuple[type["Kernel"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[type[Kernel], tuple[bytes]]:
         return Kernel, (self._code,)
 
     def call(self, name: str, *arguments: Any) -> int:
@@ -98,8 +100,6 @@ def _loaded(program: Program, size: int) -> Kernel | None:
 
 @cache
 def _llvm() -> Any:
-    from llvmlite import binding
-
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     binding.check_jit_execution()
@@ -133,7 +133,6 @@ def processor_has(feature: str) -> bool:
 
 def compiled(program: Program) -> bytes:
     """Compile the kernel to an object file, which needs nothing of Numba's or Python's."""
-    import numba
 
     def numba_type(hint: Any) -> Any:
         """Translate `int`, or an NDArray of some type."""

@@ -24,6 +24,7 @@ from itertools import takewhile
 from operator import attrgetter
 from types import ModuleType
 from typing import Any, BinaryIO
+lazy import fcntl  # which Windows lacks, where the estimators still work
 
 from mrclassify.errors import FAULTS, DataWarning, LowAccuracyError, UserError, fault_message
 
@@ -69,7 +70,7 @@ def call(module: str, function: str, arguments: Sequence[Any], preload: Sequence
                 import_module(name)
             _relay(messages, depth + 1)
             kind, value = pickle.load(replies)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        except EOFError, BrokenPipeError, pickle.UnpicklingError:
             kind, value = "error", _ended_early(process.wait(), stderr)
         finally:
             process.terminate()  # if it has not finished, it clears its workers, clusters and files
@@ -85,8 +86,6 @@ def call(module: str, function: str, arguments: Sequence[Any], preload: Sequence
 
 
 def _pipe(stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
-    import fcntl  # which Windows lacks, where the estimators still work
-
     # If the caller has closed a standard stream, a pipe would take its number, and the new process would replace it.
     ends = os.pipe()
     reading, writing = (fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, 3) for end in ends)
@@ -113,8 +112,6 @@ def _ended_early(status: int, stderr: BinaryIO) -> Exception:
 
 def serve(requests_end: int, replies_end: int) -> None:
     """Answer one `call`, as the new process."""
-    import fcntl
-
     with open(requests_end, "rb", closefd=False) as requests:
         module, function, arguments = pickle.load(requests)
     # The caller keeps that pipe open. If it dies, the system signals the closing, and we stop too.

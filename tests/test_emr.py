@@ -75,7 +75,7 @@ def test_the_defaults_ask_for_a_cluster_that_works_today_and_cannot_be_forgotten
     assert request["Instances"]["KeepJobFlowAliveWhenNoSteps"]
     assert request["AutoTerminationPolicy"] == {"IdleTimeout": 1800}
     assert {"Key": "for-use-with-amazon-emr-managed-policies", "Value": "true"} in request["Tags"]
-    assert b"python3.11 -m venv" in script
+    assert b"venv --python 3.15" in script
     assert b"numpy==" in script
     assert [fault for asked in aws.emr_requests for fault in faults_against_the_api(*asked)] == []
 

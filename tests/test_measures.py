@@ -159,7 +159,7 @@ def test_the_reliability_curve_is_scikit_learns():
 
     rows, predicted, hits = card_of(y, scores, positive=1).outcome.chances.reliability()
 
-    expected = calibration_curve(y, softmax(scores, axis=1)[:, 1], n_bins=10)
+    expected = calibration_curve(y, softmax(scores, axis=1)[:, 1], n_bins=10, strategy="uniform")
     np.testing.assert_allclose([hits / rows, predicted], expected, atol=1e-7)
 
 

@@ -42,7 +42,9 @@ def test_figures_match_scikit_learn_where_some_labels_are_only_actual_or_only_pr
 
     best = evaluation_of(actual, {3: predicted}).best
 
-    precision, recall, f1, sizes = metrics.precision_recall_fscore_support(actual, predicted, zero_division=np.nan)
+    precision, recall, f1, sizes = metrics.precision_recall_fscore_support(
+        actual, predicted, average=None, zero_division=np.nan
+    )
     np.testing.assert_allclose([best.precision, best.recall, best.f1, best.sizes], [precision, recall, f1, sizes])
     assert best.accuracy == pytest.approx(metrics.accuracy_score(actual, predicted))
     assert best.macro_f1 == pytest.approx(metrics.f1_score(actual, predicted, average="macro"))

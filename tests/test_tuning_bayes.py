@@ -60,7 +60,7 @@ def test_the_weights_are_those_of_logistic_regression():
     terms = np.stack([np.zeros_like(x.T), x.T], axis=1)
 
     def expected(columns):
-        return LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(x[:, columns], labels, amounts).coef_[0]
+        return LogisticRegression(alpha=2, fit_intercept=False, tol=1e-9).fit(x[:, columns], labels, amounts).coef_[0]
 
     free, floored = (fit(terms, labels, amounts, Prior.of(3, 0, 2, floor), np.zeros(3)) for floor in (-np.inf, 0))
 

@@ -60,7 +60,7 @@ class Ranges:
                 divided[cell] = _divide(edges, whole.labels.values, spreads)
         return whole._replace_cells(divided) if divided else whole
 
-    def _replace_cells(self, divided: dict[int, "Ranges"]) -> Self:
+    def _replace_cells(self, divided: dict[int, Ranges]) -> Self:
         kept, parts = ~np.isin(self.places, list(divided)), divided.values()
         lows = np.sort(np.concatenate([np.delete(self.lows, list(divided)), *(part.lows for part in parts)]))
         highs = np.sort(np.concatenate([np.delete(self.highs, list(divided)), *(part.highs for part in parts)]))

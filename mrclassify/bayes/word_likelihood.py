@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array  # slow to import, and most tables need none
 
 from mrclassify.bag import Bag, find_terms
 from mrclassify.bayes.words import Words
@@ -25,7 +26,7 @@ class Located:
     bag: Bag
     places: Ints  # (terms of the bag,), or UNCOUNTED or UNSEEN
 
-    def __getitem__(self, rows: Ints | slice) -> "Located":
+    def __getitem__(self, rows: Ints | slice) -> Located:
         if isinstance(rows, slice) and range(len(self.bag))[rows] == range(len(self.bag)):
             return self
         bag = self.bag.take(rows)
@@ -93,8 +94,6 @@ class WordLikelihood:
 
 
 def _matrix(values: Floats, columns: Ints, starts: Ints, width: int) -> Any:
-    from scipy.sparse import csr_array  # slow to import, and most tables need none
-
     places = columns.astype(np.int32, copy=False), starts.astype(np.int32, copy=False)
     return csr_array((values, *places), (len(starts) - 1, width))
 

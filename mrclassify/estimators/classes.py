@@ -84,7 +84,7 @@ class Labels:
         codes = self.codes if codes is None else codes
         return Category(self.name, schema.labels).convert(cells, slice(None), codes)
 
-    def classes(self, schema: Schema) -> "Classes":
+    def classes(self, schema: Schema) -> Classes:
         """Also warns of rows that have no label, and of labels that have become one."""
         read = self.each_row(schema, np.arange(len(self.texts)))
         pairs = [(read.values[code], value) for code, value in zip(read.codes, self.values, strict=True) if code >= 0]

@@ -76,7 +76,7 @@ class KNeighbors(Classifier):
     ['plum']
     """
 
-    _memory: "_Memory"
+    _memory: _Memory
 
     def __init__(
         self,

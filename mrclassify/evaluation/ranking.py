@@ -77,7 +77,7 @@ class Ranking:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def curves(self, sizes: Amounts, rows: float) -> "Curves":
+    def curves(self, sizes: Amounts, rows: float) -> Curves:
         """Order each class's cells from its highest level down. sizes: (classes,), its rows among all the `rows`."""
         assert self.counts is not None
         bits, groups = LEVEL_BITS - self.dropped, np.arange(2 * self.classes)

@@ -1,7 +1,5 @@
 """The exact distance. Everything faster only selects the pairs that it measures."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Each query's neighbours in words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import islice
 

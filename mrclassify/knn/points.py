@@ -1,7 +1,5 @@
 """Rows or queries as the search sees them."""
 
-from __future__ import annotations
-
 from dataclasses import field, replace
 from typing import Self
 

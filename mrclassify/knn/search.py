@@ -4,14 +4,14 @@ A method only decides which pairs of a query and a row get measured. Every metho
 could matter, with the same arithmetic, so the choice among them cannot change the answer.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Protocol, Self
+lazy from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+lazy from threadpoolctl import threadpool_limits
 
 from mrclassify.block import Amounts, Floats, Ints, Text
 from mrclassify.frozen import frozen
@@ -26,6 +26,7 @@ from mrclassify.knn.index.tree import Tree
 from mrclassify.knn.points import Points
 from mrclassify.summaries.neighbours import Neighbours
 from mrclassify.summaries.runs import chunks, starts_of, weighed_chunks
+lazy from mrclassify.knn.index.sparse import SparseScan  # which imports SciPy
 
 _BATCH_CELLS = 1 << 23
 _SHORT_SEARCH = 1.5e7  # nanoseconds: in less, trying to cut tiles costs about as much as it can save
@@ -112,8 +113,6 @@ class Index:
             _touch_blas_buffer()
         method: Search
         if self._rows.bags:
-            from mrclassify.knn.index.sparse import SparseScan  # which imports SciPy
-
             method = SparseScan(self._sparse_shard, k)
         else:
             method = self._method = self._choose(queries, k)
@@ -223,10 +222,5 @@ def _in_threads(method: Search, queries: Points, threads: int) -> Neighbours:
     shares = [*chunks(len(queries), 1, max(-(-len(queries) // threads), _FEW_QUERIES))]
     if len(shares) <= 1:
         return method.nearest(queries)
-    # Imported late, as most searches have one thread.
-    from concurrent.futures import ThreadPoolExecutor
-
-    from threadpoolctl import threadpool_limits
-
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
         return Neighbours.join([*pool.map(method.nearest, map(queries.take, shares))])

@@ -1,7 +1,5 @@
 """From each query's neighbours to its label."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple

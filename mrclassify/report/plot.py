@@ -1,16 +1,20 @@
 """An evaluation as a picture: a measure against the setting, the confusion matrix, and the positive class's curves."""
 
-from __future__ import annotations
-
 import io
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib import style
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.colors import PowerNorm
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.font_manager import fontManager, get_font
+lazy from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mrclassify.errors import UserError
 from mrclassify.evaluation.measures import ACCURACY
@@ -19,10 +23,6 @@ from mrclassify.report.evaluation import figure_text, threshold_remark
 from mrclassify.report.layout import number, percent, reading_order, short
 from mrclassify.report.plot_curves import BLUE, GREY, LABEL_WIDTH, ORANGE, draw_precision_recall, draw_reliability
 from mrclassify.wording import amount, counted
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 # The formats, each with the metadata that would differ from run to run.
 FORMATS: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -88,9 +88,6 @@ def _title(evaluation: Evaluation) -> str:
 @contextmanager
 def canvas(width: float, height: float, text: str = "") -> Iterator[Figure]:
     """A figure of so many inches, in our style whatever the user's matplotlibrc says, with fonts for `text`."""
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
     with style.context(["default", STYLE, {"font.family": _fonts_for(text)}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield Figure((width, height))
@@ -98,8 +95,6 @@ def canvas(width: float, height: float, text: str = "") -> Iterator[Figure]:
 
 def _fonts_for(text: str) -> list[str]:
     """Matplotlib's own font, then installed ones for any characters that it lacks."""
-    from matplotlib.font_manager import fontManager, get_font
-
     upright = (font for font in fontManager.ttflist if font.style == "normal" and font.weight == 400)
     # The Last Resort font claims every character, and draws each as a box.
     fonts = sorted((font.name != FONT, font.name, font.fname) for font in upright if "Last Resort" not in font.name)
@@ -175,8 +170,6 @@ def _draw_baseline(axes: Axes, evaluation: Evaluation, low: float, high: float) 
 
 def _lay_out(axes: Axes, settings: Sequence[float]) -> Sequence[float]:
     """Where each setting lies. Uneven ones, such as 0, 0.1, 1, 10, are evenly spaced and each is named."""
-    from matplotlib.ticker import MaxNLocator
-
     steps = np.diff(settings)
     if len(settings) > MOST_TICKS and np.allclose(steps, steps[0], atol=0):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=(1, 2, 5, 10)))
@@ -188,9 +181,6 @@ def _lay_out(axes: Axes, settings: Sequence[float]) -> Sequence[float]:
 
 
 def _draw_matrix(axes: Axes, evaluation: Evaluation) -> None:
-    from matplotlib.colors import PowerNorm
-    from matplotlib.ticker import PercentFormatter
-
     best = evaluation.best
     classes = reading_order(best.labels, _most_confused(best))
     counts, names = best.matrix(classes), [short(best.labels[place], LABEL_WIDTH) for place in classes]

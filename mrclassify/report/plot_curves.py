@@ -1,18 +1,13 @@
 """The two panels about the positive class: precision against recall, and how far its probabilities can be trusted."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.ticker import PercentFormatter
 
 from mrclassify.evaluation.measures import MEASURES
 from mrclassify.evaluation.scores import Evaluation
 from mrclassify.report.evaluation import figure_text
 from mrclassify.report.layout import number, percent, short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 BLUE, ORANGE, GREY = "#1f66ad", "#d9730d", "#666666"
 LABEL_WIDTH = 20
@@ -54,8 +49,6 @@ def draw_reliability(axes: Axes, evaluation: Evaluation) -> None:
 
 
 def _finish(axes: Axes, across: str, up: str, title: str) -> None:
-    from matplotlib.ticker import PercentFormatter
-
     axes.set(xlim=(-0.02, 1.05), ylim=(-0.02, 1.07), xlabel=across, ylabel=up, title=title)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))

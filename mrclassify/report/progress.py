@@ -7,6 +7,9 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
+lazy from rich.console import Console
+lazy from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
 PATIENCE_SECONDS = 0.7
 REFRESH_SECONDS = 0.1
 
@@ -20,9 +23,6 @@ def progress_bar(title: str, total: float, quiet: bool) -> Iterator[Callable[[fl
 
         @cache
         def bar() -> Any:
-            from rich.console import Console
-            from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
-
             # No refreshing thread, as workers are forked from this process.
             columns = SpinnerColumn(), *Progress.get_default_columns()[:3], TimeElapsedColumn()
             progress = Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True)

@@ -1,7 +1,7 @@
 """What --tune chose, in words."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from mrclassify.frozen import frozen
 from mrclassify.model_file import Trained
 from mrclassify.report.layout import number, short, table
 from mrclassify.wording import counted, quoted
-
-if TYPE_CHECKING:  # Naive Bayes need not import the search
-    from mrclassify.tuning.knn import Settings
+lazy from mrclassify.tuning.knn import Settings
 
 MOST_LINES = 20
 PLAIN = "nothing beat the plain model on held-out rows"
@@ -51,7 +49,7 @@ class Chosen:
         return cls(words, figures)
 
     @classmethod
-    def of_settings(cls, settings: "Settings", fold: int | None = None) -> Self:
+    def of_settings(cls, settings: Settings, fold: int | None = None) -> Self:
         k, scale, metric, votes = settings.k, settings.scale, settings.space.metric, settings.weights
         figures = {"fold": fold, "rows": settings.rows, "k": k, "scale": scale, "metric": metric, "weights": votes}
         words = f"-k {k} --scale {scale} --metric {metric} --weights {votes}"

@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
+lazy from pyarrow import parquet
 
 from mrclassify.block import Floats
 from mrclassify.codec import Record
@@ -193,8 +194,6 @@ def beside_ids(id_names: Sequence[str], ours: list[str]) -> list[str]:
 
 def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, labels: str, file: BinaryIO) -> None:
     """labels: the name of the one column that has few different values."""
-    from pyarrow import parquet
-
     # Every row group is one array of a fixed size, so the bytes do not depend on how the input was split.
     size = max(ROW_GROUP_CELLS // len(schema), LEAST_ROW_GROUP_ROWS)
     waiting = pa.Table.from_batches([], schema)

@@ -10,17 +10,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from mrclassify.report.terminal import exit_on_fault
 
-# Plain Python, which runs from a zip. mrjob 0.7.4 imports distutils, which Python 3.12 dropped.
-LIBRARIES = ("mrjob", "rich", "threadpoolctl", "distutils")
-# It also wants one function of pipes, which Python 3.13 dropped. An older Python's copy refuses to run there.
-PIPES = "from shlex import quote\n"
+# Plain Python, which runs from a zip. mrjob 0.7.4 imports distutils and pipes, which Python no longer has.
+LIBRARIES = ("mrjob", "rich", "threadpoolctl", "distutils", "pipes")
 
 
 def zip_code(path: Path) -> None:
     # PathFinder passes over the stand-in for distutils that setuptools installs, which cannot leave setuptools.
     origins = [spec.origin for spec in map(PathFinder.find_spec, LIBRARIES) if spec and spec.origin]
     with ZipFile(path, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
-        archive.writestr("pipes.py", PIPES)
         for origin in map(Path, [str(Path(__file__).parents[1] / "__init__.py"), *origins]):
             top = origin.parent if origin.name == "__init__.py" else origin
             for module in _modules(top):

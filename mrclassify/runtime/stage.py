@@ -40,11 +40,11 @@ class StageJob(MRJob):
         self.__dict__.update(_unconfigured())
 
     @classmethod
-    def blank(cls: type[Any]) -> "StageJob":
+    def blank(cls: type[Any]) -> StageJob:
         """This job with None in each field. That is enough to list its steps before the table has been read."""
         return cls(**dict.fromkeys(field.name for field in fields(cls)))
 
-    def importable(self) -> "StageJob":
+    def importable(self) -> StageJob:
         """This job, as a class that tasks can import. In `python jobs/nb_train.py` its class belongs to __main__."""
         if type(self).__module__ != "__main__":
             return self

@@ -37,7 +37,7 @@ def unzip(source: Source, folder: Path) -> list[Source]:
                     shutil.copyfileobj(packed, unpacked, 1 << 20)  # zipfile stops at the size that was declared
                 sources.append(_member_source(source, path, copy))
             return sources
-    except (StorageError, UserError):
+    except StorageError, UserError:
         raise
     except NotImplementedError as error:
         raise UserError(f"{source.name} cannot be unpacked here ({error}); unzip it, and give the folder") from error

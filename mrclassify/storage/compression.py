@@ -10,6 +10,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, BinaryIO, cast
 
+lazy import pyarrow as pa
+
 from mrclassify.errors import UserError
 from mrclassify.storage.faults import StorageError
 
@@ -121,8 +123,6 @@ def _open_streams(new_decompressor: Callable[[], Any], file: BinaryIO) -> Any:
 
 
 def _open_with_arrow(codec: str, file: BinaryIO) -> Any:
-    import pyarrow as pa
-
     return pa.CompressedInputStream(pa.PythonFile(_Borrowed(file), "r"), codec)
 
 

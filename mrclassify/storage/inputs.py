@@ -16,6 +16,9 @@ from mrclassify.storage.faults import Listed, checking_sizes, naming_full_disk
 from mrclassify.storage.local import Disk
 from mrclassify.storage.remote import Option
 from mrclassify.storage.source import Source, is_remote
+lazy from mrclassify.storage.archive import unzip  # zipfile is slow to import
+lazy from mrclassify.storage.hdfs import Hdfs
+lazy from mrclassify.storage.s3 import S3  # boto3 is optional, and slow to import
 
 
 def storage_for(path: str, option: Option = lambda _: None) -> Storage:
@@ -23,11 +26,7 @@ def storage_for(path: str, option: Option = lambda _: None) -> Storage:
     if not is_remote(path):
         return Disk()
     if path.startswith("s3://"):
-        from mrclassify.storage.s3 import S3  # boto3 is optional, and slow to import
-
         return S3(option)
-    from mrclassify.storage.hdfs import Hdfs
-
     return Hdfs(option)
 
 
@@ -94,8 +93,6 @@ class Inputs:
         if suffix_of(source.uri) != ".zip":
             return [source]
         if source.identity not in self._unzipped:
-            from mrclassify.storage.archive import unzip  # zipfile is slow to import
-
             self._unzipped[source.identity] = unzip(source, self._new_folder())
         return self._unzipped[source.identity]
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+lazy import fcntl  # Windows lacks it, and the estimators save models there
 
 from mrclassify.errors import UserError
 from mrclassify.storage.base import Storage
@@ -132,8 +133,6 @@ def _drafting(path: str, replacing: bytes | None = None) -> Iterator[Path]:
 @contextmanager
 def _locked_unchanged(path: str, content: bytes) -> Iterator[None]:
     """Keep other updates out of a file, having checked that it still has this content."""
-    import fcntl  # Windows lacks it, and the estimators save models there
-
     target = _resolved(path)
     if not target.exists():
         raise changed(path)
@@ -149,7 +148,7 @@ def _locked_unchanged(path: str, content: bytes) -> Iterator[None]:
 def _blaming(path: str) -> Iterator[None]:
     try:
         yield
-    except (BrokenPipeError, StorageError):
+    except BrokenPipeError, StorageError:
         raise
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror or error}") from error

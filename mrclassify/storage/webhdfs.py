@@ -38,7 +38,7 @@ class WebHdfs:
             try:
                 with build_opener(ProxyHandler({})).open(url, timeout=TIMEOUT_SECONDS) as response:
                     data = response.read()
-            except (OSError, HTTPException):
+            except OSError, HTTPException:
                 self._failed.add(address)
             else:
                 # A data node's reply may have no stated length, so a broken connection looks like the file's end.
@@ -58,7 +58,7 @@ def _settings() -> dict[str, str]:
     folder = os.environ.get("HADOOP_CONF_DIR") or (f"{home}/etc/hadoop" if home else "/etc/hadoop/conf")
     try:
         files = [ElementTree.parse(Path(folder, name)) for name in ("core-site.xml", "hdfs-site.xml")]
-    except (OSError, ElementTree.ParseError):
+    except OSError, ElementTree.ParseError:
         return {}
     entries = (entry for file in files for entry in file.iter("property"))
     return {entry.findtext("name", "").strip(): entry.findtext("value", "").strip() for entry in entries}

@@ -29,7 +29,7 @@ def mixed(bits: Hashes) -> Hashes:
 
 def eights(data: bytes | NDArray[np.uint8]) -> Hashes:
     """View the eight bytes from each place in some data as one integer. Zeros follow the data."""
-    return np.ndarray(len(data) + 1, "<u8", b"".join([memoryview(data), bytes(8)]), strides=(1,))  # type: ignore[arg-type]
+    return np.ndarray(len(data) + 1, "<u8", b"".join([memoryview(data), bytes(8)]), strides=(1,))
 
 
 def hash_spans(loads: Hashes, starts: Ints, lengths: Ints) -> Hashes:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 PENDING_CELLS = 1 << 19
 FEW_PARTS = 12
@@ -16,10 +16,7 @@ class Mergeable(Protocol):
     def __len__(self) -> int: ...
 
 
-Part = TypeVar("Part", bound=Mergeable)
-
-
-class Pile(Generic[Part]):
+class Pile[Part: Mergeable]:
     """A running merge. Parts wait until they are larger than the total, so each cell is merged only a few times."""
 
     def __init__(self, patience: int = 1) -> None:
@@ -46,7 +43,7 @@ class Pile(Generic[Part]):
         return self._parts[0]
 
 
-def merge_all(parts: Iterable[Part]) -> Part:
+def merge_all[Part: Mergeable](parts: Iterable[Part]) -> Part:
     """Merge summaries of one kind into one. The first gives the kind; for none, call the kind's own `merge`."""
     pile: Pile[Part] = Pile()
     for part in parts:
@@ -54,7 +51,7 @@ def merge_all(parts: Iterable[Part]) -> Part:
     return pile.total()
 
 
-def all_but_each(parts: Sequence[Part], others: Sequence[Part] = ()) -> Iterator[Part]:
+def all_but_each[Part: Mergeable](parts: Sequence[Part], others: Sequence[Part] = ()) -> Iterator[Part]:
     """Merge all the parts but one, for each in turn. Many are halved first, or the work would be parts x parts."""
     merge, middle = type(parts[0]).merge, len(parts) // 2
     if len(parts) <= FEW_PARTS:
@@ -76,7 +73,7 @@ def merged_under(key: str | None, records: Iterable[tuple[str, Any]]) -> Iterato
         yield from ((key, piece) for piece in pile.total().records())
 
 
-def merge_by_fold(parts: Iterable[tuple[int | None, Part]]) -> dict[int | None, Part]:
+def merge_by_fold[Part: Mergeable](parts: Iterable[tuple[int | None, Part]]) -> dict[int | None, Part]:
     piles: defaultdict[int | None, Pile[Part]] = defaultdict(Pile)
     for fold, part in parts:
         piles[fold].add(part)

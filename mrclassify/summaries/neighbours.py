@@ -4,8 +4,6 @@ Queries have different numbers of entries, so their entries lie end to end in fl
 A Euclidean distance is kept squared.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
+lazy from concurrent.futures import ThreadPoolExecutor
 
 from mrclassify.block import Block
 from mrclassify.errors import UserError
@@ -119,8 +120,6 @@ def _probes(
     offsets = accumulate((source.size for source in sources), initial=0)
     if len(sources) < 2 or "://" not in sources[0].uri:
         return list(filter(None, map(probe, sources, parts, offsets)))
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(REMOTE_AT_ONCE) as pool:  # opening a remote file is mostly waiting
         return list(filter(None, pool.map(probe, sources, parts, offsets)))
 

@@ -18,6 +18,7 @@ from mrclassify.table.schema import Schema
 from mrclassify.tuning.components import refined
 from mrclassify.tuning.information import information
 from mrclassify.tuning.logistic import to_three_digits
+lazy from mrclassify.knn.index.products import BagColumn  # which imports SciPy
 
 NEIGHBOURS = 40
 ROUNDS = 2  # each finds the neighbours again, under the last one's weights
@@ -34,7 +35,7 @@ class Attributes:
     is_vector: list[bool]  # for each name
 
     @classmethod
-    def of(cls, schema: Schema) -> "Attributes":
+    def of(cls, schema: Schema) -> Attributes:
         owners = [attribute.name for attribute in schema.attributes for _ in attribute.features]
         vectors = {owners[place] for place, scaled in zip(schema.numeric, schema.scaled, strict=True) if not scaled}
         places = (*schema.numeric, *schema.categorical, *schema.bags)
@@ -115,8 +116,6 @@ class Weigher:
         for place, column in enumerate(self.rows.categories, len(starts)):
             parts[:, place] = column.codes[firsts] != column.codes[seconds]
         for place, bag in enumerate(self.rows.bags):
-            from mrclassify.knn.index.products import BagColumn  # which imports SciPy
-
             vectors = as_vectors(bag, self.idfs.get(place), self.space.metric)
             parts[:, place - len(self.rows.bags)] = BagColumn(vectors, vectors, self._power).between(firsts, seconds)
         return parts

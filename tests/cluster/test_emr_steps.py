@@ -8,7 +8,6 @@ import os
 import re
 import signal
 import subprocess
-import sys
 
 import pyarrow.parquet
 import pytest
@@ -35,14 +34,12 @@ def aws():
 
 
 @pytest.fixture
-def on_emr(aws, node_environment, tmp_path):
+def on_emr(aws, node_environment):
     booted = set()
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/python3.11").symlink_to(os.path.realpath(sys.executable))  # so that no test calls sudo
 
     def bootstrap(action):
         script = aws.get(action["ScriptBootstrapAction"]["Path"]).decode()
-        shell(f'PATH="{tmp_path}/bin:$PATH"\n' + script.replace(NODE_ENVIRONMENT, node_environment))
+        shell("export UV_PYTHON_DOWNLOADS=never\n" + script.replace(NODE_ENVIRONMENT, node_environment))
 
     def run_step(step, _):
         if not booted:

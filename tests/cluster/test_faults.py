@@ -87,7 +87,7 @@ def test_nodes_without_the_libraries_are_named_as_the_likely_cause(local):
 
     there = mrclassify("nb-train", local / "train.csv", *OPTIONS, *ON_HADOOP, *bare, *TWO_ATTEMPTS, status=1)
 
-    assert "Each node needs Python 3.11 or later with NumPy" in there.stderr
+    assert "Each node needs Python 3.15 or later with NumPy" in there.stderr
     command = re.search("yarn logs .*", there.stderr)[0].split()
     assert eventually(lambda: b"No module named 'numpy'" in subprocess.run(command, capture_output=True).stdout)
 

@@ -1,7 +1,5 @@
 """Choosing the axes on which to sketch a table, by trying some on a sample."""
 
-from __future__ import annotations
-
 from math import sqrt
 
 import numpy as np

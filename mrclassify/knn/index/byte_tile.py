@@ -9,8 +9,6 @@ Twice that, for the largest |x| and |e| in the tile, joins the query's slack. Ev
 with far fewer roundings.
 """
 
-from __future__ import annotations
-
 from math import sqrt
 
 import numpy as np

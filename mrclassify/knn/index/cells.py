@@ -1,7 +1,5 @@
 """Cutting a cell of rows in two, along one column."""
 
-from __future__ import annotations
-
 from math import isqrt
 from typing import Self
 

@@ -3,8 +3,6 @@
 All-zero rows lie along one extra axis and all-zero queries along another, at right angles to everything.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Self
 

@@ -1,7 +1,5 @@
 """What each step of a search costs. The figures only choose between exact methods, and only their ratios matter."""
 
-from __future__ import annotations
-
 from typing import Self
 
 from mrclassify.frozen import frozen

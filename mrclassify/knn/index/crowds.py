@@ -4,8 +4,6 @@ Any number of rows can tie: a query may share no word with them, or lie so far o
 30 bits. If a pair's floor and ceiling lie within one tie, so does its exact distance.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

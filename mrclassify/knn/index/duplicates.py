@@ -1,7 +1,5 @@
 """Copies of one row, grouped so that the search measures the row once."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from math import isqrt
 from typing import Self

@@ -8,8 +8,6 @@ With n columns and float32's unit roundoff u, g = (4n + 24) u bounds both errors
 A row for which either could overflow, or has no direction, gets the bounds 0 and inf.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from mrclassify.block import Floats

@@ -5,8 +5,6 @@ A box's floor has the same terms for the box's nearest point, and rounding keeps
 additions differs, which the shortlist's margin allows for.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from mrclassify.block import Floats, Ints

@@ -10,8 +10,6 @@ total at most 2 (N(x) + N(q)), and each carries at most six roundings of its own
 in tile.py then puts an estimate within 3g N(q) + 2g d of d.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.sparse import csr_array
 

@@ -1,7 +1,5 @@
 """Scanning some rows for some queries: through ever wider sketches, if there are any, and then in full."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The rows of a shard as the search measures them, and what each stands for."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cached_property
 

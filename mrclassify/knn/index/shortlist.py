@@ -10,8 +10,6 @@ ceiling. Together they are below _MARGIN for up to 2**26 columns. Squares that u
 each, which _UNDERFLOW covers.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

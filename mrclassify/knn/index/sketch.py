@@ -11,8 +11,6 @@ e |g|. A row at length r from a query q has |g| <= |q| + r, so their sketches ar
 Doubling u covers the rounding of |q| and of that sum; _UNDERFLOW covers values too small for float32.
 """
 
-from __future__ import annotations
-
 from math import sqrt
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Scanning a shard that has text or sparse rows, beside any other columns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -17,8 +17,6 @@ the slack. A query for which a sum could overflow gets an infinite slack. Where 
 search makes smaller tiles, or a float64 one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import isqrt

@@ -4,8 +4,6 @@ A query's floor for a cell adds up one term for each column cut so far. A deeper
 term for one no smaller, so the sum's rounding stays a small part of it, which the shortlist allows for.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

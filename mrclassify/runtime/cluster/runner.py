@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from mrjob.conf import combine_envs
 
@@ -52,8 +52,6 @@ SETTINGS = {
     # Every setting becomes an environment variable, and a long list of inputs would be too much for one.
     "stream.jobconf.truncate.limit": 20_000,
 }
-
-T = TypeVar("T")
 
 
 class ClusterRunner(Driver):
@@ -140,7 +138,7 @@ class ClusterRunner(Driver):
             else:
                 path.symlink_to(uri)
 
-    def uninterrupted(self, call: Callable[..., T], *arguments: Any) -> T:
+    def uninterrupted[T](self, call: Callable[..., T], *arguments: Any) -> T:
         """Make a call that Ctrl-C cannot cut short: it ends the wait, while the call goes on in another thread.
 
         Calls run in order, so one that undoes another sees all that it did. Python finishes them before it exits.

@@ -8,7 +8,7 @@ COMPLAINT = re.compile(r"(?:^Error|^Exception in thread \S+|ERROR \S+|Container 
 # What a complaint most often means.
 LIKELY_CAUSES = {
     "subprocess failed|Error in configuring object|Broken pipe|Stream closed": (
-        "Each node needs Python 3.11 or later with NumPy, PyArrow and SciPy; --python-bin names it."
+        "Each node needs Python 3.15 or later with NumPy, PyArrow and SciPy; --python-bin names it."
     ),
     "beyond the '(?:VIRTUAL|PHYSICAL)' memory limit|beyond (?:virtual|physical) memory limits": (
         "Give tasks more memory with -D mapreduce.map.memory.mb=N -D mapreduce.reduce.memory.mb=N."

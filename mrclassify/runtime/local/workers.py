@@ -9,17 +9,14 @@ import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection, wait
-from typing import TypeVar
 
 from mrclassify.errors import UserError
 from mrclassify.runtime.local.splits import Advance
 
-T = TypeVar("T")
-
 POLL_SECONDS = 0.1
 
 
-def run_all(tasks: Sequence[Callable[[Advance], T]], show: Callable[[float], None]) -> list[T]:
+def run_all[T](tasks: Sequence[Callable[[Advance], T]], show: Callable[[float], None]) -> list[T]:
     """Each task's result, or the exception of the first one in the list that fails.
 
     Tasks report work as they do it, and `show` is told the total so far.
@@ -53,7 +50,7 @@ def run_all(tasks: Sequence[Callable[[Advance], T]], show: Callable[[float], Non
                     _check_alive(other.exitcode)
             try:
                 result, error = receiver.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 process.join()
                 _check_alive(process.exitcode)
                 raise
@@ -75,7 +72,7 @@ def _check_alive(exit_code: int | None) -> None:
         raise UserError(f"a worker was killed ({cause}); if memory ran out, try fewer --num-cores")
 
 
-def _work(task: Callable[[Advance], T], done: "memoryview[float]", receiver: Connection, sender: Connection) -> None:
+def _work[T](task: Callable[[Advance], T], done: memoryview[float], receiver: Connection, sender: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the launcher ends its workers
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)

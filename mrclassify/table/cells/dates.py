@@ -80,7 +80,7 @@ def spellings(date_format: str | None) -> list[str]:
         own = "".join(_FIELDS[part] if place % 2 else _literal(part) for place, part in enumerate(parts))
         if re.compile(own.encode()).groups:
             return [own, *usual]
-    except (KeyError, re.error):
+    except KeyError, re.error:
         pass
     raise ValueError(f"{date_format!r} is not dmy, mdy, or a format made of %{' %'.join(list(_FIELDS)[:-1])}")
 

@@ -1,7 +1,5 @@
 """What every format does: probe a file, and then yield its rows as batches of Arrow columns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path

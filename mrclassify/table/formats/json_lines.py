@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow import json as arrow_json
 
 from mrclassify.errors import UserError
 from mrclassify.frozen import frozen
@@ -93,8 +94,6 @@ class JsonLinesFile(InputFile):
 
     def _by_arrow(self, data: bytes, request: Request) -> Batch | None:
         """None if Arrow cannot take every row and cell exactly."""
-        from pyarrow import json as arrow_json
-
         read = arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1)
         parse = arrow_json.ParseOptions(pa.schema(dict.fromkeys(self.text_keys, pa.string())))
         # Arrow would let a row span lines, or two share one, and then splits would change the rows.

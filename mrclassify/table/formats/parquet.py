@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 import pyarrow as pa
+lazy from pyarrow import parquet  # slow to import, and most tables are text
 
 from mrclassify.errors import UserError
 from mrclassify.frozen import frozen
@@ -91,7 +92,7 @@ class ParquetFile(InputFile):
         return {"format": "parquet", "layout": layout, "rows": rows, "row_groups": groups}
 
 
-def _one_ahead(batches: Iterator[Decoded]) -> Generator[Decoded, None, None]:
+def _one_ahead(batches: Iterator[Decoded]) -> Generator[Decoded]:
     """Decode each batch while the last is in use. A row group has one reader, and is often the whole file."""
     yield from islice(batches, 1)  # all that a sample wants
     with ThreadPoolExecutor(1) as pool:
@@ -109,8 +110,6 @@ def _items_a_row(group: Any, paths: tuple[str, ...]) -> int:
 
 @contextmanager
 def _opened(file: BinaryIO | str, name: str, **options: Any) -> Iterator[Any]:
-    from pyarrow import parquet  # slow to import, and most tables are text
-
     try:
         # Spark's timestamps reach the year 9999, where nanoseconds would overflow.
         with parquet.ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us", **options) as opened:

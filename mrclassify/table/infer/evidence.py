@@ -82,7 +82,7 @@ class Evidence:
         return set(compress(TELLING, seen))
 
     @cached_property
-    def columns(self) -> list["ColumnEvidence"]:
+    def columns(self) -> list[ColumnEvidence]:
         units: defaultdict[int, dict[str, int]] = defaultdict(dict)
         for (column, unit), count in sorted(self.units.items(), key=lambda item: (-item[1], item[0])):
             units[column][unit] = count

@@ -27,7 +27,7 @@ class Attribute:
         raise NotImplementedError
 
     @property
-    def features(self) -> tuple["Attribute", ...]:
+    def features(self) -> tuple[Attribute, ...]:
         """What the learners see of it, each with a place in a block."""
         return (self,)
 

@@ -81,7 +81,7 @@ class CsvLines:
         """Pieces that overlap by two bytes."""
         return (self.characters[start : start + CACHED_BYTES + 2] for start in range(0, len(self.data), CACHED_BYTES))
 
-    def aligned(self) -> "CsvLines":
+    def aligned(self) -> CsvLines:
         """The same rows as Arrow wants them: one delimiter between cells, and no space before a quote."""
         delimiter, data = self.dialect.delimiter, self.data
         if delimiter == " " and self.has_quotes:
@@ -120,7 +120,7 @@ class CsvLines:
             bare = pc.replace_substring_regex(bare, f"{self._cell_start}{quotes.QUOTED}", r"\1")
         return to_numpy(pc.count_substring(bare, self.dialect.delimiter)) + 1
 
-    def tidied(self, most: int) -> tuple["CsvLines", int, list[str]]:
+    def tidied(self, most: int) -> tuple[CsvLines, int, list[str]]:
         """Returns the lines that are rows, how many others are bad, and what is wrong with the first of those."""
         width, delimiter, widths = self.dialect.width, self.dialect.delimiter, self.widths
         blank = self.blank & ~self.unclosed
