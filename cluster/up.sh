@@ -74,8 +74,9 @@ archive_classes() {
     } >"$home/logs/first-job.log" 2>&1 || fail "The first job failed; see $home/logs/first-job.log."
 
     sed 's/ id: .*//' "$lists"/* | awk '!seen[$0]++' >"$lists.txt"
-    "$JAVA_HOME/bin/java" -Xshare:dump -XX:SharedClassListFile="$lists.txt" -XX:SharedArchiveFile="$home/classes.jsa" \
-        -cp "$home/lib/*" >"$home/logs/archive.log" 2>&1 || echo "No archive of classes: jobs will start more slowly."
+    "$JAVA_HOME/bin/java" "@$here/jvm.flags" -Xshare:dump -XX:SharedClassListFile="$lists.txt" \
+        -XX:SharedArchiveFile="$home/classes.jsa" -cp "$home/lib/*" \
+        >"$home/logs/archive.log" 2>&1 || echo "No archive of classes: jobs will start more slowly."
     echo "-XX:SharedArchiveFile=$home/classes.jsa" | cat "$here/jvm.flags" - >"$flags"
 }
 

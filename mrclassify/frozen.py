@@ -1,7 +1,7 @@
 """A frozen dataclass that is quick to define.
 
-`dataclass(frozen=True)` compiles six methods for each class, which is a quarter of a command's start-up. This
-compiles only `__init__`, and leaves it to mypy to refuse assignments.
+`dataclass(frozen=True)` compiles six methods for each class, which slows every command's start. This compiles only
+`__init__`, in a third of the time, and leaves it to mypy to refuse assignments.
 """
 
 from dataclasses import dataclass, field, fields
@@ -11,7 +11,6 @@ from typing import Any, dataclass_transform
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def frozen[Class: type](cls: Class) -> Class:
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or dataclass would take as long again to write one
     made: Any = dataclass(cls, eq=False, repr=False)
     compared = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))
     made.__eq__ = lambda one, other: compared(one) == compared(other) if type(one) is type(other) else NotImplemented

@@ -83,9 +83,11 @@ class CatReader:
 
 
 def complaint(stderr: bytes) -> str:
-    """Hadoop's own complaint, which follows its log lines and may end in a Java stack."""
+    """Hadoop's own complaint, which follows its log lines and Java's warnings, and may end in a Java stack."""
     lines = [line for line in stderr.decode(errors="replace").splitlines() if line[:1].strip()]
-    complaints = [line for line in lines if not line[0].isdigit()] or lines or ["failed"]
+    complaints = (
+        [line for line in lines if not (line[0].isdigit() or line.startswith("WARNING: "))] or lines or ["failed"]
+    )
     return f"hadoop fs {complaints[-1]}"
 
 

@@ -133,7 +133,7 @@ def test_numeric_all_makes_each_position_a_column_however_late_it_comes(desk, sm
 
 @pytest.mark.parametrize("cuts", [0, 30])
 def test_sparse_arff_folds_its_numbers_and_an_omitted_nominal_is_its_first_value(desk, cuts):
-    rows = "{0 yes,1 2.5,4 1}\n{ 4 3, 2 'dark, blue', 3 0 }\n% note\n{}\nyes, 1, ?, 0, 7\n"
+    rows = "{0 yes,1 '2.5',4 1}\n{ 4 3, 2 'dark, blue', 3 0 }\n% note\n{}\nyes, 1, ?, 0, 7\n"
     found = desk.train(HEADER + rows, target="1", cuts=cuts)
     assert entries(found) == [{0: 2.5, 2: 1}, {2: 3}, {}, {0: 1, 2: 7}]
     assert found.rows == [("red", "yes"), ("dark, blue", "no way"), ("red", "no way"), (None, "yes")]

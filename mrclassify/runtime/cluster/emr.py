@@ -20,7 +20,7 @@ NODE_ENVIRONMENT = "/var/tmp/mrclassify"
 NODE_PYTHON = f"{NODE_ENVIRONMENT}/bin/python"
 UV = f"{NODE_ENVIRONMENT}-uv/bin/uv --no-cache"
 BOOTSTRAP = [
-    f"python3 -m pip install --only-binary :all: --target {NODE_ENVIRONMENT}-uv uv",
+    f"python3 -m pip install --only-binary :all: --target {NODE_ENVIRONMENT}-uv uv==0.14.1",
     # If the node lacks this Python, uv fetches it. Tasks run as another user, who cannot read our home.
     f"UV_PYTHON_INSTALL_DIR={NODE_ENVIRONMENT}-python {UV} venv --python 3.15 --seed {NODE_ENVIRONMENT}",
     f"{NODE_PYTHON} -m pip install --only-binary :all: {LIBRARIES}",

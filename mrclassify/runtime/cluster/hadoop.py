@@ -113,11 +113,11 @@ class HadoopRunner(ClusterRunner):
                 self.reporter.warn(f"{step.job_id} may still be running; kill it with: mapred job -kill {step.job_id}")
 
     def _ask(self, *arguments: str) -> str:
-        """Run a `hadoop` command. Returns what it printed."""
+        """Run a `hadoop` command. Returns its last line, as a JVM prints its own warnings first."""
         finished = subprocess.run([*self.remote.hadoop, *arguments], stderr=subprocess.PIPE, check=False, **DETACHED)
         if finished.returncode:
             raise OSError(f"hadoop {arguments[0]} failed: {finished.stderr.strip()}")
-        return finished.stdout.strip()
+        return finished.stdout.strip().rpartition("\n")[2]
 
 
 class _Streaming(HadoopJobRunner):

@@ -27,4 +27,4 @@ class SparseFrame(Frame):
         values = matrix.data if matrix.dtype == np.float32 else matrix.data.astype(np.float64, copy=False)
         positions = matrix.indices + np.int64(self.first) if self.first else matrix.indices
         extent = self.first, self.first + matrix.shape[1] - 1
-        return Lists(matrix.indptr, values, np.ones(self.rows, np.int32), positions, extent)
+        return Lists.sparse(matrix.indptr, positions, values, extent)

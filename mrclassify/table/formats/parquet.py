@@ -1,14 +1,14 @@
 """Parquet files. They are split by row group, and only the columns in use are read."""
 
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
+lazy from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
-lazy from pyarrow import parquet  # slow to import, and most tables are text
+lazy from pyarrow.parquet import ParquetFile as ArrowFile  # slow to import, and most tables are text
 
 from mrclassify.errors import UserError
 from mrclassify.frozen import frozen
@@ -23,8 +23,6 @@ from mrclassify.wording import counted, quoted
 
 SAMPLE_CELLS = 1 << 16
 FIRST_PAGE_BYTES = 5 << 18  # writers end a page at about 1 MiB
-
-Decoded = tuple[tuple[int, int], pa.RecordBatch]  # a row group and a turn within it, and those rows
 
 
 @frozen
@@ -68,23 +66,16 @@ class ParquetFile(InputFile):
             f"{field.name}." for field in fields if getattr(field.type, "storage_type", field.type).num_fields
         )
         texts = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
-
-        def decoded(parquet: Any) -> Iterator[Decoded]:
+        with _opened(handle, self.name, metadata=metadata, read_dictionary=texts, buffer_size=1 << 16) as parquet:
             for group in part:
                 items = _items_a_row(metadata.row_group(group), nested) if nested else 0
                 cells = len(fields) + items // 2  # a list's items need little converting
+                # Asked here and not in the thread, so that every attempt at a task cuts the same blocks.
                 rows = min(max(request.block_bytes() // 2 // cells, 1), request.most_rows)
-                for turn, batch in enumerate(parquet.iter_batches(rows, [group], wanted, use_threads=False)):
-                    yield (group, turn), batch
-
-        with (
-            _opened(handle, self.name, metadata=metadata, read_dictionary=texts, buffer_size=1 << 16) as parquet,
-            closing(_one_ahead(decoded(parquet))) as batches,
-        ):
-            for place, batch in batches:
-                if batch.num_rows:
-                    typed = Batch.typed(batch.select(wanted).columns, request.needs, request.ticks)
-                    yield place, replace(typed, literal=True)
+                with closing(_one_ahead(parquet.iter_batches(rows, [group], wanted, use_threads=False))) as batches:
+                    for turn, batch in enumerate(filter(len, batches)):
+                        typed = Batch.typed(batch.select(wanted).columns, request.needs, request.ticks)
+                        yield (group, turn), replace(typed, literal=True)
 
     def facts(self) -> dict[str, Any]:
         rows, groups = sum(self.row_groups), len(self.row_groups)
@@ -92,12 +83,12 @@ class ParquetFile(InputFile):
         return {"format": "parquet", "layout": layout, "rows": rows, "row_groups": groups}
 
 
-def _one_ahead(batches: Iterator[Decoded]) -> Generator[Decoded]:
+def _one_ahead(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch]:
     """Decode each batch while the last is in use. A row group has one reader, and is often the whole file."""
     yield from islice(batches, 1)  # all that a sample wants
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, batches, None)
-        while batch := coming.result():
+        while (batch := coming.result()) is not None:
             coming = pool.submit(next, batches, None)
             yield batch
 
@@ -112,7 +103,7 @@ def _items_a_row(group: Any, paths: tuple[str, ...]) -> int:
 def _opened(file: BinaryIO | str, name: str, **options: Any) -> Iterator[Any]:
     try:
         # Spark's timestamps reach the year 9999, where nanoseconds would overflow.
-        with parquet.ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us", **options) as opened:
+        with ArrowFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us", **options) as opened:
             yield opened
     except (pa.ArrowException, OSError, UnicodeError) as error:
         if isinstance(error, StorageError | MemoryError) or getattr(error, "errno", None):

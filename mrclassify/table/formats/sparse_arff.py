@@ -95,7 +95,7 @@ class SparseArffFile(SparseLinesFile):
         cells[column_of[indices[apart]], owners[apart]] = len(self.indices) + np.arange(len(apart))
 
         def sparse_rows() -> Lists:
-            numbers = values.filter(from_numpy(folded))
+            numbers = pc.ascii_trim(values.filter(from_numpy(folded)), "'\"")
             numbers = pc.if_else(pc.match_substring_regex(numbers, f"^{NUMBER}$"), numbers, strings(["nan"])[0])
             starts = np.searchsorted(owners[folded], np.arange(len(lines) + 1))
             positions, extent = (np.cumsum(is_folded) - 1)[indices[folded]], (0, int(is_folded.sum()) - 1)

@@ -70,7 +70,7 @@ def _numbered(positions: Ints) -> tuple[Terms, Ints]:
     """List the positions, perhaps with some unused, and each one's place among them."""
     last = int(positions.max(initial=0))
     if last < len(positions) // 8:  # so those that are unused cost less than leaving them out would
-        return np.arange(last + 1, dtype=np.uint64), positions.astype(np.int32, copy=False)
+        return np.arange(last + 1, dtype=np.uint64), positions.astype(np.int32)
     if last > 16 * len(positions):  # so a table with a place for each would cost more than a sort
         terms, codes = np.unique(positions, return_inverse=True)
         return terms.astype(np.uint64), codes.astype(np.int32)

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from typing import AnyStr
 
 from mrclassify.table.cells.cells import LINE_BREAK, QUOTE
 
@@ -13,7 +12,7 @@ _BACKSLASH = "\ufdd3"
 _REPLACEMENTS = {"none": [('"', QUOTE)], "backslash": [("\\\\", _BACKSLASH), ('\\"', QUOTE), (_BACKSLASH, "\\")]}
 
 
-def requoted[AnyStr: (bytes, str)](text: AnyStr, style: str) -> AnyStr:
+def requoted[Line: (bytes, str)](text: Line, style: str) -> Line:
     """Put a stand-in for each quote that is part of a cell, so that all styles read as doubled quotes do."""
     for old, new in _REPLACEMENTS.get(style, ()):
         text = text.replace(old, new) if isinstance(text, str) else text.replace(old.encode(), new.encode())
