@@ -27,7 +27,9 @@ from mrclassify.table.planning import check_ids
 from mrclassify.table.positive import class_weights_for
 
 MODEL = options.option("--model", metavar="FOLDER", help="a table stored by knn-train, in place of TRAIN")
-NEIGHBOURS = options.option("--neighbours", metavar="FILE", help="also write a table of each query's neighbours")
+NEIGHBOURS = options.option(
+    "--neighbours", "--neighbors", metavar="FILE", help="also write a table of each query's neighbours"
+)
 
 Search = Callable[[Surveyed, Plan, Vote], Stage]  # builds the stage that answers these queries
 

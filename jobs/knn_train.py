@@ -18,7 +18,7 @@ SHARDS_IN_MEMORY = 4  # stored shards are smaller than a join's, so that a few q
 
 
 class KNNTrain(Command):
-    """Store a labelled table for knn-predict --model, which then reads only the rows that it needs.
+    """Store a labelled table, so that knn-predict --model reads only what it needs.
 
     example: mrclassify knn-train train.csv --target species -o stored/
     """

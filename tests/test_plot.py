@@ -61,7 +61,7 @@ def test_a_plot_that_cannot_be_drawn_is_refused_with_the_way_out(monkeypatch):
     with pytest.raises(UserError, match=r"p\.jpg.*\.png, \.svg or \.pdf"):
         check_plot("p.jpg")
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(UserError, match=r"mrclassify\[plots\]"):
+    with pytest.raises(UserError, match="pip install matplotlib"):
         check_plot("p.png")
 
 

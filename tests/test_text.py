@@ -209,6 +209,21 @@ def test_texts_beside_their_labels_are_still_a_table_without_a_header(cli, rows,
     assert [row["label"] for row in cli.rows("nb-predict bare.txt --model m --id label")] == ["A"] * 4
 
 
+@pytest.mark.parametrize(("first", "warns"), [("text", True), ("message", False), ("thank you", False)])
+def test_a_lone_word_above_plain_lines_may_be_a_misnamed_header(cli, rows, first, warns):
+    write("plain.txt", f"{first}\nmy card was charged\nI forgot my password\n")
+    cli("nb-train t.csv -o m")
+
+    cli("nb-predict plain.txt --model m")
+
+    assert ('if it is a header, rename it "message"' in cli.stderr) == warns
+
+
+def test_uneven_sentences_are_one_column_and_not_a_table_of_spaces(cli):
+    write("plain.txt", "message\nWhy was my card charged again?\nI lost my parcel\nI need a new password\n")
+    assert 'besides the target "message"' in cli.fails("inspect plain.txt")
+
+
 def test_a_min_count_that_drops_every_word_gets_a_warning(cli, rows):
     cli("nb-train t.csv -o m --min-count 301")
     assert '--min-count 301 leaves "message" no words' in cli.stderr

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 if find_spec("sklearn") is None:
-    raise ImportError('the estimators need scikit-learn; get it with: pip install "mrclassify[estimators]"')
+    raise ImportError("the estimators need scikit-learn; run: pip install scikit-learn")
 
 from mrclassify.estimators.k_neighbors import KNeighbors
 from mrclassify.estimators.naive_bayes import NaiveBayes

@@ -53,7 +53,7 @@ def check_plot(path: str | PurePath) -> None:
     if _format(path) not in FORMATS:
         raise UserError(f"--plot {path}: the name must end in .png, .svg or .pdf")
     if find_spec("matplotlib") is None:
-        raise UserError('--plot needs matplotlib; get it with: pip install "mrclassify[plots]"')
+        raise UserError("--plot needs matplotlib; run: pip install matplotlib")
 
 
 def plot(evaluation: Evaluation, path: str | PurePath) -> bytes:

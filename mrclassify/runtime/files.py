@@ -48,7 +48,7 @@ class Files:
         """A model file's content and name. If it is the output too, writing will fail should it change meanwhile."""
         source, *others = self.runner.sources([path])
         if others:
-            raise UserError(f"{path} is several files; name one model")
+            raise UserError(f"{path} is several files; name one model, or if it is a stored table, use knn-predict")
         with source.open() as file:
             stored = file.read()
         if self.output and source.lies_at(self.output):

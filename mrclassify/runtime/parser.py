@@ -29,8 +29,9 @@ def adapt_parser(parser: ArgumentParser, command: str, arguments: str, writes_pa
         add(switch, type=_refused, nargs="?", const="", dest="refused", help=SUPPRESS)
     parser.set_defaults(output_dir=None, step_output_dir=None, cat_output=None)
 
-    folder = "; PATH/ is a new folder of part files" * writes_parts
-    add("-o", "--output", metavar="PATH", help=f"write to this file, which is replaced only on success{folder}")
+    file = "write to this file, which is replaced only on success" + "; PATH/ is a new folder of parts" * writes_parts
+    output = "the new folder, ending in /" if arguments.endswith("-o FOLDER/") else file
+    add("-o", "--output", metavar="PATH", help=output)
     add("-r", "--runner", choices=RUNNER_NAMES, default="local", help="where to run (default: local)")
     add("--num-cores", type=whole, metavar="N", help="local workers (default: one a core)")
     add("--stock", action="store_true", help="with -r local, use mrjob's own slower runner")

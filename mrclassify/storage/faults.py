@@ -31,7 +31,7 @@ def shrank(name: str) -> UserError:
 
 
 def taken(folder: str) -> UserError:
-    return UserError(f"{folder} exists already; with a trailing slash, -o names a new folder")
+    return UserError(f"{folder} exists already, and -o FOLDER/ makes a new one; remove it, or choose another name")
 
 
 def changed(name: str) -> UserError:

@@ -67,7 +67,8 @@ class StoredTable:
         """Read a folder, given its files. reach: makes a Folder of its URI and name. No shard is opened."""
         heads = sorted((each for each in sources if each.uri.endswith(f"/{HEAD}")), key=_depth)
         if not heads:
-            raise UserError(f"{name} is not a whole stored table, as it has no {HEAD}; make one with knn-train")
+            advice = "for a Naive Bayes model, use nb-predict" if ".json" in name else "make one with knn-train"
+            raise UserError(f"{name} is not a whole stored table, as it has no {HEAD}; {advice}")
         source = heads[0]
         if not all(each.uri.startswith(f"{dirname(source.uri)}/") for each in heads):
             raise UserError(f"{name} holds several stored tables; give --model one, such as {dirname(source.name)}/")

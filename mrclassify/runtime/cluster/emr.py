@@ -18,11 +18,11 @@ LIBRARIES = "numpy==2.5.5 pyarrow==27.0.0 scipy==1.18.1 numba==0.68.1 boto3==1.4
 # The nodes' own python3 is 3.9, and EMR's tools depend on it.
 NODE_ENVIRONMENT = "/var/tmp/mrclassify"
 NODE_PYTHON = f"{NODE_ENVIRONMENT}/bin/python"
-UV = f"{NODE_ENVIRONMENT}-uv/bin/uv --no-cache"
+# If the node lacks our Python, uv fetches it. Tasks run as another user, who cannot read our home.
+UV = f"UV_PYTHON_INSTALL_DIR={NODE_ENVIRONMENT}-python {NODE_ENVIRONMENT}-uv/bin/uv --no-cache"
 BOOTSTRAP = [
     f"python3 -m pip install --only-binary :all: --target {NODE_ENVIRONMENT}-uv uv==0.14.1",
-    # If the node lacks this Python, uv fetches it. Tasks run as another user, who cannot read our home.
-    f"UV_PYTHON_INSTALL_DIR={NODE_ENVIRONMENT}-python {UV} venv --python 3.15 --seed {NODE_ENVIRONMENT}",
+    f"{UV} venv --python 3.15 --seed --allow-existing {NODE_ENVIRONMENT}",
     f"{NODE_PYTHON} -m pip install --only-binary :all: {LIBRARIES}",
 ]
 # AWS's managed policy for the service role covers only what has this tag from the start.

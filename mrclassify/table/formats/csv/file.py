@@ -69,6 +69,9 @@ class CsvFile(InputFile):
             remarks.append(
                 f"took {quoted(dialect.header or '')} as a header; give --header, or --no-header if it is a row"
             )
+        if expected and expected.only_text and peek.options.header is None and top.width == 1 and top.may_hide_header:
+            word = quoted(next(filter(any, top.rows))[0])
+            remarks.append(f"took {word} as a row; if it is a header, rename it {quoted(expected.required[0])}")
         file = cls(
             **peek.identity,
             columns=tuple(columns),

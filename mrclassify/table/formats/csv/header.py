@@ -61,6 +61,12 @@ class Top:
         return self.grid.rows[self.titles + bool(self.header) :]
 
     @property
+    def may_hide_header(self) -> bool:
+        """Whether its first row is a lone word above lines that nearly all have several."""
+        first, *others = [" ".join(row) for row in self.rows if any(row)] or [""]
+        return not self.header and first.isidentifier() and sum(" " in line for line in others) > 0.9 * len(others)
+
+    @property
     def spare(self) -> int:
         """How many of the last columns have neither names nor cells."""
         return min(_spare([*self.rows, self.header or []], self.width), self.width - 1)

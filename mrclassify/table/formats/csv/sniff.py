@@ -95,10 +95,14 @@ def grids(text: str, whole: bool, options: TableOptions) -> Iterator[Grid]:
     ranked = [grid for grid in cut if grid.width > 1]
     if len(ranked) > 1:
         ranked.sort(key=lambda grid: (-grid.agreement, grid.loose_marks, -grid.share_of_numbers))
-    if re.search("[ \t]", text) and (spaced := Grid.of(text, whole, " ")).width > 1:
+    if re.search("[ \t]", text) and (spaced := Grid.of(text, whole, " ")).width > 1 and not _is_prose(spaced):
         ranked.insert(0 if not ranked or _beats(spaced, ranked[0]) else len(ranked), spaced)
     yield from ranked
     yield _one_column(text, whole, options)
+
+
+def _is_prose(spaced: Grid) -> bool:
+    return spaced.agreement <= 0.5 and not spaced.share_of_numbers
 
 
 def _beats(spaced: Grid, best: Grid) -> bool:
