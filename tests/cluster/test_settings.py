@@ -95,9 +95,11 @@ def test_without_webhdfs_the_launcher_reads_little_of_a_parquet_file(hdfs):
     counting = launcher_hadoop('[ $1 != fs ] || { set -o pipefail; hadoop "$@" | tee -a printed; exit; }')
     table = hdfs.replace("hdfs://", "viewfs://view") + "/big.parquet"
     options = ["--numeric-model", "gaussian", "--target", "y"]
+    # On Java 25, some threads of Hadoop's job master forget the job's user.
+    as_ann = ["-D", "yarn.app.mapreduce.am.env=HADOOP_USER_NAME=ann"]
 
     there = mrclassify(
-        *["nb-train", table, *options, *ON_HADOOP, *counting, "--cmdenv", f"HADOOP_CONF_DIR={view}", "-v"],
+        *["nb-train", table, *options, *ON_HADOOP, *counting, *as_ann, "--cmdenv", f"HADOOP_CONF_DIR={view}", "-v"],
         env=os.environ | {"HADOOP_CONF_DIR": view, "HADOOP_USER_NAME": "ann"},
     )
 
